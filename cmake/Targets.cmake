@@ -1,0 +1,49 @@
+# How every target of the project is compiled.
+
+function(headrace_configure target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${target} PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
+  # Options are given by designated initializers, which leave fields out on purpose.
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)
+  target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
+
+  if(HEADRACE_WITH_CUDA)
+    # CMake 3.25 does not know C++20 for nvcc, hence the flag.
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --extended-lambda --expt-relaxed-constexpr -Xcompiler=-fopenmp>)
+  endif()
+  if(HEADRACE_WERROR)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+  endif()
+  if(HEADRACE_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined -fno-sanitize-recover=all>)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# headrace_library(name SOURCES ... [PORTABLE ...] [CUDA ...] [LINKS ...])
+#   SOURCES   plain C++
+#   PORTABLE  C++ whose loops run on either device: nvcc compiles it where there is one
+#   CUDA      left out where there is no toolkit
+function(headrace_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;LINKS")
+  set(target headrace_${name})
+  add_library(${target} STATIC ${arg_SOURCES} ${arg_PORTABLE})
+  add_library(Headrace::${name} ALIAS ${target})
+  headrace_configure(${target})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_link_libraries(${target} PUBLIC ${arg_LINKS})
+  if(HEADRACE_WITH_CUDA AND (arg_PORTABLE OR arg_CUDA))
+    target_sources(${target} PRIVATE ${arg_CUDA})
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+    if(arg_PORTABLE)
+      set_source_files_properties(${arg_PORTABLE} PROPERTIES LANGUAGE CUDA)
+    endif()
+  endif()
+endfunction()
