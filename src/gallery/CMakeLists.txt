@@ -1,0 +1,1 @@
+headrace_library(gallery SOURCES elasticity.cpp gallery.cpp stencils.cpp LINKS headrace_base)

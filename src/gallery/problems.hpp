@@ -1,0 +1,23 @@
+// The gallery's problems. Each row is a function of the side and its own number alone, so any range of rows
+// can be built without the others, and by any number of threads.
+#pragma once
+
+#include <cstdint>
+
+#include "headrace/csr.hpp"
+
+namespace headrace::gallery {
+
+struct RowRange {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+// Each returns the rows of `range`, with the column numbers of the whole matrix.
+HostCsr poisson2d(std::int64_t side, RowRange range, int threads);
+HostCsr poisson3d(std::int64_t side, RowRange range, int threads);
+HostCsr diffusion3d(std::int64_t side, RowRange range, int threads);
+HostCsr convection3d(std::int64_t side, RowRange range, int threads);
+HostCsr elasticity3d(std::int64_t side, RowRange range, int threads);
+
+}  // namespace headrace::gallery
