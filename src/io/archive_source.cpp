@@ -1,0 +1,90 @@
+#include "io/archive_source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <new>
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include "io/format_error.hpp"
+#include "io/limits.hpp"
+
+namespace headrace::io {
+namespace {
+
+struct Codec {
+  const char* name;
+  int (*enable)(archive*);
+};
+
+// In the order of ArchiveKind.
+constexpr std::array codecs = {
+    Codec{"xz", archive_read_support_filter_xz},
+    Codec{"bzip2", archive_read_support_filter_bzip2},
+    Codec{"zstd", archive_read_support_filter_zstd},
+    Codec{"zip", archive_read_support_format_zip_streamable},
+};
+
+}  // namespace
+
+ArchiveSource::ArchiveSource(Stream& packed, ArchiveKind kind)
+    : packed_(packed), kind_(kind), archive_(archive_read_new(), archive_read_free) {
+  if (!archive_) throw std::bad_alloc();
+  codecs[static_cast<int>(kind)].enable(archive_.get());
+  if (kind != ArchiveKind::zip) {
+    archive_read_support_format_raw(archive_.get());
+    archive_read_support_format_empty(archive_.get());
+  }
+  const auto read_block = [](archive* /*archive*/, void* self, const void** block) -> la_ssize_t {
+    return static_cast<ArchiveSource*>(self)->feed(block);
+  };
+  if (archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) != ARCHIVE_OK) fail();
+  // Data too short for the filter to know would pass through it unchanged.
+  if (kind != ArchiveKind::zip && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) fail();
+}
+
+std::optional<std::string> ArchiveSource::next_member() {
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(archive_.get(), &entry);
+  if (status == ARCHIVE_EOF) return std::nullopt;
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+  member_size_.reset();
+  // A zip file that was written to a pipe gives 0 here, and the real size after the data.
+  if (archive_entry_size(entry) > 0) member_size_ = archive_entry_size(entry);
+  const char* name = archive_entry_pathname(entry);
+  return name != nullptr ? name : "";
+}
+
+std::size_t ArchiveSource::read_some(std::span<char> buffer) {
+  const auto count =
+      archive_read_data(archive_.get(), buffer.data(), std::min<std::size_t>(buffer.size(), 1 << 20));
+  if (count < 0) fail();
+  expanded_bytes_ += count;
+  check_expansion(packed_.position(), expanded_bytes_);
+  return count;
+}
+
+std::ptrdiff_t ArchiveSource::feed(const void** block) noexcept {
+  try {
+    const std::string_view bytes = packed_.peek(Stream::block_bytes);
+    packed_.skip(bytes.size());
+    *block = bytes.data();
+    return std::ssize(bytes);
+  } catch (...) {
+    feed_failure_ = std::current_exception();
+    return ARCHIVE_FATAL;
+  }
+}
+
+void ArchiveSource::fail() const {
+  if (feed_failure_) std::rethrow_exception(feed_failure_);
+  if (archive_errno(archive_.get()) == ENOMEM) throw std::bad_alloc();
+  const char* detail = archive_error_string(archive_.get());
+  const std::string_view cause = detail != nullptr ? detail : "unexpected end";
+  refuse("the {} data is cut short or damaged ({})", codecs[static_cast<int>(kind_)].name,
+         cause.substr(0, cause.find('\n')));
+}
+
+}  // namespace headrace::io

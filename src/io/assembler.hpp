@@ -1,0 +1,77 @@
+// From entries in any order to normalised CSR, in parallel and without atomics.
+//
+// Rows are cut into a few hundred bands. The thread that has a batch of entries groups it by band while it
+// is in cache. Then one thread takes each band, visits the batches in their order, and sorts the band's
+// entries into their place in the matrix, which is again small enough for the cache. Both steps are stable,
+// so duplicates are summed in the order of the file, whatever the threads do.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/tasks.hpp"
+#include "headrace/csr.hpp"
+#include "io/pieces.hpp"
+
+namespace headrace::io {
+
+// Indices count from 0 and are in range.
+struct Entry {
+  std::int32_t row;
+  std::int32_t tagged_column;  // complemented in a mirror image, which keeps an entry at 16 bytes
+  double value;
+
+  // What a symmetric file implies across the diagonal.
+  Entry mirror_image(double sign) const { return {tagged_column, ~row, sign * value}; }
+  bool is_mirror_image() const { return tagged_column < 0; }
+  std::int32_t column() const { return is_mirror_image() ? ~tagged_column : tagged_column; }
+};
+
+class Assembler {
+ public:
+  Assembler(std::int64_t rows, std::int64_t columns, int threads);
+
+  // Takes a batch of entries; `sequence` is its place among the batches. Workers may call it at once.
+  void add(std::int64_t sequence, int worker, std::span<const Entry> entries);
+
+  // The first place that has both a stored entry and a mirror image.
+  std::optional<Entry> find_mirror_clash() const;
+
+  HostCsr finish();
+
+ private:
+  class Batches;
+
+  std::int64_t rows_;
+  std::int64_t columns_;
+  int threads_;
+  int band_shift_ = 0;
+  std::int64_t band_count_ = 0;
+  Pieces<Entry> entries_;
+  Pieces<std::uint32_t> band_starts_;  // band_count_ + 1 for each batch
+};
+
+// The matrix whose entries `produce(begin, end, emit)` gives through `emit(row, column, value)`, for each
+// block of `count` items. An item gives at most one entry.
+template <class Produce>
+HostCsr assemble(std::int64_t rows, std::int64_t columns, std::int64_t count, int threads,
+                 const Produce& produce) {
+  Assembler assembler(rows, columns, threads);
+  const Blocks blocks{.size = count, .length = 1 << 15};
+  std::vector<HostArray<Entry>> batches(threads);
+  run_tasks(blocks.count(), threads, [&](std::int64_t block, int worker) {
+    HostArray<Entry>& batch = batches[worker];
+    batch.resize(blocks.length);
+    std::size_t size = 0;
+    produce(blocks.begin(block), blocks.end(block), [&](std::int64_t row, std::int64_t column, double value) {
+      if (value != 0)
+        batch[size++] = {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value};
+    });
+    assembler.add(block, worker, std::span(batch).first(size));
+  });
+  return assembler.finish();
+}
+
+}  // namespace headrace::io

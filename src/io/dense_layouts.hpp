@@ -1,0 +1,21 @@
+// A file holds either a sparse or a dense array, and either may be asked for as a matrix or as vectors.
+#pragma once
+
+#include <variant>
+
+#include "headrace/csr.hpp"
+#include "headrace/dense.hpp"
+
+namespace headrace::io {
+
+using Content = std::variant<HostCsr, HostDense>;
+
+// Vectors must be finite, and only the parser of a text can name the line of one that is not.
+enum class NonFinite { pass, refuse };
+
+HostDense allocate_dense(std::int64_t rows, std::int64_t columns);
+HostDense from_row_major(std::int64_t rows, std::int64_t columns, HostArray<double> values, int threads);
+HostDense to_dense(const HostCsr& matrix, int threads);
+HostCsr to_csr(const HostDense& dense, int threads);
+
+}  // namespace headrace::io

@@ -1,0 +1,31 @@
+// What a reader throws at a malformed file. Readers know the cause, and perhaps the line; read.cpp adds the
+// file's name and makes an InputError of it.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+
+namespace headrace::io {
+
+struct FormatError : std::runtime_error {
+  explicit FormatError(const std::string& cause, std::int64_t line_number = 0)
+      : std::runtime_error(cause), line(line_number) {}
+
+  std::int64_t line;  // from 1, or 0 for none
+};
+
+template <class... Args>
+[[noreturn, gnu::cold]] void refuse(fmt::format_string<Args...> cause, Args... args) {
+  throw FormatError(fmt::vformat(cause, fmt::make_format_args(args...)));
+}
+
+[[noreturn]] void refuse_complex();
+
+// A piece of a file, in quotes, made short and safe to print.
+std::string excerpt(std::string_view text);
+
+}  // namespace headrace::io

@@ -1,0 +1,184 @@
+// The data lines of a Matrix Market file. The common spelling of an entry takes a short path; everything
+// else, errors included, is kept out of that path's way.
+#include "io/matrix_market.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <vector>
+
+#include "io/assembler.hpp"
+#include "io/matrix_market_header.hpp"
+#include "io/pieces.hpp"
+
+namespace headrace::io {
+namespace {
+
+// Reads the fields of a chunk's lines. Each call moves `at` to the next field.
+class FieldScanner {
+ public:
+  FieldScanner(const MatrixMarketHeader& header, NonFinite non_finite, const Chunk& chunk)
+      : header_(header), must_be_finite_(non_finite == NonFinite::refuse), limit_(chunk.limit()) {}
+
+  // From 0.
+  std::int32_t index(const char*& at, std::int64_t count, const char* role) const {
+    constexpr int most_digits = 10;
+    std::uint64_t number = 0;
+    const char* end = at;
+    for (; is_digit(*end); ++end) number = 10 * number + (*end - '0');
+    if (number - 1 >= static_cast<std::uint64_t>(count) || end - at > most_digits || !ends_word(*end))
+        [[unlikely]] {
+      const std::string_view word = word_at(at);
+      number = unusual_index(word, count, role);
+      end = at + word.size();
+    }
+    at = skip_blanks(end);
+    return static_cast<std::int32_t>(number - 1);
+  }
+
+  double value(const char*& at) const {
+    if (*at == '\n') refuse_field_count("few");
+    const double number = scan_real(at, limit_);
+    if (must_be_finite_ && !std::isfinite(number)) refuse_non_finite(number);
+    at = skip_blanks(at);
+    return number;
+  }
+
+  void expect_end(const char* at) const {
+    if (*at != '\n' && *at != '%') refuse_field_count("many");
+  }
+
+ private:
+  [[gnu::noinline]] std::int64_t unusual_index(std::string_view word, std::int64_t count,
+                                               const char* role) const {
+    if (word.empty()) refuse_field_count("few");
+    const auto number = parse_integer(word);
+    if (!number) refuse("the {} index {} is not a whole number", role, excerpt(word));
+    if (*number == 0) {
+      refuse(
+          "the {} index is 0, out of range: Matrix Market counts from 1, so add 1 to indices that count from "
+          "0",
+          role);
+    }
+    if (*number < 0 || *number > count)
+      refuse("the {} index {} is out of range: 1 to {}", role, *number, count);
+    return *number;
+  }
+
+  [[noreturn, gnu::noinline]] void refuse_field_count(const char* too) const {
+    const char* indices = header_.is_array ? "" : header_.is_vector ? " ROW" : " ROW COLUMN";
+    refuse("the entry has too {} fields; by the banner, a line is:{}{}", too, indices,
+           header_.is_pattern ? "" : " VALUE");
+  }
+
+  const MatrixMarketHeader& header_;
+  bool must_be_finite_;
+  const char* limit_;
+};
+
+void parse_entries(TextReader& text, const MatrixMarketHeader& header,
+                   const std::function<ChunkTally(const Chunk&)>& parse) {
+  const std::int64_t found = text.parse_rest(header.entries, parse);
+  if (found == header.entries) return;
+  throw FormatError(
+      found > header.entries
+          ? fmt::format("the file has more entries than the {} declared here", header.entries)
+          : fmt::format("the file has fewer entries than the {} declared here: it ends after {}",
+                        header.entries, found),
+      header.size_line);
+}
+
+HostCsr read_coordinates(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite,
+                         int threads) {
+  Assembler assembler(header.rows, header.columns, threads);
+  std::vector<HostArray<Entry>> batches(threads);
+  std::atomic<bool> has_lower = false;
+  std::atomic<bool> has_upper = false;
+
+  parse_entries(text, header, [&](const Chunk& chunk) {
+    // Room for the densest text: "2 1\n" and its mirror image. Only the pages that get used cost anything.
+    HostArray<Entry>& batch = batches[chunk.worker];
+    if (batch.size() < chunk.text.size() / 2) batch = HostArray<Entry>(chunk.text.size() * 3 / 4);
+    Entry* next = batch.data();
+    bool saw_lower = false;
+    bool saw_upper = false;
+
+    const FieldScanner scan(header, non_finite, chunk);
+    const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
+      if (*at == '%') return false;
+      const std::int32_t row = scan.index(at, header.rows, "row");
+      const std::int32_t column = header.is_vector ? 0 : scan.index(at, header.columns, "column");
+      const Entry entry{row, column, header.is_pattern ? 1 : scan.value(at)};
+      scan.expect_end(at);
+      if (entry.value == 0) return true;
+      *next++ = entry;
+      if (header.symmetry != Symmetry::general && row != column) {
+        *next++ = entry.mirror_image(header.mirror_sign());
+        saw_lower |= row > column;
+        saw_upper |= row < column;
+      } else if (header.symmetry == Symmetry::skew) {
+        refuse("a skew-symmetric matrix has a zero diagonal, but this entry is on it");
+      }
+      return true;
+    });
+    assembler.add(chunk.sequence, chunk.worker, {batch.data(), next});
+    if (saw_lower) has_lower = true;
+    if (saw_upper) has_upper = true;
+    return tally;
+  });
+
+  if (const auto clash = has_lower && has_upper ? assembler.find_mirror_clash() : std::nullopt) {
+    refuse(
+        "the banner declares a symmetry, but both ({0}, {1}) and ({1}, {0}) are stored, and mirroring would "
+        "count them twice; store one triangle, or declare the matrix 'general'",
+        clash->row + 1, clash->column() + 1);
+  }
+  return assembler.finish();
+}
+
+// `stored` is the lower triangle, column after column. A skew-symmetric file leaves the diagonal out.
+HostDense mirror_triangle(const HostArray<double>& stored, const MatrixMarketHeader& header, int threads) {
+  const std::int64_t size = header.rows;
+  const std::int64_t gap = header.symmetry == Symmetry::skew ? 1 : 0;
+  const auto lower = [&](std::int64_t row, std::int64_t column) {
+    if (row < column + gap) return 0.0;
+    return stored[column * (size - gap) - column * (column - 1) / 2 + (row - column - gap)];
+  };
+  HostDense dense = allocate_dense(size, size);
+  run_blocks({.size = size, .length = 64}, threads, [&](std::int64_t begin, std::int64_t end) {
+    for (auto j = begin; j < end; ++j) {
+      for (std::int64_t i = 0; i < size; ++i) {
+        dense.column(j)[i] = i >= j ? lower(i, j) : header.mirror_sign() * lower(j, i);
+      }
+    }
+  });
+  return dense;
+}
+
+HostDense read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite, int threads) {
+  Pieces<double> pieces(threads);
+  parse_entries(text, header, [&](const Chunk& chunk) {
+    std::vector<double> values;
+    const FieldScanner scan(header, non_finite, chunk);
+    const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
+      if (*at == '%') return false;
+      values.push_back(scan.value(at));
+      scan.expect_end(at);
+      return true;
+    });
+    pieces.add_copy(chunk.sequence, chunk.worker, values);
+    return tally;
+  });
+  if (header.symmetry == Symmetry::general) return {header.rows, header.columns, pieces.concatenate()};
+  return mirror_triangle(pieces.concatenate(), header, threads);
+}
+
+}  // namespace
+
+Content read_matrix_market(Input& input, NonFinite non_finite) {
+  TextReader text(input);
+  const MatrixMarketHeader header = read_matrix_market_header(text);
+  if (header.is_array) return read_array(text, header, non_finite, input.threads());
+  return read_coordinates(text, header, non_finite, input.threads());
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,194 @@
+#include "io/npy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "base/format.hpp"
+#include "base/memory_limit.hpp"
+#include "io/dense_layouts.hpp"
+#include "io/format_error.hpp"
+#include "io/limits.hpp"
+#include "io/numbers.hpp"
+
+namespace headrace::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct Header {
+  std::string type;  // without the byte order, such as "f8"
+  bool is_big_endian = false;
+  bool is_fortran_order = false;
+  std::vector<std::int64_t> shape;
+};
+
+void read_exactly(Stream& stream, std::span<char> bytes) {
+  if (stream.read(bytes) < bytes.size()) refuse("the array is cut short");
+}
+
+// The text after `key` and its colon.
+std::string_view value_of(std::string_view dictionary, std::string_view key) {
+  const std::size_t colon = dictionary.find(':', dictionary.find(key));
+  if (colon == std::string_view::npos) refuse("the array's header has no '{}'", key);
+  return trim(dictionary.substr(colon + 1));
+}
+
+std::vector<std::int64_t> parse_shape(std::string_view text) {
+  const std::size_t close = text.find(')');
+  if (!text.starts_with('(') || close == std::string_view::npos) refuse("the array's shape is malformed");
+  std::vector<std::int64_t> shape;
+  for (text = trim(text.substr(1, close - 1)); !text.empty();) {
+    std::string_view field = text.substr(0, text.find(','));
+    text = trim(text.substr(std::min(text.size(), field.size() + 1)));
+    if (field.ends_with('L')) field.remove_suffix(1);  // as Python 2 wrote it
+    shape.push_back(parse_integer(trim(field)).value_or(-1));
+    if (shape.back() < 0) refuse("the array's shape has the length {}", excerpt(field));
+  }
+  return shape;
+}
+
+Header read_header(Stream& stream) {
+  std::array<char, 8> start{};
+  read_exactly(stream, start);
+  if (std::string_view(start.data(), npy_magic.size()) != npy_magic) refuse("this is not a .npy array");
+  const int version = static_cast<unsigned char>(start[6]);
+  if (version < 1 || version > 3) refuse("the .npy version is {}; Headrace reads 1 to 3", version);
+  std::uint32_t length = 0;
+  read_exactly(stream, {reinterpret_cast<char*>(&length), version == 1 ? 2U : 4U});
+  if (length > max_line_bytes) refuse("the array's header claims a length of {}", format_bytes(length));
+  std::string dictionary(length, '\0');
+  read_exactly(stream, dictionary);
+
+  const std::string_view type = value_of(dictionary, "descr");
+  const std::size_t type_end = type.find_first_of("'\"", 2);
+  if (type.find_first_of("'\"") != 0 || type_end == std::string_view::npos) {
+    refuse("the array holds records, not plain numbers");
+  }
+  return {.type = std::string(type.substr(2, type_end - 2)),
+          .is_big_endian = type[1] == '>',
+          .is_fortran_order = value_of(dictionary, "fortran_order").starts_with("True"),
+          .shape = parse_shape(value_of(dictionary, "shape"))};
+}
+
+// Holds the header's claim against the file's size, or else against memory, before anything is allocated.
+std::int64_t count_items(const Header& header, const Stream& stream, int stored_bytes, int item_bytes) {
+  if (std::ranges::count(header.shape, 0) > 0) return 0;
+  double count = 1;
+  for (const std::int64_t length : header.shape) count *= static_cast<double>(length);
+  if (const auto left = stream.remaining(); left && count * stored_bytes > static_cast<double>(*left)) {
+    refuse("the array is cut short: its header declares {:.0f} values, but only {} follow", count,
+           *left / stored_bytes);
+  }
+  require_host_memory(count * item_bytes, "the array that the header declares");
+  return static_cast<std::int64_t>(count);
+}
+
+template <class Item, class Stored>
+Item convert(const char* bytes, bool is_big_endian) {
+  std::array<char, sizeof(Stored)> ordered;
+  std::memcpy(ordered.data(), bytes, sizeof(Stored));
+  if (is_big_endian) std::ranges::reverse(ordered);
+  const auto stored = std::bit_cast<Stored>(ordered);
+  if constexpr (std::is_integral_v<Item>) {
+    if (!std::in_range<Item>(stored)) refuse("the index {} is out of range", stored);
+  }
+  return static_cast<Item>(stored);
+}
+
+template <class Item, class Stored>
+HostArray<Item> read_items(const Header& header, Stream& stream, const Input& input) {
+  const std::int64_t count = count_items(header, stream, sizeof(Stored), sizeof(Item));
+  HostArray<Item> items(count);
+  constexpr std::int64_t block_items = 1 << 16;
+  HostArray<char> bytes;
+  for (std::int64_t begin = 0; begin < count; begin += block_items) {
+    const std::span<Item> block = std::span(items).subspan(begin, std::min(block_items, count - begin));
+    if (std::is_same_v<Item, Stored> && !header.is_big_endian) {
+      read_exactly(stream, {reinterpret_cast<char*>(block.data()), block.size_bytes()});
+    } else {
+      bytes.resize(block.size() * sizeof(Stored));
+      read_exactly(stream, bytes);
+      for (std::size_t i = 0; i < block.size(); ++i) {
+        block[i] = convert<Item, Stored>(&bytes[i * sizeof(Stored)], header.is_big_endian);
+      }
+    }
+    input.report_progress();
+  }
+  return items;
+}
+
+template <class Item>
+auto reader_for(std::string_view type) {
+  if (type == "i1") return read_items<Item, std::int8_t>;
+  if (type == "i2") return read_items<Item, std::int16_t>;
+  if (type == "i4") return read_items<Item, std::int32_t>;
+  if (type == "i8") return read_items<Item, std::int64_t>;
+  if (type == "u1" || type == "b1") return read_items<Item, std::uint8_t>;
+  if (type == "u2") return read_items<Item, std::uint16_t>;
+  if (type == "u4") return read_items<Item, std::uint32_t>;
+  if (type == "u8") return read_items<Item, std::uint64_t>;
+  if constexpr (std::is_integral_v<Item>) {
+    refuse("the array's type is {}, and indices must be integers", excerpt(type));
+  } else {
+    if (type == "f4") return read_items<Item, float>;
+    if (type == "f8") return read_items<Item, double>;
+    if (type.starts_with('c')) refuse_complex();
+    refuse("the array's type is {}; Headrace reads float64, float32, integers and bool", excerpt(type));
+  }
+}
+
+// Also makes a decompressor reach the end, where it checks its sum.
+void expect_end(Stream& stream) {
+  if (!stream.peek(1).empty()) refuse("more data follows the array; save one array to a file");
+}
+
+}  // namespace
+
+template <class Item>
+NpyArray<Item> read_npy_array(Stream& stream, const Input& input) {
+  const Header header = read_header(stream);
+  NpyArray<Item> array{header.shape, header.is_fortran_order,
+                       reader_for<Item>(header.type)(header, stream, input)};
+  expect_end(stream);
+  return array;
+}
+
+template NpyArray<double> read_npy_array(Stream&, const Input&);
+template NpyArray<std::int32_t> read_npy_array(Stream&, const Input&);
+template NpyArray<std::int64_t> read_npy_array(Stream&, const Input&);
+
+std::string read_npy_string(Stream& stream) {
+  const Header header = read_header(stream);
+  if (!header.type.starts_with('S') && !header.type.starts_with('U')) refuse("the array is not a string");
+  std::string text(stream.peek(64));
+  std::erase(text, '\0');  // padding, and the high bytes of UTF-32
+  return text;
+}
+
+HostDense read_npy(Input& input) {
+  NpyArray<double> array = read_npy_array<double>(input.content(), input);
+  if (array.shape.empty() || array.shape.size() > 2) {
+    refuse("the array has {} dimensions; it must have 1 or 2", array.shape.size());
+  }
+  const std::int64_t rows = array.shape[0];
+  const std::int64_t columns = array.shape.size() == 2 ? array.shape[1] : 1;
+  check_shape(rows, columns, std::ssize(array.items));
+  if (array.is_fortran_order) return {rows, columns, std::move(array.items)};
+  return from_row_major(rows, columns, std::move(array.items), input.threads());
+}
+
+std::string npy_header(const HostDense& vectors) {
+  const bool is_single = vectors.columns == 1;
+  const std::string dictionary =
+      fmt::format("{{'descr': '<f8', 'fortran_order': {}, 'shape': ({},{}), }}", is_single ? "False" : "True",
+                  vectors.rows, is_single ? "" : fmt::format(" {}", vectors.columns));
+  // With the magic, the version and the length itself, 128 bytes: the values must start at a multiple of 64.
+  constexpr char length = 118;
+  return fmt::format("{}{}{:<{}}\n", npy_magic, std::string{1, 0, length, 0}, dictionary, length - 1);
+}
+
+}  // namespace headrace::io

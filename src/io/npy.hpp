@@ -1,0 +1,36 @@
+// NumPy's .npy format, versions 1 to 3: a Python dictionary that describes an array, then its bytes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "headrace/dense.hpp"
+#include "io/input.hpp"
+
+namespace headrace::io {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+template <class Item>
+struct NpyArray {
+  std::vector<std::int64_t> shape;
+  bool is_fortran_order = false;
+  HostArray<Item> items;
+};
+
+// Reads an array of any real type as doubles, or one of any integer type as std::int32_t or std::int64_t.
+// `stream` is the input's content or a member of it.
+template <class Item>
+NpyArray<Item> read_npy_array(Stream& stream, const Input& input);
+
+// Reads an array that is one short ASCII string.
+std::string read_npy_string(Stream& stream);
+
+// Reads a whole file of one or two dimensions.
+HostDense read_npy(Input& input);
+
+// What goes before the values of `vectors` as they lie in memory. One vector gets one dimension.
+std::string npy_header(const HostDense& vectors);
+
+}  // namespace headrace::io

@@ -1,0 +1,185 @@
+// Lines before the first number are headings. The first line of numbers settles the separator and the count
+// of columns, and every later line must agree with it: nothing after it is passed over but comments.
+#include "io/plain_text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <regex>
+#include <vector>
+
+#include "io/dense_layouts.hpp"
+#include "io/limits.hpp"
+#include "io/pieces.hpp"
+#include "io/text_reader.hpp"
+
+namespace headrace::io {
+namespace {
+
+using Fields = std::vector<std::string_view>;
+
+constexpr std::size_t not_found = std::string_view::npos;
+constexpr char blanks = ' ';  // as a separator, any run of spaces and tabs
+
+// What spreadsheets and R write for a value that they lack. Taken for a comment or a heading, it would
+// shift all later rows.
+bool starts_with_missing_value(std::string_view text) {
+  constexpr std::array<std::string_view, 10> marks = {"#n/a",   "#div/0!", "#value!", "#num!", "#ref!",
+                                                      "#name?", "na",      "n/a",     "null",  "none"};
+  return std::ranges::find(marks, lower_case(text.substr(0, text.find_first_of(",;| \t")))) != marks.end();
+}
+
+// The line at `at` without its comment; empty too if it has only empty cells.
+std::string_view strip_line(const char* at) {
+  std::string_view line = trim({at, end_of_line(at)});
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const bool is_mark = line[i] == '#' || (line[i] == '%' && i == 0);
+    if (is_mark && (i == 0 || is_blank(line[i - 1])) && !starts_with_missing_value(line.substr(i))) {
+      line = trim(line.substr(0, i));
+    }
+  }
+  return line.find_first_not_of(",;|\" \t") == not_found ? "" : line;
+}
+
+char separator_of(std::string_view line) {
+  bool is_quoted = false;
+  char separator = blanks;
+  for (const char c : line) {
+    if (c == '"') is_quoted = !is_quoted;
+    if (!is_quoted && (c == ';' || c == '|')) return c;
+    if (!is_quoted && c == ',') separator = c;
+  }
+  return separator;
+}
+
+// Drops quotes, and the empty fields that separators at the end of a line make.
+void split_fields(std::string_view line, char separator, Fields& fields) {
+  fields.clear();
+  while (!line.empty()) {
+    const bool is_quoted = line.front() == '"' || line.front() == '\'';
+    std::size_t end = is_quoted ? std::min(line.find(line.front(), 1), line.size()) : 0;
+    while (end < line.size() && !(separator == blanks ? is_blank(line[end]) : line[end] == separator)) ++end;
+    std::string_view field = trim(line.substr(0, end));
+    if (is_quoted && field.size() > 1 && field.back() == field.front()) {
+      field = trim(field.substr(1, field.size() - 2));
+    }
+    fields.push_back(field);
+    line = trim(line.substr(std::min(end + 1, line.size())));
+  }
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+}
+
+// pandas writes ",0,1" above columns that have no names.
+bool is_pandas_heading(const Fields& fields) {
+  for (std::size_t i = 1; i < fields.size(); ++i) {
+    if (fields[i] != std::to_string(i - 1)) return false;
+  }
+  return fields.size() > 1 && fields[0].empty();
+}
+
+// A heading starts with a word, or has one after a number, as "2024 loads" has. A mistyped number is not a
+// word, and so gets its error.
+bool is_heading(const Fields& fields) {
+  if (is_pandas_heading(fields)) return true;
+  const auto first = std::ranges::find_if_not(fields, &std::string_view::empty);
+  if (first == fields.end()) return true;
+  if (parse_real(*first) || starts_with_missing_value(*first)) return false;
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  return std::ranges::none_of(*first, is_digit) || is_letter(first->front()) ||
+         std::ranges::count_if(*first, is_letter) > 2;
+}
+
+// "1,5" is two columns or a decimal comma, and "1,234.5" two columns or a separator of thousands.
+bool could_be_one_number(std::string_view line) {
+  constexpr std::size_t longest_number = 64;
+  static const std::regex number(R"([-+]?(\d+(\.\d{3})*,\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+(\.\d*)?))");
+  return line.size() <= longest_number && std::regex_match(line.begin(), line.end(), number);
+}
+
+struct Table {
+  char separator = blanks;
+  std::size_t fields = 0;
+  std::size_t label_fields = 0;  // a first column that numbers or names the rows
+  bool heading_names_each_field = false;
+  std::int64_t first_line = 0;
+  std::string first_row;
+};
+
+// Leaves `text` at the first line of numbers.
+Table read_headings(TextReader& text) {
+  std::string heading;
+  Fields fields;
+  Fields names;
+  for (; !text.line().empty(); text.next_line()) {
+    const std::string_view line = strip_line(text.line().data());
+    if (line.empty()) continue;
+    const char separator = separator_of(line);
+    split_fields(line, separator, fields);
+    if (is_heading(fields)) {
+      heading = line;
+      continue;
+    }
+    split_fields(heading, separator, names);
+    const bool names_each_field = names.size() == fields.size();
+    // pandas and R leave the column of row labels without a name.
+    const bool has_labels = names_each_field && names.size() > 1 && names[0].empty();
+    return {separator,        fields.size(),      has_labels ? 1U : 0U,
+            names_each_field, text.line_number(), std::string(line)};
+  }
+  if (heading.empty()) refuse("the file holds no numbers");
+  refuse("no line starts with a number; the last is {}", excerpt(heading));
+}
+
+void parse_row(std::string_view line, const Table& table, Fields& fields, std::vector<double>& values) {
+  split_fields(line, table.separator, fields);
+  for (std::size_t i = table.label_fields; i < fields.size(); ++i) {
+    if (fields[i].empty()) refuse("column {} is empty", i + 1);
+    const auto value = parse_real(fields[i]);
+    // The whole line shows a comma that was taken for a separator.
+    if (!value) refuse_number(fields[i].find_first_of(" \t") != not_found ? line : fields[i]);
+    if (!std::isfinite(*value)) refuse_non_finite(*value);
+    values.push_back(*value);
+  }
+  if (fields.size() != table.fields) {
+    refuse("the count of columns is {} here, but {} in line {}{}", fields.size(), table.fields,
+           table.first_line,
+           table.separator == ',' ? "; a comma separates columns, so write decimals with a point" : "");
+  }
+}
+
+}  // namespace
+
+HostDense read_plain_text(Input& input) {
+  TextReader text(input);
+  const Table table = read_headings(text);
+  Pieces<double> pieces(input.threads());
+  std::atomic<bool> is_ambiguous = table.separator == ',' && !table.heading_names_each_field;
+
+  const std::int64_t rows = text.parse_rest(max_dimension, [&](const Chunk& chunk) {
+    Fields fields;
+    std::vector<double> values;
+    const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
+      const std::string_view line = strip_line(at);
+      if (line.empty()) return false;
+      parse_row(line, table, fields, values);
+      if (is_ambiguous && !could_be_one_number(line)) is_ambiguous = false;
+      at += line.size();
+      return true;
+    });
+    pieces.add_copy(chunk.sequence, chunk.worker, values);
+    return tally;
+  });
+
+  if (is_ambiguous) {
+    throw FormatError(fmt::format("{} could be one number or several, as could every line; write a decimal "
+                                  "point for a decimal comma, or put a space after a comma between columns",
+                                  excerpt(table.first_row)),
+                      table.first_line);
+  }
+  const auto columns = static_cast<std::int64_t>(table.fields - table.label_fields);
+  check_shape(rows, columns, rows);
+  return from_row_major(rows, columns, pieces.concatenate(), input.threads());
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,91 @@
+// The way in: tell a file's format from its first bytes, hand it to that reader, and turn what comes back,
+// or what goes wrong, into what the caller asked for.
+#include <cmath>
+#include <new>
+#include <utility>
+
+#include "base/tasks.hpp"
+#include "headrace/error.hpp"
+#include "headrace/io.hpp"
+#include "io/matrix_market.hpp"
+#include "io/matrix_market_header.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/plain_text.hpp"
+
+namespace headrace {
+namespace io {
+namespace {
+
+enum class Wanted { matrix, vectors };
+
+Content read_content(Input& input, Wanted wanted) {
+  const std::string_view start = input.content().peek(4096);
+  if (start.empty()) refuse("the file is empty");
+  if (start.starts_with(npy_magic)) return read_npy(input);
+  if (start.starts_with(zip_magic)) return read_npz(input);
+
+  const bool is_text = start.find('\0') == std::string_view::npos;
+  if (is_text && has_matrix_market_banner(start)) {
+    return read_matrix_market(input, wanted == Wanted::vectors ? NonFinite::refuse : NonFinite::pass);
+  }
+  if (is_text && wanted == Wanted::vectors) return read_plain_text(input);
+  refuse("not a format that Headrace reads; it reads Matrix Market ({}), {}SciPy's .npz and NumPy's .npy",
+         is_text ? "which starts with a %%MatrixMarket banner" : "as ASCII or UTF-8 text",
+         wanted == Wanted::vectors ? "plain numbers, " : "");
+}
+
+HostCsr as_matrix(Content content, int threads) {
+  if (const auto* dense = std::get_if<HostDense>(&content)) return to_csr(*dense, threads);
+  return std::get<HostCsr>(std::move(content));
+}
+
+HostDense as_vectors(Content content, int threads) {
+  if (const auto* sparse = std::get_if<HostCsr>(&content)) content = to_dense(*sparse, threads);
+  HostDense vectors = std::get<HostDense>(std::move(content));
+  run_blocks({std::ssize(vectors.values)}, threads, [&](std::int64_t begin, std::int64_t end) {
+    for (auto i = begin; i < end; ++i) {
+      if (std::isfinite(vectors.values[i])) continue;
+      refuse("row {}, column {} (counting from 1) is {}, and a vector must be finite", i % vectors.rows + 1,
+             i / vectors.rows + 1, vectors.values[i]);
+    }
+  });
+  return vectors;
+}
+
+template <class Convert>
+auto read_file(const std::string& path, const ReadOptions& options, Wanted wanted, const Convert& convert) {
+  try {
+    Input input(path, options);
+    Content content;
+    try {
+      content = read_content(input, wanted);
+    } catch (const FormatError&) {
+      input.check_rest();
+      throw;
+    }
+    auto result = convert(std::move(content), input.threads());
+    if (options.progress) options.progress(1);
+    return result;
+  } catch (const FormatError& error) {
+    const std::string place = error.line > 0 ? fmt::format(", line {}", error.line) : "";
+    throw InputError(fmt::format("{}{}: {}", input_name(path), place, error.what()));
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(fmt::format("{}: {}", input_name(path), error.what()));
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(fmt::format("{}: out of host memory", input_name(path)));
+  }
+}
+
+}  // namespace
+}  // namespace io
+
+HostCsr read_matrix(const std::string& path, const ReadOptions& options) {
+  return io::read_file(path, options, io::Wanted::matrix, io::as_matrix);
+}
+
+HostDense read_vectors(const std::string& path, const ReadOptions& options) {
+  return io::read_file(path, options, io::Wanted::vectors, io::as_vectors);
+}
+
+}  // namespace headrace

@@ -1,0 +1,184 @@
+#include "io/text_reader.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <map>
+#include <mutex>
+
+#include "base/format.hpp"
+#include "base/tasks.hpp"
+#include "io/limits.hpp"
+
+namespace headrace::io {
+namespace {
+
+// A chunk and the entries parsed from it share a core's second-level cache.
+constexpr std::size_t chunk_bytes = 256 << 10;
+
+// How far to look for the end of a line at first.
+constexpr std::size_t usual_line_bytes = 256;
+
+constexpr std::size_t not_found = std::string_view::npos;
+
+void check_line_length(std::size_t bytes) {
+  if (bytes > max_line_bytes) {
+    refuse("a line is longer than {}; put each entry on a line of its own", format_bytes(max_line_bytes));
+  }
+}
+
+// The next line with its '\n', if it has one.
+std::string_view peek_line(Stream& stream) {
+  for (std::size_t length = usual_line_bytes;; length *= 2) {
+    const std::string_view text = stream.peek(length);
+    if (const std::size_t end = text.find('\n'); end != not_found) return text.substr(0, end + 1);
+    if (text.size() < length) return text;
+    check_line_length(length + 1);
+  }
+}
+
+// Hands out the chunks from the stream's position on, to any thread.
+class ChunkFetcher {
+ public:
+  explicit ChunkFetcher(Input& input)
+      : file_(input.seekable_file()), stream_(input.content()), start_(stream_.position()) {}
+
+  // Fills in `chunk`, whose text then lies in `buffer`. False at the end. The sequence number is set first,
+  // so that a failure has its place in the file too.
+  bool fetch(Chunk& chunk, HostArray<char>& buffer) {
+    const auto first = file_ != nullptr ? fetch_from_file(chunk, buffer) : fetch_from_stream(chunk, buffer);
+    if (!first) return false;
+    if (buffer.size() > *first && buffer.back() != '\n') buffer.push_back('\n');
+    chunk.text = {buffer.data() + *first, buffer.size() - *first};
+    return true;
+  }
+
+ private:
+  // Both return where the chunk starts in `buffer`. This one takes the lines that start in a fixed range of
+  // bytes, so it reads one byte before the range, and past it to the end of the last line.
+  std::optional<std::size_t> fetch_from_file(Chunk& chunk, HostArray<char>& buffer) {
+    chunk.sequence = next_sequence_++;
+    const std::size_t lead = chunk.sequence > 0 ? 1 : 0;
+    const std::int64_t offset = start_ + chunk.sequence * chunk_bytes - lead;
+    const auto extend = [&](std::size_t bytes) {
+      const std::size_t held = buffer.size();
+      buffer.resize(held + bytes);
+      buffer.resize(held + file_->read_at(offset + held, std::span(buffer).subspan(held)));
+      return buffer.size() > held;
+    };
+    const auto find_newline = [&](std::size_t from) {
+      return std::string_view(buffer.data(), buffer.size()).find('\n', from);
+    };
+
+    buffer.clear();
+    if (!extend(lead + chunk_bytes + usual_line_bytes)) return std::nullopt;
+    const std::size_t last_byte = lead + chunk_bytes - 1;
+    if (lead > 0 && find_newline(0) >= last_byte) return buffer.size();  // no line starts in the range
+    std::size_t end = find_newline(last_byte);
+    while (end == not_found && extend(buffer.size())) {
+      end = find_newline(last_byte);
+      if (buffer.size() > last_byte) check_line_length(std::min(end, buffer.size()) - last_byte);
+    }
+    if (end != not_found) buffer.resize(end + 1);
+    return lead > 0 ? find_newline(0) + 1 : 0;
+  }
+
+  std::optional<std::size_t> fetch_from_stream(Chunk& chunk, HostArray<char>& buffer) {
+    const std::scoped_lock lock(stream_mutex_);
+    chunk.sequence = next_sequence_++;
+    buffer.resize(chunk_bytes);
+    buffer.resize(stream_.read(buffer));
+    if (buffer.empty()) return std::nullopt;
+    const std::string_view rest_of_line = peek_line(stream_);
+    buffer.resize(buffer.size() + rest_of_line.size());
+    std::ranges::copy_backward(rest_of_line, buffer.end());
+    stream_.skip(rest_of_line.size());
+    return 0;
+  }
+
+  InputFile* file_;
+  Stream& stream_;
+  std::int64_t start_;
+  std::mutex stream_mutex_;
+  std::atomic<std::int64_t> next_sequence_ = 0;
+};
+
+struct ChunkOutcome {
+  ChunkTally tally;
+  std::exception_ptr failure;
+};
+
+// Goes through the outcomes as a serial reader would have met them. Every chunk before a failed one is there.
+std::int64_t count_records(const std::map<std::int64_t, ChunkOutcome>& outcomes, std::int64_t first_line,
+                           std::int64_t max_records) {
+  ChunkTally total{.lines = first_line - 1};
+  for (const auto& [sequence, outcome] : outcomes) {
+    try {
+      if (outcome.failure) std::rethrow_exception(outcome.failure);
+    } catch (FormatError& error) {
+      if (error.line > 0) error.line += total.lines;
+      throw;
+    }
+    total.lines += outcome.tally.lines;
+    total.records += outcome.tally.records;
+    if (total.records > max_records) break;
+  }
+  return total.records;
+}
+
+}  // namespace
+
+TextReader::TextReader(Input& input) : input_(input) {
+  if (input.content().peek(byte_order_mark.size()) == byte_order_mark) {
+    input.content().skip(byte_order_mark.size());
+  }
+  load_line();
+}
+
+void TextReader::next_line() {
+  input_.content().skip(stored_length_);
+  if (++line_number_ > max_header_lines) refuse("there is no data in the first {} lines", max_header_lines);
+  load_line();
+}
+
+void TextReader::load_line() {
+  line_ = peek_line(input_.content());
+  stored_length_ = line_.size();
+  if (!line_.empty() && !line_.ends_with('\n')) line_ += '\n';
+  // Taken for blanks, these would silently make one row of a whole column.
+  if (trim(line_).find('\r') != not_found) {
+    throw FormatError("lines end with CR alone; save the file with LF or CRLF", line_number_);
+  }
+}
+
+std::int64_t TextReader::parse_rest(std::int64_t max_records,
+                                    const std::function<ChunkTally(const Chunk&)>& parse) {
+  ChunkFetcher fetcher(input_);
+  std::mutex outcomes_mutex;
+  std::map<std::int64_t, ChunkOutcome> outcomes;
+  std::atomic<std::int64_t> records = 0;
+  std::atomic<bool> has_failed = false;
+
+  const bool is_short = input_.content().peek(chunk_bytes).size() < chunk_bytes;
+  run_tasks(is_short ? 1 : input_.threads(), input_.threads(), [&](std::int64_t /*task*/, int worker) {
+    HostArray<char> buffer;
+    while (!has_failed && records <= max_records) {
+      Chunk chunk{.worker = worker};
+      ChunkOutcome outcome;
+      try {
+        if (!fetcher.fetch(chunk, buffer)) return;
+        outcome.tally = parse(chunk);
+        records += outcome.tally.records;
+        if (worker == 0) input_.report_progress();
+      } catch (...) {
+        outcome.failure = std::current_exception();
+        has_failed = true;
+      }
+      const std::scoped_lock lock(outcomes_mutex);
+      outcomes.emplace(chunk.sequence, outcome);
+    }
+  });
+  return count_records(outcomes, line_number_, max_records);
+}
+
+}  // namespace headrace::io

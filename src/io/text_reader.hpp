@@ -1,0 +1,74 @@
+// Text read in two phases: a header line by line, then the rest in chunks of whole lines on all threads.
+//
+// From a regular file, each thread fetches its own chunks. From a pipe or a decompressor, threads take turns
+// to fetch, and parse while another does. Either way a chunk is parsed while it is still in cache, and the
+// whole text is never in memory.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "io/format_error.hpp"
+#include "io/input.hpp"
+#include "io/numbers.hpp"
+
+namespace headrace::io {
+
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+struct Chunk {
+  std::string_view text;  // whole lines, each with its '\n'
+  std::int64_t sequence;  // its place among the chunks
+  int worker;
+
+  const char* limit() const { return text.data() + text.size(); }
+};
+
+struct ChunkTally {
+  std::int64_t lines = 0;
+  std::int64_t records = 0;  // the lines that hold data
+};
+
+// Calls `parse(at)` at the first mark of each line that has any. It returns whether the line held a record,
+// and may move `at` as far as the line's '\n'. An error gets its line within the chunk.
+template <class Parse>
+ChunkTally parse_lines(const Chunk& chunk, const Parse& parse) {
+  ChunkTally tally;
+  try {
+    for (const char* at = chunk.text.data(); at != chunk.limit(); at = end_of_line(at) + 1) {
+      ++tally.lines;
+      at = skip_blanks(at);
+      if (*at != '\n' && parse(at)) ++tally.records;
+    }
+  } catch (FormatError& error) {
+    error.line = tally.lines;
+    throw;
+  }
+  return tally;
+}
+
+class TextReader {
+ public:
+  explicit TextReader(Input& input);
+
+  // The current line with its '\n', valid until the reader moves on. Empty at the end of the text.
+  std::string_view line() const { return line_; }
+  std::int64_t line_number() const { return line_number_; }
+  void next_line();
+
+  // Parses from the current line to the end, and returns the count of records. It gives up once that passes
+  // `max_records`. Of several errors it throws the first in the file.
+  std::int64_t parse_rest(std::int64_t max_records, const std::function<ChunkTally(const Chunk&)>& parse);
+
+ private:
+  void load_line();
+
+  Input& input_;
+  std::string line_;
+  std::size_t stored_length_ = 0;  // without a '\n' that the file's last line lacks
+  std::int64_t line_number_ = 1;
+};
+
+}  // namespace headrace::io
