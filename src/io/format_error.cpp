@@ -5,7 +5,7 @@ namespace headrace::io {
 void refuse_complex() { refuse("the values are complex, and Headrace solves real systems only"); }
 
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 48;
+  constexpr std::size_t longest = 64;
   std::string shown = "'";
   for (const unsigned char byte : text.substr(0, longest)) {
     // Escapes also show up a no-break space or a typographic minus, which look like what they are not.

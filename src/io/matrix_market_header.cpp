@@ -94,7 +94,7 @@ void parse_size(std::string_view line, MatrixMarketHeader& header) {
 bool has_matrix_market_banner(std::string_view start) {
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
   while (!start.empty()) {
-    const std::string_view line = start.substr(0, start.find('\n'));
+    const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
     if (is_banner(line)) return true;
     start.remove_prefix(std::min(start.size(), line.size() + 1));
   }

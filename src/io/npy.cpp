@@ -103,11 +103,13 @@ template <class Item, class Stored>
 HostArray<Item> read_items(const Header& header, Stream& stream, const Input& input) {
   const std::int64_t count = count_items(header, stream, sizeof(Stored), sizeof(Item));
   HostArray<Item> items(count);
-  constexpr std::int64_t block_items = 1 << 16;
+  // Items that need no conversion are read in place, in blocks long enough for a source to share out.
+  const bool is_as_stored = std::is_same_v<Item, Stored> && !header.is_big_endian;
+  const std::int64_t block_items = is_as_stored ? 1 << 24 : 1 << 16;
   HostArray<char> bytes;
   for (std::int64_t begin = 0; begin < count; begin += block_items) {
     const std::span<Item> block = std::span(items).subspan(begin, std::min(block_items, count - begin));
-    if (std::is_same_v<Item, Stored> && !header.is_big_endian) {
+    if (is_as_stored) {
       read_exactly(stream, {reinterpret_cast<char*>(block.data()), block.size_bytes()});
     } else {
       bytes.resize(block.size() * sizeof(Stored));

@@ -11,6 +11,7 @@
 #include "io/format_error.hpp"
 #include "io/limits.hpp"
 #include "io/npy.hpp"
+#include "io/stored_zip.hpp"
 
 namespace headrace::io {
 namespace {
@@ -23,7 +24,8 @@ struct Members {
   std::optional<NpyArray<std::int64_t>> shape, indptr, offsets;
 };
 
-void read_member(std::string_view name, Stream& stream, const Input& input, Members& members) {
+void read_member(std::string_view name, Source& source, const Input& input, Members& members) try {
+  Stream stream(source);
   if (name == "format.npy") members.format = read_npy_string(stream);
   if (name == "data.npy") members.data = read_npy_array<double>(stream, input);
   if (name == "indices.npy") members.indices = read_npy_array<std::int32_t>(stream, input);
@@ -32,19 +34,21 @@ void read_member(std::string_view name, Stream& stream, const Input& input, Memb
   if (name == "shape.npy") members.shape = read_npy_array<std::int64_t>(stream, input);
   if (name == "indptr.npy") members.indptr = read_npy_array<std::int64_t>(stream, input);
   if (name == "offsets.npy") members.offsets = read_npy_array<std::int64_t>(stream, input);
+} catch (const FormatError& error) {
+  refuse("{}: {}", name, error.what());
 }
 
 Members read_members(Input& input) {
   Members members;
-  ArchiveSource archive(input.content(), ArchiveKind::zip);
-  while (const auto name = archive.next_member()) {
-    Stream stream(archive);
-    try {
-      read_member(*name, stream, input, members);
-    } catch (const FormatError& error) {
-      refuse("{}: {}", *name, error.what());
+  if (InputFile* file = input.seekable_file()) {
+    const std::vector<StoredMember> stored = list_stored_members(*file);
+    for (const StoredMember& member : stored) {
+      read_member(member.name, *open_stored_member(*file, member, input.threads()), input, members);
     }
+    if (!stored.empty()) return members;
   }
+  ArchiveSource archive(input.content(), ArchiveKind::zip);
+  while (const auto name = archive.next_member()) read_member(*name, archive, input, members);
   return members;
 }
 
@@ -105,13 +109,15 @@ struct Shape {
 bool is_normalised(const Compressed& csr, std::span<const double> values, Shape shape, int threads) {
   std::atomic<bool> is_normal = csr.offsets.back() == std::ssize(values);
   run_blocks({.size = shape.rows, .length = 4096}, threads, [&](std::int64_t begin, std::int64_t end) {
-    for (auto row = begin; row < end && is_normal; ++row) {
+    bool is_flawed = false;
+    for (auto row = begin; row < end; ++row) {
       std::int32_t previous = -1;
       for (auto i = csr.offsets[row]; i < csr.offsets[row + 1]; previous = csr.indices[i++]) {
-        if (csr.indices[i] <= previous || csr.indices[i] >= shape.columns || values[i] == 0)
-          is_normal = false;
+        is_flawed |= csr.indices[i] <= previous || values[i] == 0;
       }
+      is_flawed |= previous >= shape.columns;
     }
+    if (is_flawed) is_normal = false;
   });
   return is_normal;
 }

@@ -6,8 +6,6 @@
 
 namespace headrace::io {
 
-inline constexpr std::string_view zip_magic = "PK\3\4";
-
 HostCsr read_npz(Input& input);
 
 }  // namespace headrace::io

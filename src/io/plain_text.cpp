@@ -78,16 +78,23 @@ bool is_pandas_heading(const Fields& fields) {
   return fields.size() > 1 && fields[0].empty();
 }
 
-// A heading starts with a word, or has one after a number, as "2024 loads" has. A mistyped number is not a
-// word, and so gets its error.
+// A heading starts with a word. A mistyped number is not one, and so gets its error.
 bool is_heading(const Fields& fields) {
   if (is_pandas_heading(fields)) return true;
   const auto first = std::ranges::find_if_not(fields, &std::string_view::empty);
   if (first == fields.end()) return true;
   if (parse_real(*first) || starts_with_missing_value(*first)) return false;
+  constexpr std::string_view full_width_zero = "\xef\xbc\x90", full_width_nine = "\xef\xbc\x99";
+  if (first->substr(0, 3) >= full_width_zero && first->substr(0, 3) <= full_width_nine) return false;
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  return std::ranges::none_of(*first, is_digit) || is_letter(first->front()) ||
-         std::ranges::count_if(*first, is_letter) > 2;
+  return std::ranges::none_of(*first, is_digit) || is_letter(first->front());
+}
+
+// "Load case 3" is a title, but "about 1.5" or "x,2" above the numbers may be their first row.
+bool could_be_a_row(const Fields& names, std::size_t columns) {
+  return !is_pandas_heading(names) && std::ranges::any_of(names, [&](std::string_view name) {
+    return parse_real(name) && (names.size() == columns || name.find('.') != not_found);
+  });
 }
 
 // "1,5" is two columns or a decimal comma, and "1,234.5" two columns or a separator of thousands.
@@ -109,6 +116,7 @@ struct Table {
 // Leaves `text` at the first line of numbers.
 Table read_headings(TextReader& text) {
   std::string heading;
+  std::int64_t heading_line = 0;
   Fields fields;
   Fields names;
   for (; !text.line().empty(); text.next_line()) {
@@ -118,9 +126,15 @@ Table read_headings(TextReader& text) {
     split_fields(line, separator, fields);
     if (is_heading(fields)) {
       heading = line;
+      heading_line = text.line_number();
       continue;
     }
     split_fields(heading, separator, names);
+    if (could_be_a_row(names, fields.size())) {
+      throw FormatError(fmt::format("{} could be a heading or a row with a bad value; put # before a heading",
+                                    excerpt(heading)),
+                        heading_line);
+    }
     const bool names_each_field = names.size() == fields.size();
     // pandas and R leave the column of row labels without a name.
     const bool has_labels = names_each_field && names.size() > 1 && names[0].empty();

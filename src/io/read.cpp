@@ -12,6 +12,7 @@
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/plain_text.hpp"
+#include "io/stored_zip.hpp"
 
 namespace headrace {
 namespace io {

@@ -27,11 +27,17 @@ void check_line_length(std::size_t bytes) {
   }
 }
 
-// The next line with its '\n', if it has one.
-std::string_view peek_line(Stream& stream) {
+// What ends a line: '\n', perhaps after CRs, unless the first line ends with CR alone.
+char newline_of(std::string_view start) {
+  const std::size_t next = start.find_first_not_of('\r', start.find_first_of("\r\n"));
+  return next != not_found && start[next] != '\n' ? '\r' : '\n';
+}
+
+// The next line with its newline, if it has one.
+std::string_view peek_line(Stream& stream, char newline) {
   for (std::size_t length = usual_line_bytes;; length *= 2) {
     const std::string_view text = stream.peek(length);
-    if (const std::size_t end = text.find('\n'); end != not_found) return text.substr(0, end + 1);
+    if (const std::size_t end = text.find(newline); end != not_found) return text.substr(0, end + 1);
     if (text.size() < length) return text;
     check_line_length(length + 1);
   }
@@ -40,14 +46,18 @@ std::string_view peek_line(Stream& stream) {
 // Hands out the chunks from the stream's position on, to any thread.
 class ChunkFetcher {
  public:
-  explicit ChunkFetcher(Input& input)
-      : file_(input.seekable_file()), stream_(input.content()), start_(stream_.position()) {}
+  ChunkFetcher(Input& input, char newline)
+      : file_(input.seekable_file()),
+        stream_(input.content()),
+        start_(stream_.position()),
+        newline_(newline) {}
 
   // Fills in `chunk`, whose text then lies in `buffer`. False at the end. The sequence number is set first,
   // so that a failure has its place in the file too.
   bool fetch(Chunk& chunk, HostArray<char>& buffer) {
     const auto first = file_ != nullptr ? fetch_from_file(chunk, buffer) : fetch_from_stream(chunk, buffer);
     if (!first) return false;
+    if (newline_ != '\n') std::ranges::replace(buffer, newline_, '\n');
     if (buffer.size() > *first && buffer.back() != '\n') buffer.push_back('\n');
     chunk.text = {buffer.data() + *first, buffer.size() - *first};
     return true;
@@ -67,7 +77,7 @@ class ChunkFetcher {
       return buffer.size() > held;
     };
     const auto find_newline = [&](std::size_t from) {
-      return std::string_view(buffer.data(), buffer.size()).find('\n', from);
+      return std::string_view(buffer.data(), buffer.size()).find(newline_, from);
     };
 
     buffer.clear();
@@ -89,7 +99,7 @@ class ChunkFetcher {
     buffer.resize(chunk_bytes);
     buffer.resize(stream_.read(buffer));
     if (buffer.empty()) return std::nullopt;
-    const std::string_view rest_of_line = peek_line(stream_);
+    const std::string_view rest_of_line = peek_line(stream_, newline_);
     buffer.resize(buffer.size() + rest_of_line.size());
     std::ranges::copy_backward(rest_of_line, buffer.end());
     stream_.skip(rest_of_line.size());
@@ -99,6 +109,7 @@ class ChunkFetcher {
   InputFile* file_;
   Stream& stream_;
   std::int64_t start_;
+  char newline_;
   std::mutex stream_mutex_;
   std::atomic<std::int64_t> next_sequence_ = 0;
 };
@@ -128,7 +139,8 @@ std::int64_t count_records(const std::map<std::int64_t, ChunkOutcome>& outcomes,
 
 }  // namespace
 
-TextReader::TextReader(Input& input) : input_(input) {
+TextReader::TextReader(Input& input)
+    : input_(input), newline_(newline_of(input.content().peek(chunk_bytes))) {
   if (input.content().peek(byte_order_mark.size()) == byte_order_mark) {
     input.content().skip(byte_order_mark.size());
   }
@@ -142,18 +154,18 @@ void TextReader::next_line() {
 }
 
 void TextReader::load_line() {
-  line_ = peek_line(input_.content());
+  line_ = peek_line(input_.content(), newline_);
   stored_length_ = line_.size();
   if (!line_.empty() && !line_.ends_with('\n')) line_ += '\n';
-  // Taken for blanks, these would silently make one row of a whole column.
-  if (trim(line_).find('\r') != not_found) {
-    throw FormatError("lines end with CR alone; save the file with LF or CRLF", line_number_);
+  // Lines that end another way would silently be taken as parts of this one.
+  if (trim(line_).find_first_of("\r\n") != not_found) {
+    throw FormatError("some lines end with CR and some with LF; save the file with one kind", line_number_);
   }
 }
 
 std::int64_t TextReader::parse_rest(std::int64_t max_records,
                                     const std::function<ChunkTally(const Chunk&)>& parse) {
-  ChunkFetcher fetcher(input_);
+  ChunkFetcher fetcher(input_, newline_);
   std::mutex outcomes_mutex;
   std::map<std::int64_t, ChunkOutcome> outcomes;
   std::atomic<std::int64_t> records = 0;

@@ -66,6 +66,7 @@ class TextReader {
   void load_line();
 
   Input& input_;
+  char newline_;  // in the file; parsers always see '\n'
   std::string line_;
   std::size_t stored_length_ = 0;  // without a '\n' that the file's last line lacks
   std::int64_t line_number_ = 1;

@@ -1,0 +1,29 @@
+// The fast way through a zip file whose members are not compressed, as numpy.savez writes them. Such a member
+// is a range of the file, which all threads can copy and checksum at once; libarchive would do it on one.
+// Any other zip file, and any that looks wrong, is left to libarchive.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/input_file.hpp"
+
+namespace headrace::io {
+
+inline constexpr std::string_view zip_magic = "PK\3\4";
+
+struct StoredMember {
+  std::string name;
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+  std::uint32_t crc = 0;
+};
+
+// Empty unless the file is whole and all its members are stored.
+std::vector<StoredMember> list_stored_members(InputFile& file);
+
+std::unique_ptr<Source> open_stored_member(InputFile& file, const StoredMember& member, int threads);
+
+}  // namespace headrace::io

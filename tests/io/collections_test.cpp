@@ -1,0 +1,62 @@
+// Public collections of files against their manifests.
+#include <cmath>
+
+#include "io/fixtures.hpp"
+#include "support/test_data.hpp"
+
+namespace headrace::testing {
+namespace {
+
+void expect_figures(const HostCsr& matrix, const ManifestRow& row) {
+  EXPECT_EQ(matrix.rows, std::stoll(row.at("rows")));
+  EXPECT_EQ(matrix.columns, std::stoll(row.at("cols")));
+  EXPECT_EQ(matrix.nonzeros(), std::stoll(row.at("nonzeros_full")));
+  double sum = 0;
+  double squares = 0;
+  for (const double value : matrix.values) {
+    sum += value;
+    squares += value * value;
+  }
+  const double norm = std::stod(row.at("frobenius"));
+  if (std::isinf(norm)) {
+    EXPECT_EQ(squares, norm);
+    return;
+  }
+  EXPECT_NEAR(sum, std::stod(row.at("sum")), 1e-13 * norm);
+  EXPECT_NEAR(std::sqrt(squares), norm, 1e-13 * norm);
+}
+
+TEST(Collections, FormatTestsBehaveAsTheirManifestSays) {
+  SKIP_WITHOUT_TEST_DATA();
+  const auto folder = test_data() / "matrix-market";
+  for (const ManifestRow& row : read_manifest(folder)) {
+    SCOPED_TRACE(row.at("file"));
+    const auto read = [&] { return read_matrix(folder / row.at("file")); };
+    if (row.at("verdict") == "invalid") {
+      EXPECT_THAT(read, fails_with(row.at("file")));
+    } else if (row.at("header").find("complex") != std::string::npos) {
+      EXPECT_THAT(read, fails_with("the values are complex"));
+    } else {
+      expect_figures(read(), row);
+    }
+  }
+}
+
+TEST(Collections, RealMatricesHaveTheirRowsAndNonzeros) {
+  SKIP_WITHOUT_TEST_DATA();
+  const auto folder = test_data() / "matrices";
+  for (const ManifestRow& row : read_manifest(folder)) {
+    SCOPED_TRACE(row.at("file"));
+    const auto read = [&] { return read_matrix(folder / row.at("file")); };
+    if (!row.at("file").ends_with(".mtx.gz")) {
+      EXPECT_THAT(read, fails_with("not a format that Headrace reads"));
+      continue;
+    }
+    const HostCsr matrix = read();
+    EXPECT_EQ(matrix.rows, std::stoll(row.at("rows")));
+    EXPECT_EQ(matrix.nonzeros(), std::stoll(row.at("nonzeros")));
+  }
+}
+
+}  // namespace
+}  // namespace headrace::testing

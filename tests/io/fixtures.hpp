@@ -1,0 +1,73 @@
+// What the tests of files share: a scratch folder, and ways to fill it and to look at what was read.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "headrace/io.hpp"
+#include "support/errors.hpp"
+
+namespace headrace::testing {
+
+using Rows = std::vector<std::vector<double>>;
+
+// Also checks that the matrix is normalised.
+Rows rows_of(const HostCsr& matrix);
+Rows rows_of(const HostDense& vectors);
+
+bool same_bits(const HostCsr& a, const HostCsr& b);
+
+std::string contents_of(const std::string& path);
+
+// `method` is libarchive's name for it, such as "gzip".
+std::string compress(std::string_view bytes, const char* method);
+
+// `options` are those of libarchive's zip writer, which puts each member's size after its data.
+std::string zip(const std::map<std::string, std::string>& members, const char* options);
+
+class FileTest : public ::testing::Test {
+ protected:
+  FileTest();
+  ~FileTest() override;
+
+  std::string path(std::string_view name) const { return folder_ / name; }
+
+  // Makes the file "input", and returns its path.
+  std::string file(std::string_view bytes) const;
+
+  // Calls `read` with the path of a pipe that another thread fills with `bytes`.
+  static void through_pipe(std::string_view bytes, const std::function<void(const std::string&)>& read);
+
+  Rows matrix(std::string_view bytes) const { return rows_of(read_matrix(file(bytes))); }
+  Rows vectors(std::string_view bytes) const { return rows_of(read_vectors(file(bytes))); }
+
+  // The message of the InputError that reading gives, from the file's name on.
+  std::string matrix_error(std::string_view bytes, int threads = 0) const;
+  std::string vectors_error(std::string_view bytes) const;
+
+ private:
+  std::string error_of(const std::function<void()>& read) const;
+
+  std::filesystem::path folder_;
+};
+
+// Points one of the process's own descriptors at a file for a while.
+class Redirect {
+ public:
+  Redirect(int descriptor, const std::string& path, int flags);
+  Redirect(const Redirect&) = delete;
+  Redirect& operator=(const Redirect&) = delete;
+  ~Redirect();
+
+ private:
+  int descriptor_;
+  int saved_;
+};
+
+}  // namespace headrace::testing
