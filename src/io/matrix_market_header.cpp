@@ -22,8 +22,9 @@ bool is_banner(std::string_view line) {
          (text.starts_with('%') && name != std::string::npos && text.find("matrixmarket", name) == name);
 }
 
-// The words before any comment.
-std::vector<std::string_view> split_words(const char* at) {
+// The words before any comment, of a line that has its '\n'.
+std::vector<std::string_view> split_words(std::string_view line) {
+  const char* at = line.data();
   std::vector<std::string_view> words;
   for (at = skip_blanks(at); *at != '\n' && *at != '%'; at = skip_blanks(at + words.back().size())) {
     words.push_back(word_at(at));
@@ -42,7 +43,7 @@ std::string_view one_of(std::string_view word, std::string_view role,
 
 void parse_banner(std::string_view line, MatrixMarketHeader& header) {
   const std::string banner = lower_case(line);
-  const auto words = split_words(banner.data() + banner.find_first_not_of("% \t"));
+  const auto words = split_words(std::string_view(banner).substr(banner.find_first_not_of("% \t")));
   if (words.size() != 5 || words[0] != "matrixmarket") {
     refuse("the banner {} does not have the five words of '{}'", excerpt(trim(line)), sample_banner);
   }
@@ -67,7 +68,7 @@ void parse_size(std::string_view line, MatrixMarketHeader& header) {
   std::vector<std::string_view> roles = {"rows"};
   if (!header.is_vector) roles.emplace_back("columns");
   if (!header.is_array) roles.emplace_back("entries");
-  const auto words = split_words(line.data());
+  const auto words = split_words(line);
   std::vector<std::int64_t> sizes;
   for (const std::string_view word : words) {
     if (const auto size = parse_integer(word)) sizes.push_back(*size);
@@ -106,7 +107,7 @@ MatrixMarketHeader read_matrix_market_header(TextReader& text) {
   try {
     while (!is_banner(text.line())) text.next_line();
     parse_banner(text.line(), header);
-    while (!text.line().empty() && split_words(text.line().data()).empty()) text.next_line();
+    while (!text.line().empty() && split_words(text.line()).empty()) text.next_line();
     if (text.line().empty()) refuse("the file ends before its size line");
     parse_size(text.line(), header);
   } catch (FormatError& error) {

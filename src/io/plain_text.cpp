@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <cmath>
-#include <regex>
 #include <vector>
 
 #include "io/dense_layouts.hpp"
@@ -30,9 +30,9 @@ bool starts_with_missing_value(std::string_view text) {
   return std::ranges::find(marks, lower_case(text.substr(0, text.find_first_of(",;| \t")))) != marks.end();
 }
 
-// The line at `at` without its comment; empty too if it has only empty cells.
-std::string_view strip_line(const char* at) {
-  std::string_view line = trim({at, end_of_line(at)});
+// The line without its comment; empty too if it has only empty cells.
+std::string_view strip_line(std::string_view line) {
+  line = trim(line);
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool is_mark = line[i] == '#' || (line[i] == '%' && i == 0);
     if (is_mark && (i == 0 || is_blank(line[i - 1])) && !starts_with_missing_value(line.substr(i))) {
@@ -97,11 +97,25 @@ bool could_be_a_row(const Fields& names, std::size_t columns) {
   });
 }
 
+bool is_all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+
+// Such as 12,345,678 where `mark` is a comma.
+bool has_thousands_marks(std::string_view text, char mark) {
+  if (text.size() < 5 || text.size() % 4 == 0) return false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text.size() - i) % 4 == 0 ? text[i] != mark : !is_digit(text[i])) return false;
+  }
+  return true;
+}
+
 // "1,5" is two columns or a decimal comma, and "1,234.5" two columns or a separator of thousands.
 bool could_be_one_number(std::string_view line) {
-  constexpr std::size_t longest_number = 64;
-  static const std::regex number(R"([-+]?(\d+(\.\d{3})*,\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+(\.\d*)?))");
-  return line.size() <= longest_number && std::regex_match(line.begin(), line.end(), number);
+  if (line.starts_with('-') || line.starts_with('+')) line.remove_prefix(1);
+  const std::string_view whole = line.substr(0, line.find(','));
+  const std::string_view fraction = line.substr(std::min(whole.size() + 1, line.size()));
+  return (is_all_digits(whole) && is_all_digits(fraction.substr(0, fraction.find_first_of("eE")))) ||
+         (has_thousands_marks(whole, '.') && is_all_digits(fraction)) ||
+         has_thousands_marks(line.substr(0, line.find('.')), ',');
 }
 
 struct Table {
@@ -120,7 +134,7 @@ Table read_headings(TextReader& text) {
   Fields fields;
   Fields names;
   for (; !text.line().empty(); text.next_line()) {
-    const std::string_view line = strip_line(text.line().data());
+    const std::string_view line = strip_line(text.line());
     if (line.empty()) continue;
     const char separator = separator_of(line);
     split_fields(line, separator, fields);
@@ -143,6 +157,16 @@ Table read_headings(TextReader& text) {
   }
   if (heading.empty()) refuse("the file holds no numbers");
   refuse("no line starts with a number; the last is {}", excerpt(heading));
+}
+
+// The short path for the most common line: one finite number and nothing else.
+bool take_lone_number(const char*& at, const char* limit, std::vector<double>& values) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(at, limit, value);
+  if (error != std::errc{} || *skip_blanks(end) != '\n' || !std::isfinite(value)) return false;
+  values.push_back(value);
+  at = end;
+  return true;
 }
 
 void parse_row(std::string_view line, const Table& table, Fields& fields, std::vector<double>& values) {
@@ -168,13 +192,15 @@ HostDense read_plain_text(Input& input) {
   TextReader text(input);
   const Table table = read_headings(text);
   Pieces<double> pieces(input.threads());
-  std::atomic<bool> is_ambiguous = table.separator == ',' && !table.heading_names_each_field;
+  std::atomic<bool> is_ambiguous =
+      table.separator == ',' && table.fields > 1 && !table.heading_names_each_field;
 
   const std::int64_t rows = text.parse_rest(max_dimension, [&](const Chunk& chunk) {
     Fields fields;
     std::vector<double> values;
     const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
-      const std::string_view line = strip_line(at);
+      if (table.fields == 1 && take_lone_number(at, chunk.limit(), values)) return true;
+      const std::string_view line = strip_line({at, end_of_line(at)});
       if (line.empty()) return false;
       parse_row(line, table, fields, values);
       if (is_ambiguous && !could_be_one_number(line)) is_ambiguous = false;

@@ -55,10 +55,7 @@ TEST_F(PlainText, DoesNotGuessAtCommas) {
 }
 
 TEST_F(PlainText, DoesNotTakeABadFirstRowForAHeading) {
-  for (const char* row : {"1.2.3", "12x", "NaN", "NA", "#DIV/0!", "about 1.5",
-                          "\xe2\x88\x92"
-                          "1.5",
-                          "\xef\xbc\x91"}) {
+  for (const char* row : {"1.2.3", "12x", "NaN", "NA", "#DIV/0!", "about 1.5", "\u22121.5", "\uff11"}) {
     EXPECT_THAT(vectors_error(std::string("b\n") + row + "\n2\n"), HasSubstr("input, line 2: ")) << row;
   }
   EXPECT_THAT(vectors_error("x,2\n1.5,3\n"), HasSubstr("line 1: 'x,2' could be a heading or a row"));
