@@ -23,6 +23,12 @@ if(HEADRACE_CUDA)
       set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
     endif()
     enable_language(CUDA)
+    if(CMAKE_VERSION VERSION_LESS 3.25.2)
+      # Debian 12's CMake predates nvcc's C++20.
+      set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+      set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+      list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+    endif()
     set(HEADRACE_WITH_CUDA ON)
   elseif(HEADRACE_CUDA STREQUAL "AUTO")
     # Forget the failed search, so that a toolkit installed later is found.

@@ -11,9 +11,9 @@ function(headrace_configure target)
   target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
 
   if(HEADRACE_WITH_CUDA)
-    # CMake 3.25 does not know C++20 for nvcc, hence the flag.
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
     target_compile_options(${target} PRIVATE
-      $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --extended-lambda --expt-relaxed-constexpr -Xcompiler=-fopenmp>)
+      $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr -Xcompiler=-fopenmp>)
   endif()
   if(HEADRACE_WERROR)
     target_compile_options(${target} PRIVATE

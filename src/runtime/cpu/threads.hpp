@@ -1,0 +1,57 @@
+// Loops over the CPU's threads. Work is cut into pieces that do not depend on the thread count, and sums add
+// the pieces in order, so that every thread count gives the same bits.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace headrace::cpu {
+
+// Waking the other threads costs about as much as one thread's pass over this many array elements.
+inline constexpr Count least_parallel_work = 8192;
+
+enum class Pieces {
+  even,   // each thread takes the same run of pieces every time, which keeps them in its cache
+  uneven  // threads take runs of pieces as they become free
+};
+
+// Calls body(piece) for each piece. `work` is about how many array elements they touch together.
+template <Pieces Kind = Pieces::even, class Body>
+void for_pieces(const Device& device, Count pieces, Count work, const Body& body) {
+  const int threads = device.threads();
+  if (threads == 1 || pieces < 2 || work < least_parallel_work) {
+    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+  } else if constexpr (Kind == Pieces::even) {
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+  } else {
+    const Count run = divide_up(pieces, Count{threads} * 16);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, run)
+    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+  }
+}
+
+// The sum of body(piece), whose type has `+=` and starts at its identity.
+template <Pieces Kind = Pieces::even, class Body>
+auto sum_pieces(const Device& device, Count pieces, Count work, const Body& body) {
+  using Sum = decltype(body(Count{}));
+  std::vector<Sum> sums(pieces);
+  for_pieces<Kind>(device, pieces, work, [&](Count piece) { sums[piece] = body(piece); });
+  Sum total{};
+  for (const Sum& sum : sums) total += sum;
+  return total;
+}
+
+// The items of one piece, where `count` of them are cut into pieces of `length`.
+struct Range {
+  Count first;
+  Count last;
+
+  static Range of_piece(Count piece, Count length, Count count) {
+    return {piece * length, std::min(count, (piece + 1) * length)};
+  }
+};
+
+}  // namespace headrace::cpu

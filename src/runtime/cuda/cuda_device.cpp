@@ -1,0 +1,209 @@
+#include "runtime/cuda/cuda_device.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "base/threads.hpp"
+#include "headrace/error.hpp"
+#include "runtime/cuda/check.hpp"
+
+namespace headrace {
+namespace gpu {
+namespace {
+
+// One thread copies about 7 GB/s, so this many keep a PCIe 5 link busy.
+constexpr int staging_lanes = 8;
+// Large enough for DMA to run near full speed, small enough that pinning the ring takes a few milliseconds.
+constexpr std::size_t staging_slot_bytes = 1 << 20;
+// Smaller copies have too few pieces to share out, and CUDA's own staging serves them.
+constexpr std::size_t smallest_staged_copy = 2 * staging_slot_bytes;
+
+// No card keeps more blocks than this on one multiprocessor.
+constexpr int max_blocks_per_multiprocessor = 32;
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "read the device's properties");
+  return value;
+}
+
+DeviceProperties read_properties(int ordinal, int threads) {
+  cudaDeviceProp cuda{};
+  check(cudaGetDeviceProperties(&cuda, ordinal), "read the device's properties");
+  const double transfers_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal);
+  return {.id = fmt::format("cuda:{}", ordinal),
+          .name = cuda.name,
+          .is_gpu = true,
+          .host_threads = resolve_threads(threads),
+          .peak_bandwidth = transfers_per_second * cuda.memoryBusWidth / 8,
+          .multiprocessors = cuda.multiProcessorCount,
+          .threads_per_multiprocessor = cuda.maxThreadsPerMultiProcessor,
+          .shared_bytes_per_block = cuda.sharedMemPerBlockOptin,
+          .cache_bytes = static_cast<std::size_t>(cuda.l2CacheSize),
+          .has_grid_barrier = cuda.cooperativeLaunch != 0};
+}
+
+// A stream-ordered pool of this context's own, which keeps what is freed for the next allocation.
+class CudaPool final : public Allocator {
+ public:
+  explicit CudaPool(int ordinal) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+    pool_.reset(pool);
+    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "configure the memory pool");
+  }
+
+  void* allocate(std::size_t bytes, void* stream) override {
+    void* memory = nullptr;
+    const cudaError_t error =
+        cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), static_cast<cudaStream_t>(stream));
+    if (error == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(error, "allocate");
+    return memory;
+  }
+
+  void deallocate(void* memory, std::size_t /*bytes*/, void* stream) noexcept override {
+    cudaFreeAsync(memory, static_cast<cudaStream_t>(stream));
+  }
+
+ private:
+  OwnedPool pool_;
+};
+
+cudaPointerAttributes locate(const void* memory) {
+  cudaPointerAttributes place{};
+  check(cudaPointerGetAttributes(&place, memory), "locate an array");
+  return place;
+}
+
+void require_device(int ordinal) {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "read the driver's version");
+  if (driver == 0) {
+    throw DeviceError(fmt::format(
+        "no device cuda:{}: NVIDIA's driver is not installed; install it, or use the device cpu", ordinal));
+  }
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "find a GPU");
+  if (ordinal >= count) {
+    throw DeviceError(fmt::format("no device cuda:{}: the last one here is cuda:{}", ordinal, count - 1));
+  }
+  const int major = attribute(cudaDevAttrComputeCapabilityMajor, ordinal);
+  const int minor = attribute(cudaDevAttrComputeCapabilityMinor, ordinal);
+  if (major * 10 + minor < 75) {
+    throw DeviceError(
+        fmt::format("cuda:{} has compute capability {}.{}; Headrace needs 7.5", ordinal, major, minor));
+  }
+}
+
+// Returns the device that was current.
+int switch_device(int ordinal) noexcept {
+  int previous = ordinal;
+  cudaGetDevice(&previous);
+  if (previous != ordinal) cudaSetDevice(ordinal);
+  return previous;
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(int ordinal, const ContextOptions& options)
+    : Device(read_properties(ordinal, options.threads),
+             options.allocator ? options.allocator : std::make_shared<CudaPool>(ordinal)),
+      ordinal_(ordinal),
+      stream_(static_cast<cudaStream_t>(options.stream)) {
+  if (stream_ == nullptr) {
+    check(cudaStreamCreate(&stream_), "create a stream");
+    own_stream_.reset(stream_);
+  }
+  const std::size_t bytes = sizeof(double) * (1 + SumScratch::max_sums * max_blocks_per_multiprocessor *
+                                                      properties().multiprocessors);
+  void* scratch = nullptr;
+  check(cudaMalloc(&scratch, bytes), "allocate");
+  sum_scratch_.reset(static_cast<double*>(scratch));
+  check(cudaMemsetAsync(scratch, 0, bytes, stream_), "clear memory");
+}
+
+CudaDevice::~CudaDevice() {
+  // Queued copies may still read the ring.
+  const DeviceScope scope(*this);
+  cudaStreamSynchronize(stream_);
+}
+
+int CudaDevice::enter() noexcept { return switch_device(ordinal_); }
+
+void CudaDevice::leave(int previous) noexcept {
+  if (previous != ordinal_) cudaSetDevice(previous);
+}
+
+bool CudaDevice::holds(const void* memory) const {
+  const cudaPointerAttributes place = locate(memory);
+  return place.type == cudaMemoryTypeDevice && place.device == ordinal_;
+}
+
+void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0 || to == from) return;
+  const cudaMemoryType target = locate(to).type;
+  const cudaMemoryType source = locate(from).type;
+  const bool is_upload = source == cudaMemoryTypeUnregistered && target == cudaMemoryTypeDevice;
+  const bool is_download = source == cudaMemoryTypeDevice && target == cudaMemoryTypeUnregistered;
+
+  if ((is_upload || is_download) && bytes >= smallest_staged_copy) {
+    const std::lock_guard lock(ring_mutex_);
+    if (!ring_) ring_.emplace(ordinal_, stream_, std::min(staging_lanes, threads()), staging_slot_bytes);
+    if (is_upload) return ring_->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+    return ring_->download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+  }
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
+  // CUDA has already staged an upload from ordinary memory when it returns.
+  const bool is_on_device = source == cudaMemoryTypeDevice && target == cudaMemoryTypeDevice;
+  if (!is_on_device && !is_upload) synchronize();
+}
+
+void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemsetAsync(memory, byte, bytes, stream_), "fill memory");
+}
+
+void CudaDevice::synchronize() { check(cudaStreamSynchronize(stream_), "finish its work"); }
+
+KernelFit CudaDevice::fit(const void* kernel, int block_threads) {
+  const std::lock_guard lock(fits_mutex_);
+  KernelFit& fit = fits_[{kernel, block_threads}];
+  if (fit.resident_blocks == 0) {
+    cudaFuncAttributes code{};
+    check(cudaFuncGetAttributes(&code, kernel), "load a kernel");
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_threads, 0), "size a kernel");
+    fit = {.resident_blocks =
+               std::clamp(blocks, 1, max_blocks_per_multiprocessor) * properties().multiprocessors,
+           .can_start_early = code.ptxVersion >= 90};
+  }
+  return fit;
+}
+
+SumScratch CudaDevice::sum_scratch() const {
+  return {.block_sums = sum_scratch_.get() + 1, .arrivals = reinterpret_cast<unsigned*>(sum_scratch_.get())};
+}
+
+}  // namespace gpu
+
+std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options) {
+  gpu::require_device(ordinal);
+  struct Restore {
+    int previous;
+    ~Restore() { gpu::switch_device(previous); }
+  } const restore{gpu::switch_device(ordinal)};
+  gpu::check(cudaSetDevice(ordinal), "start the device");
+  return std::make_shared<gpu::CudaDevice>(ordinal, options);
+}
+
+}  // namespace headrace

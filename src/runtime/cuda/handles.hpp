@@ -1,0 +1,24 @@
+// Owners of CUDA's handles.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+#include <cuda_runtime_api.h>
+
+namespace headrace::gpu {
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* handle) const noexcept { Destroy(handle); }
+};
+
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
+using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
+using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
+using PinnedMemory = Owned<char*, cudaFreeHost>;
+
+}  // namespace headrace::gpu

@@ -1,0 +1,47 @@
+// Launching the hot kernels. Each runs one wave of blocks that stride over the work, so that a reduction has
+// few partial sums and their order depends on the device alone.
+#pragma once
+
+#include <algorithm>
+
+#include <cuda_runtime.h>
+
+#include "runtime/cuda/check.hpp"
+#include "runtime/cuda/cuda_device.hpp"
+
+namespace headrace::gpu {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xffffffff;
+
+// The first statement of every kernel that `launch` starts. From compute capability 9.0 a kernel is scheduled
+// while its predecessor drains, which hides the gap between them, and waits here for the predecessor's
+// results.
+__device__ __forceinline__ void wait_for_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+__device__ __forceinline__ Count thread_in_grid() { return Count{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ __forceinline__ Count threads_in_grid() { return Count{gridDim.x} * blockDim.x; }
+
+// Starts enough blocks for `wanted_threads`, or as many as run at once if that is fewer.
+template <class... Parameters, class... Arguments>
+void launch(Device& device, void (*kernel)(Parameters...), int block_threads, Count wanted_threads,
+            const Arguments&... arguments) {
+  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block_threads);
+  cudaLaunchAttribute early_start{};
+  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early_start.val.programmaticStreamSerializationAllowed = 1;
+
+  cudaLaunchConfig_t config{};
+  config.gridDim = std::clamp<Count>(divide_up(wanted_threads, block_threads), 1, fit.resident_blocks);
+  config.blockDim = block_threads;
+  config.stream = stream_of(device);
+  config.attrs = &early_start;
+  config.numAttrs = fit.can_start_early ? 1 : 0;
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+}  // namespace headrace::gpu
