@@ -1,0 +1,75 @@
+// A thread to each node. No address but a coded row's depends on a load, so a whole batch is in flight at
+// once.
+#include "sparse/cuda/product.cuh"
+#include "sparse/layouts/diagonals.hpp"
+
+namespace headrace::gpu {
+namespace {
+
+constexpr int block_threads = 256;
+constexpr int diagonal_batch = 8;
+constexpr int diagonal_blocks = 4;
+constexpr int diagonal_block_batch = 2;
+constexpr int diagonal_block_blocks = 3;
+
+template <int Block>
+__global__ void __launch_bounds__(block_threads, Block == 1 ? diagonal_blocks : diagonal_block_blocks)
+    diagonals_kernel(const __grid_constant__ DiagonalsView matrix, Product product, SumScratch scratch) {
+  constexpr int batch = Block == 1 ? diagonal_batch : diagonal_block_batch;
+  static_assert(DiagonalsView::max_diagonals % batch == 0);
+  wait_for_previous_kernel();
+  if (product.is_skipped()) return;
+  const unsigned nodes = matrix.nodes;
+  const unsigned step = gridDim.x * block_threads;
+  const auto place_of = [&](unsigned node) -> unsigned {
+    return matrix.codes != nullptr && node < nodes ? read_once(matrix.codes + node) : node;
+  };
+
+  double share = 0;
+  unsigned node = blockIdx.x * block_threads + threadIdx.x;
+  for (unsigned next_place = place_of(node); node < nodes; node += step) {
+    const double* values = matrix.values + next_place;
+    next_place = place_of(node + step);
+    double sums[Block] = {};
+    for (int first = 0; first < matrix.count; first += batch) {
+      double value[batch][Block][Block];
+      double x[batch][Block];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        const DiagonalsView::Diagonal& diagonal = matrix.diagonals[first + b];
+        const unsigned column = node + diagonal.offset;
+        const bool exists = first + b < matrix.count && column < static_cast<unsigned>(matrix.column_nodes);
+#pragma unroll
+        for (int j = 0; j < Block; ++j) {
+          x[b][j] = exists ? product.x[column * Block + j] : 0;
+#pragma unroll
+          for (int i = 0; i < Block; ++i) {
+            value[b][i][j] = exists ? __ldg(values + matrix.start_of(diagonal, i, j, Block)) : 0;
+          }
+        }
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+#pragma unroll
+        for (int e = 0; e < Block * Block; ++e) {
+          sums[e / Block] =
+              add_unless_padding(sums[e / Block], value[b][e / Block][e % Block], x[b][e % Block]);
+        }
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < Block; ++i) share += product.finish(node * Block + i, sums[i]);
+  }
+  finish_dot(share, product, scratch);
+}
+
+}  // namespace
+
+void multiply(Device& device, const DiagonalsView& matrix, const Product& product) {
+  with_node_block(matrix.block, [&](auto block) {
+    launch(device, diagonals_kernel<block()>, block_threads, matrix.nodes, matrix, product,
+           cuda_device(device).sum_scratch());
+  });
+}
+
+}  // namespace headrace::gpu

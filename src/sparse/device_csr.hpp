@@ -1,0 +1,71 @@
+// CSR arrays on a device: the form that every layout is built from.
+#pragma once
+
+#include <string>
+
+#include "headrace/csr.hpp"
+#include "runtime/buffer.hpp"
+
+namespace headrace {
+
+struct CsrArrays {
+  Index rows = 0;
+  Index columns = 0;
+  Count entries = 0;
+  const Count* offsets = nullptr;
+  const Index* indices = nullptr;
+  const double* values = nullptr;
+
+  HEADRACE_HD Count length(Count row) const { return offsets[row + 1] - offsets[row]; }
+
+  HEADRACE_HD Index row_of(Count entry) const {
+    return static_cast<Index>(first_where(0, rows, [&](Count row) { return offsets[row + 1] > entry; }));
+  }
+
+  // Zero where there is no such entry. Rows must be sorted.
+  HEADRACE_HD double at(Index row, Index column) const {
+    const Count last = offsets[row + 1];
+    const Count entry = first_where(offsets[row], last, [&](Count i) { return indices[i] >= column; });
+    return entry < last && indices[entry] == column ? values[entry] : 0;
+  }
+};
+
+// Borrows the caller's arrays where it can.
+struct DeviceCsr {
+  Index rows = 0;
+  Index columns = 0;
+  Count entries = 0;
+  DeviceInput<Count> offsets;
+  DeviceInput<Index> indices;
+  DeviceInput<double> values;
+
+  CsrArrays arrays() const { return {rows, columns, entries, offsets.data(), indices.data(), values.data()}; }
+};
+
+// The entries cut into runs of equal length, so that a loop over them is balanced whatever the rows' lengths.
+class EntryRuns {
+ public:
+  // Each run starts with a search for its row. Short runs keep a GPU's neighbouring threads on nearby lines.
+  EntryRuns(const Device& device, const CsrArrays& csr) : csr_(csr), length_(device.is_gpu() ? 16 : 128) {}
+
+  Count size() const { return divide_up(csr_.entries, length_); }
+
+  // Calls body(row, entry) for each entry of one run.
+  template <class Body>
+  HEADRACE_HD void visit(Count run, const Body& body) const {
+    const Count first = run * length_;
+    const Count last = smaller(first + length_, csr_.entries);
+    Index row = csr_.row_of(first);
+    Count row_end = csr_.offsets[row + 1];
+    for (Count entry = first; entry < last; ++entry) {
+      while (entry >= row_end) row_end = csr_.offsets[++row + 1];
+      body(row, entry);
+    }
+  }
+
+ private:
+  CsrArrays csr_;
+  Count length_;
+};
+
+}  // namespace headrace

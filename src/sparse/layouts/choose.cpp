@@ -1,0 +1,74 @@
+#include "sparse/layouts/choose.hpp"
+
+#include "sparse/layouts/csr.hpp"
+#include "sparse/layouts/diagonals.hpp"
+#include "sparse/layouts/ellrt.hpp"
+#include "sparse/layouts/slices.hpp"
+
+namespace headrace {
+namespace {
+
+// Reordering is tried where more than this share of the slices is too scattered for 16-bit columns, ...
+constexpr double scattered_share = 0.5;
+// ... and clusters are kept where they lower the share by this much.
+constexpr double least_share_gained = 0.2;
+
+// A graph has hubs where its longest row is this many times the mean, and one row in this many is long. A
+// mesh with a few constraint rows has the first alone.
+constexpr Count hub_length_factor = 32;
+constexpr Count hub_rarity = 1000;
+
+// What a solver that keeps the matrix in shared memory needs there, with room for uneven shares.
+constexpr Count on_chip_bytes_per_entry = 22;
+constexpr Count on_chip_bytes_per_row = 48;
+
+bool has_hubs(const SlicePlan& plan, Count longest_row) {
+  const CsrArrays& csr = plan.pattern.csr;
+  return longest_row > hub_length_factor * (csr.entries / csr.rows) &&
+         plan.long_rows.size() * hub_rarity > csr.rows;
+}
+
+bool prefers_csr(const Device& device, const CsrArrays& csr) {
+  if (!device.is_gpu()) return false;
+  const DeviceProperties& gpu = device.properties();
+  const Count on_chip_bytes = csr.entries * on_chip_bytes_per_entry + csr.rows * on_chip_bytes_per_row;
+  const bool fits_on_chip =
+      on_chip_bytes <= static_cast<Count>(gpu.shared_bytes_per_block) * gpu.multiprocessors;
+  // The packed layout gives a row one thread, and so needs many rows to fill the card.
+  return fits_on_chip || csr.rows < gpu.resident_threads() / 4;
+}
+
+}  // namespace
+
+OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row) {
+  const NodePattern pattern = find_nodes(device, csr);
+  if (longest_row <= DiagonalsView::max_diagonals * pattern.block) {
+    if (auto diagonals = try_diagonals(device, pattern)) return {std::move(diagonals)};
+  }
+
+  SlicePlan plan = plan_slices(device, pattern);
+  NodeOrder order;
+  if (csr.rows == csr.columns && plan.wide_share() > scattered_share) {
+    const bool is_by_degree = has_hubs(plan, longest_row);
+    order = is_by_degree ? order_by_degree(device, pattern, longest_row) : order_by_clusters(device, pattern);
+    SlicePlan reordered = plan_slices(device, order.applied_to(pattern));
+    if (is_by_degree || reordered.wide_share() < plan.wide_share() - least_share_gained) {
+      plan = std::move(reordered);
+    }
+  }
+  RowOrder row_order = RowOrder::of(device, plan.pattern);
+  return {build_slices(device, std::move(plan)), std::move(row_order)};
+}
+
+OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout) {
+  const CsrArrays arrays = csr.arrays();
+  if (layout == Layout::ellr_t) return {build_ellrt(device, arrays, longest_row)};
+  if (layout == Layout::packed) return build_packed(device, arrays, longest_row);
+  if (layout == Layout::automatic && !prefers_csr(device, arrays)) {
+    OrderedMatrix packed = build_packed(device, arrays, longest_row);
+    if (packed.stored->bytes() <= csr_bytes(arrays)) return packed;
+  }
+  return {build_csr(device, std::move(csr))};
+}
+
+}  // namespace headrace

@@ -1,0 +1,65 @@
+// Rows too long for the thread or block that a layout would give them. They are cut into pieces, which are
+// summed ahead of the layout's own product; that product then adds up each row's pieces, in order.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "sparse/node_pattern.hpp"
+#include "sparse/operator.hpp"
+
+namespace headrace {
+
+struct LongRowsView {
+  // A warp's work for a few memory latencies, so that no piece holds up the others.
+  static constexpr int piece_length = 512;
+
+  struct alignas(16) Piece {
+    Count first;
+    int length;
+  };
+
+  Count count = 0;
+  Count piece_count = 0;
+  const Index* rows = nullptr;
+  const Count* first_pieces = nullptr;
+  const Piece* pieces = nullptr;
+  const Index* indices = nullptr;
+  const double* values = nullptr;
+  double* piece_sums = nullptr;
+
+  // Like Product::finish, for the i-th long row.
+  HEADRACE_HD double finish(Count i, const Product& product) const {
+    double sum = 0;
+    const Count last = first_pieces[i + 1];
+    for (Count piece = first_pieces[i]; piece < last; ++piece) sum += piece_sums[piece];
+    return product.finish(rows[i], sum);
+  }
+};
+
+class LongRows {
+ public:
+  LongRows() = default;
+  // Refers to the arrays of `csr`, which must outlive this.
+  static LongRows within(Device& device, const CsrArrays& csr, Buffer<Index> rows);
+  // Keeps its own copy of the entries. Rows and columns are numbered as the pattern numbers them.
+  static LongRows copied_from(Device& device, const NodePattern& pattern, Buffer<Index> rows);
+
+  Count count() const { return rows_.size(); }
+  std::size_t bytes() const;
+  // To append to a layout's detail.
+  std::string detail() const;
+  LongRowsView view() const;
+
+ private:
+  Buffer<Index> rows_;
+  Buffer<Count> first_pieces_;
+  Buffer<LongRowsView::Piece> pieces_;
+  Buffer<double> piece_sums_;
+  Buffer<Index> own_indices_;
+  Buffer<double> own_values_;
+  const Index* indices_ = nullptr;
+  const double* values_ = nullptr;
+};
+
+}  // namespace headrace

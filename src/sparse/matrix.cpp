@@ -1,0 +1,112 @@
+#include "headrace/matrix.hpp"
+
+#include <functional>
+
+#include "runtime/stopwatch.hpp"
+#include "sparse/import.hpp"
+#include "sparse/layouts/choose.hpp"
+#include "sparse/matrix_data.hpp"
+#include "sparse/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+void build(MatrixData& matrix, const CsrView& view, Layout layout) {
+  Device& device = matrix.device();
+  ImportedCsr imported = import_csr(device, view);
+  const CsrArrays csr = imported.csr.arrays();
+  if (imported.survey.not_finite)
+    refuse_not_finite(read_entry(device, csr, imported.survey.not_finite.position));
+  matrix.rows = csr.rows;
+  matrix.columns = csr.columns;
+  matrix.nonzeros = csr.entries;
+  matrix.entries = imported.survey;
+  matrix.upload_seconds = imported.upload_seconds;
+
+  if (csr.rows == csr.columns) {
+    matrix.row_scales = {device, csr.rows};
+    matrix.diagonal = survey_diagonal(device, csr, matrix.row_scales.data());
+    if (!matrix.entries.is_symmetric())
+      matrix.asymmetry = find_asymmetry(device, csr, matrix.row_scales.data());
+  }
+
+  OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout);
+  matrix.stored = std::move(built.stored);
+  matrix.order = std::move(built.order);
+  if (!matrix.order.is_identity()) {
+    Buffer<double> reordered(device, csr.rows);
+    matrix.order.from_user(device, matrix.row_scales.data(), reordered.data());
+    matrix.row_scales = std::move(reordered);
+  }
+  // The caller may free or change the view's arrays on return.
+  device.synchronize();
+}
+
+bool overlap(std::span<const double> a, std::span<const double> b) {
+  const std::less<> is_before;
+  return is_before(a.data(), b.data() + b.size()) && is_before(b.data(), a.data() + a.size());
+}
+
+}  // namespace
+
+std::string_view to_string(Layout layout) {
+  switch (layout) {
+    case Layout::csr:
+      return "csr";
+    case Layout::ellr_t:
+      return "ellr-t";
+    case Layout::packed:
+      return "packed";
+    case Layout::automatic:
+      break;
+  }
+  return "auto";
+}
+
+Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options)
+    : data_(std::make_shared<MatrixData>(MatrixData{context})) {
+  const DeviceScope scope(data_->device());
+  Stopwatch stopwatch;
+  build(*data_, csr, options.layout);
+  data_->setup_seconds = stopwatch.lap() - data_->upload_seconds;
+}
+
+void Matrix::multiply(std::span<const double> x, std::span<double> y) const {
+  check_length("x", x.size(), columns(), "columns");
+  check_length("y", y.size(), rows(), "rows");
+  if (y.empty()) return;
+  Device& device = data_->device();
+  const DeviceScope scope(device);
+
+  const DeviceInput<double> input(device, x.data(), columns());
+  const Buffer<double> staged(device, device.holds(y.data()) && !overlap(x, y) ? 0 : rows());
+  double* output = staged.empty() ? y.data() : staged.data();
+
+  if (data_->order.is_identity()) {
+    data_->stored->multiply({input.data(), output});
+  } else {
+    const Buffer<double> own_x(device, columns());
+    const Buffer<double> own_y(device, rows());
+    data_->order.from_user(device, input.data(), own_x.data());
+    data_->stored->multiply({own_x.data(), own_y.data()});
+    data_->order.to_user(device, own_y.data(), output);
+  }
+  if (!staged.empty()) device.copy(y.data(), output, y.size_bytes());
+}
+
+const Context& Matrix::context() const { return data_->context; }
+std::int64_t Matrix::rows() const { return data_->rows; }
+std::int64_t Matrix::columns() const { return data_->columns; }
+std::int64_t Matrix::nonzeros() const { return data_->nonzeros; }
+Layout Matrix::layout() const { return data_->stored->layout(); }
+std::size_t Matrix::stored_bytes() const { return data_->stored->bytes(); }
+double Matrix::upload_seconds() const { return data_->upload_seconds; }
+double Matrix::setup_seconds() const { return data_->setup_seconds; }
+
+std::string Matrix::layout_detail() const {
+  return data_->stored->detail() + (data_->order.is_identity() ? "" : ", reordered");
+}
+
+const MatrixData& data_of(const Matrix& matrix) { return *matrix.data_; }
+
+}  // namespace headrace

@@ -1,0 +1,81 @@
+// A matrix seen by nodes. Where every `block` unknowns in a row belong to one mesh node, the matrix consists
+// of dense block x block pieces and needs one index for each. The view can also renumber the nodes, so that a
+// layout is built in a new order with no reordered copy in between.
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include "sparse/device_csr.hpp"
+
+namespace headrace {
+
+// Larger nodes are seen as several of 2 or 3 unknowns.
+inline constexpr int max_node_block = 3;
+
+struct NodePattern {
+  CsrArrays csr;
+  int block = 1;
+  // Both null, or inverse permutations of a square matrix's nodes.
+  const Index* old_of_new = nullptr;
+  const Index* new_of_old = nullptr;
+
+  // One node's blocks, in the order of their old columns.
+  struct Row {
+    Count first;
+    Index length;
+  };
+
+  HEADRACE_HD Index nodes() const { return node_of(csr.rows); }
+  HEADRACE_HD Index column_nodes() const { return node_of(csr.columns); }
+  Count blocks() const { return csr.entries / (block * block); }
+
+  HEADRACE_HD Row row(Count node) const {
+    const Count top = (old_of_new != nullptr ? old_of_new[node] : node) * block;
+    return {csr.offsets[top], node_of(static_cast<Index>(csr.length(top)))};
+  }
+
+  HEADRACE_HD Index column(const Row& row, Count k) const {
+    const Index node = node_of(csr.indices[row.first + k * block]);
+    return new_of_old != nullptr ? new_of_old[node] : node;
+  }
+
+  // Element (i, j) of the row's k-th block.
+  HEADRACE_HD double value(const Row& row, Count k, int i, int j) const {
+    return csr.values[row.first + (Count{i} * row.length + k) * block + j];
+  }
+
+  // Between the two numberings, for single unknowns.
+  HEADRACE_HD Index old_row(Index row) const { return renumber(old_of_new, row); }
+  HEADRACE_HD Index new_column(Index column) const { return renumber(new_of_old, column); }
+
+  // Spelt out, since dividing by a constant is many times cheaper.
+  HEADRACE_HD Index node_of(Index unknown) const {
+    static_assert(max_node_block == 3);
+    if (block == 1) return unknown;
+    return block == 2 ? unknown / 2 : unknown / 3;
+  }
+
+ private:
+  HEADRACE_HD Index renumber(const Index* nodes, Index unknown) const {
+    if (nodes == nullptr) return unknown;
+    const Index node = node_of(unknown);
+    return (nodes[node] - node) * block + unknown;
+  }
+};
+
+// With the largest block that the matrix consists of.
+NodePattern find_nodes(Device& device, const CsrArrays& csr);
+
+// To append to a layout's detail.
+std::string describe_node_block(int block);
+
+// Calls body(std::integral_constant<int, block>), for kernels that take the block as a template argument.
+template <class Body>
+auto with_node_block(int block, const Body& body) {
+  if (block == 3) return body(std::integral_constant<int, 3>{});
+  if (block == 2) return body(std::integral_constant<int, 2>{});
+  return body(std::integral_constant<int, 1>{});
+}
+
+}  // namespace headrace

@@ -1,0 +1,82 @@
+// What a solver needs to know of a matrix, gathered while its CSR arrays are at hand.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "runtime/totals.hpp"
+#include "sparse/device_csr.hpp"
+
+namespace headrace {
+
+struct MatrixEntry {
+  Index row = 0;
+  Index column = 0;
+  double value = 0;
+};
+
+// From one streaming pass. Positions are among the entries.
+struct EntrySurvey {
+  FirstSeen bad_index;
+  FirstSeen disorder;
+  FirstSeen not_finite;
+  Count below_diagonal = 0;
+  Count above_diagonal = 0;
+  // Each non-zero adds a hash of itself below the diagonal, and subtracts its mirror image's above it. An
+  // unsymmetric matrix gives zero with a chance of 2^-64, and no entry has to be looked up.
+  std::uint64_t imbalance = 0;
+
+  bool is_symmetric() const { return imbalance == 0; }
+
+  HEADRACE_HD void operator+=(const EntrySurvey& other) {
+    bad_index += other.bad_index;
+    disorder += other.disorder;
+    not_finite += other.not_finite;
+    below_diagonal += other.below_diagonal;
+    above_diagonal += other.above_diagonal;
+    imbalance += other.imbalance;
+  }
+};
+
+// Positions are rows.
+struct DiagonalSurvey {
+  FirstSeen positive;
+  FirstSeen negative;
+  // A zero or missing diagonal entry in a row that has other non-zeros.
+  FirstSeen zero;
+  FirstSeen empty_row;
+  Smallest<double> smallest_scale;
+  Largest<double> largest_scale{0};
+
+  // A power of two midway, on a logarithmic scale, between the rows' scales.
+  double typical_scale() const;
+
+  HEADRACE_HD void operator+=(const DiagonalSurvey& other) {
+    positive += other.positive;
+    negative += other.negative;
+    zero += other.zero;
+    empty_row += other.empty_row;
+    smallest_scale += other.smallest_scale;
+    largest_scale += other.largest_scale;
+  }
+};
+
+// The pair of entries that differ most, relative to the geometric mean of their rows' scales.
+struct Asymmetry {
+  double relative = 0;
+  MatrixEntry entry;
+  double mirrored = 0;
+};
+
+// Needs valid offsets, and nothing else.
+EntrySurvey survey_entries(Device& device, const CsrArrays& csr);
+
+// Writes each row's scale: |a_ii|, or where that is zero the row's largest magnitude, or for an empty row the
+// typical scale.
+DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, double* row_scales);
+
+Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales);
+
+MatrixEntry read_entry(Device& device, const CsrArrays& csr, Count entry);
+
+}  // namespace headrace
