@@ -22,6 +22,14 @@ find_package(fmt REQUIRED)
 add_subdirectory(src/base)
 add_subdirectory(src/io)
 add_subdirectory(src/gallery)
+add_subdirectory(src/runtime)
+add_subdirectory(src/sparse)
+add_subdirectory(src/solve)
+
+# Everything, for programs that do not mind linking what they do not use.
+add_library(headrace_all INTERFACE)
+add_library(Headrace::headrace ALIAS headrace_all)
+target_link_libraries(headrace_all INTERFACE headrace_solve headrace_io headrace_gallery)
 
 if(HEADRACE_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,15 @@
+// The whole public interface.
+#pragma once
+
+#include "headrace/context.hpp"
+#include "headrace/csr.hpp"
+#include "headrace/dense.hpp"
+#include "headrace/device_vector.hpp"
+#include "headrace/error.hpp"
+#include "headrace/gallery.hpp"
+#include "headrace/io.hpp"
+#include "headrace/matrix.hpp"
+#include "headrace/operator.hpp"
+#include "headrace/solver.hpp"
+#include "headrace/summary.hpp"
+#include "headrace/version.hpp"

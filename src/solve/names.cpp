@@ -1,0 +1,19 @@
+// The solver's enumerations as text.
+#include <array>
+
+#include "headrace/solver.hpp"
+
+namespace headrace {
+
+std::string_view to_string(Method method) { return std::array{"auto", "cg"}.at(static_cast<int>(method)); }
+
+std::string_view to_string(Preconditioner preconditioner) {
+  return std::array{"auto", "none", "jacobi", "custom"}.at(static_cast<int>(preconditioner));
+}
+
+std::string_view to_string(Status status) {
+  return std::array{"converged", "max_iterations", "stagnated", "breakdown", "stopped"}.at(
+      static_cast<int>(status));
+}
+
+}  // namespace headrace

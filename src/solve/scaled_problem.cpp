@@ -1,0 +1,141 @@
+#include "solve/scaled_problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/parallel.hpp"
+#include "solve/diagnosis.hpp"
+
+namespace headrace {
+namespace {
+
+// Binary exponents, which cannot overflow where b / D would.
+struct RightSideSurvey {
+  FirstSeen not_finite;
+  FirstSeen nonzero;
+  Largest<int> plain_exponent;
+  Largest<int> scaled_exponent;
+
+  HEADRACE_HD void operator+=(const RightSideSurvey& other) {
+    not_finite += other.not_finite;
+    nonzero += other.nonzero;
+    plain_exponent += other.plain_exponent;
+    scaled_exponent += other.scaled_exponent;
+  }
+};
+
+struct NormTotals {
+  ResidualNorms squares;
+  // Keeps a residual whose squares all vanish from passing for zero.
+  ResidualNorms largest;
+
+  HEADRACE_HD void add(double r, double row_scale, NormWeights weights) {
+    const double plain = std::fabs(r) * weights.plain;
+    const double scaled = std::fabs(r) / row_scale * weights.scaled;
+    *this += {{plain * plain, scaled * scaled}, {plain, scaled}};
+  }
+
+  HEADRACE_HD void operator+=(const NormTotals& other) {
+    squares = {squares.plain + other.squares.plain, squares.scaled + other.squares.scaled};
+    largest = {larger(largest.plain, other.largest.plain), larger(largest.scaled, other.largest.scaled)};
+  }
+
+  // `larger` keeps a NaN in its first argument.
+  ResidualNorms norms() const {
+    return {larger(std::sqrt(squares.plain), largest.plain),
+            larger(std::sqrt(squares.scaled), largest.scaled)};
+  }
+};
+
+// One whose inverse is also a normal number.
+double power_of_two(int exponent) { return std::ldexp(1.0, std::clamp(exponent, -1022, 1022)); }
+
+HEADRACE_HD Count user_row(const Index* user_rows, Count row) {
+  return user_rows != nullptr ? user_rows[row] : row;
+}
+
+RightSideSurvey copy_and_survey(const System& system, const double* user_b, double* b) {
+  const Index* user_rows = system.user_rows;
+  const double* row_scales = system.row_scales;
+  return system.communicator.merge(
+      reduce<RightSideSurvey>(system.device, system.rows, [=] HEADRACE_HD(Count i, RightSideSurvey & total) {
+        const double value = b[i] = user_b[user_row(user_rows, i)];
+        if (!std::isfinite(value)) {
+          total.not_finite.add(user_row(user_rows, i));
+        } else if (value != 0) {
+          total.nonzero.add(i);
+          total.plain_exponent.add(ilogb(value));
+          total.scaled_exponent.add(ilogb(value) - ilogb(row_scales[i]));
+        }
+      }));
+}
+
+ResidualNorms scale_and_measure(const System& system, double scale, NormWeights weights, double* b) {
+  const double* row_scales = system.row_scales;
+  const auto add_row = [=] HEADRACE_HD(Count i, NormTotals & total) {
+    b[i] *= scale;
+    total.add(b[i], row_scales[i], weights);
+  };
+  return system.communicator.merge(reduce<NormTotals>(system.device, system.rows, add_row)).norms();
+}
+
+}  // namespace
+
+ScaledProblem::ScaledProblem(const System& system, const double* b)
+    : system_(system), b_(system.device, system.rows) {
+  const RightSideSurvey survey = copy_and_survey(system, b, b_.data());
+  if (survey.not_finite) refuse_not_finite("b", survey.not_finite.position);
+  if (!survey.nonzero) return;
+  scale_ = power_of_two(-(survey.plain_exponent.value + survey.scaled_exponent.value) / 2);
+  weights_ = {power_of_two(-survey.plain_exponent.value - std::ilogb(scale_)),
+              power_of_two(-survey.scaled_exponent.value - std::ilogb(scale_))};
+  b_norms_ = scale_and_measure(system, scale_, weights_, b_.data());
+}
+
+double ScaledProblem::weighted(double user_norm) const {
+  return std::ldexp(user_norm, std::ilogb(scale_) + std::ilogb(weights_.plain));
+}
+
+void ScaledProblem::import_guess(const double* user_x, double* x) const {
+  const Index* user_rows = system_.user_rows;
+  const double scale = scale_;
+  const auto import_row = [=] HEADRACE_HD(Count i, FirstSeen & not_finite) {
+    const double value = user_x[user_row(user_rows, i)];
+    if (!std::isfinite(value)) not_finite.add(user_row(user_rows, i));
+    x[i] = value * scale;
+  };
+  const FirstSeen not_finite =
+      system_.communicator.merge(reduce<FirstSeen>(system_.device, system_.rows, import_row));
+  if (not_finite) refuse_not_finite("the guess", not_finite.position);
+}
+
+void ScaledProblem::export_solution(const double* x, double* user_x) const {
+  const Index* user_rows = system_.user_rows;
+  const double unscale = 1 / scale_;
+  for_each(system_.device, system_.rows,
+           [=] HEADRACE_HD(Count i) { user_x[user_row(user_rows, i)] = x[i] * unscale; });
+}
+
+void ScaledProblem::add_base(const double* base, double* x) const {
+  const double scale = scale_;
+  const double unscale = 1 / scale_;
+  for_each(system_.device, system_.rows,
+           [=] HEADRACE_HD(Count i) { x[i] = (x[i] + base[i]) * unscale * scale; });
+}
+
+ResidualNorms ScaledProblem::residual(const double* x, double* r) const {
+  system_.matrix.multiply({x, r});
+  const double* b = b_.data();
+  const double* row_scales = system_.row_scales;
+  const NormWeights weights = weights_;
+  const auto add_row = [=] HEADRACE_HD(Count i, NormTotals & total) {
+    // An x that no row reads must be finite too.
+    r[i] = std::isfinite(x[i]) ? b[i] - r[i] : x[i];
+    total.add(r[i], row_scales[i], weights);
+  };
+  return system_.communicator.merge(reduce<NormTotals>(system_.device, system_.rows, add_row)).norms();
+}
+
+void ScaledProblem::copy_b(double* r) const { system_.device.copy(r, b_.data(), b_.bytes()); }
+
+}  // namespace headrace

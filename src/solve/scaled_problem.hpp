@@ -1,0 +1,42 @@
+// The right-hand side and the true residual.
+//
+// b is multiplied by a power of two that brings r.z near 1, whatever the units of A and b. That changes no
+// rounding, so a residual computed here is the one that the user's own values give.
+#pragma once
+
+#include "runtime/buffer.hpp"
+#include "solve/stop_rule.hpp"
+#include "solve/system.hpp"
+
+namespace headrace {
+
+class ScaledProblem {
+ public:
+  // `b` is device memory in the user's order, and is not kept. Throws InputError where it is not finite.
+  ScaledProblem(const System& system, const double* b);
+
+  bool is_zero() const { return b_norms_.plain == 0; }
+  NormWeights weights() const { return weights_; }
+  ResidualNorms b_norms() const { return b_norms_; }
+  // A plain norm in the user's units, as the norms here give it.
+  double weighted(double user_norm) const;
+
+  // Between the user's order and units and the solver's. Importing throws InputError where x is not finite.
+  void import_guess(const double* user_x, double* x) const;
+  void export_solution(const double* x, double* user_x) const;
+
+  // x += base, rounded to what export_solution can represent.
+  void add_base(const double* base, double* x) const;
+  // r = b - A x. The norms are not finite where r is not.
+  ResidualNorms residual(const double* x, double* r) const;
+  void copy_b(double* r) const;
+
+ private:
+  const System& system_;
+  Buffer<double> b_;
+  double scale_ = 1;
+  NormWeights weights_;
+  ResidualNorms b_norms_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,28 @@
+// A system as the methods see it: this part's rows, in the layout's order.
+#pragma once
+
+#include "runtime/communicator.hpp"
+#include "sparse/operator.hpp"
+
+namespace headrace {
+
+struct System {
+  Device& device;
+  Communicator& communicator;
+  const DeviceOperator& matrix;
+  Count rows;
+  // The length of a vector that the matrix multiplies: the rows, and then any ghosts.
+  Count columns;
+  // For each row, the user's number; null where they are the same.
+  const Index* user_rows;
+
+  // D, the stop rule's positive scale of each row, and a power of two typical of it.
+  const double* row_scales;
+  double typical_scale;
+
+  // The preconditioner is D, or this operator, or if neither then none.
+  bool is_jacobi;
+  const DeviceOperator* preconditioner;
+};
+
+}  // namespace headrace
