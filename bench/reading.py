@@ -30,7 +30,9 @@ def read_with_headrace(program: Path, file: Path) -> Reading:
     command = [str(program.resolve()), "solve", str(file), *options]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode not in (0, 1):  # 1 is "not converged", as no iteration is allowed
-        sys.exit(f"{file}: headrace ended with status {run.returncode}: {run.stderr.strip()}")
+        sys.exit(
+            f"{file}: headrace ended with status {run.returncode}: {run.stderr.strip()}"
+        )
     report = json.loads(run.stdout)
     return Reading(report["rows"], report["nonzeros"], report["seconds"]["read"])
 
@@ -45,7 +47,10 @@ def read_with_scipy(file: Path) -> Reading:
 
 def compare(program: Path, file: Path, repeat: int) -> str:
     """One row of the table. The two take turns, so that a busy spell slows both."""
-    pairs = [(read_with_headrace(program, file), read_with_scipy(file)) for _ in range(repeat)]
+    pairs = [
+        (read_with_headrace(program, file), read_with_scipy(file))
+        for _ in range(repeat)
+    ]
     for ours, theirs in pairs:
         if (ours.rows, ours.nonzeros) != (theirs.rows, theirs.nonzeros):
             sys.exit(f"{file}: Headrace read {ours}, but SciPy {theirs}")
@@ -63,8 +68,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("headrace", type=Path, help="the program")
-    parser.add_argument("files", type=Path, nargs="+", help="square matrices, in Matrix Market")
-    parser.add_argument("--repeat", type=int, default=5, help="report the best of this many runs")
+    parser.add_argument(
+        "files", type=Path, nargs="+", help="square matrices, in Matrix Market"
+    )
+    parser.add_argument(
+        "--repeat", type=int, default=5, help="report the best of this many runs"
+    )
     args = parser.parse_args()
     if args.repeat < 1:
         parser.error("--repeat must be at least 1")
