@@ -14,5 +14,13 @@ function(headrace_tests name)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
+add_library(test_support STATIC support/matrices.cpp)
+headrace_configure(test_support)
+target_include_directories(test_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_support PRIVATE headrace_base GTest::gtest)
+
 add_subdirectory(io)
 add_subdirectory(gallery)
+add_subdirectory(runtime)
+add_subdirectory(sparse)
+add_subdirectory(solve)

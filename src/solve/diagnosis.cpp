@@ -21,6 +21,9 @@ constexpr double singular_residual = 1e-3;
 // The bound on x's relative error past which the user is warned.
 constexpr double doubtful_error = 1e-2;
 
+// A diagonal that varies more than this is reason enough for a solve without Jacobi to fail.
+constexpr double uneven_diagonal = 100;
+
 constexpr std::string_view needs_definite =
     "conjugate gradients need a definite matrix, so use a solver for indefinite systems";
 
@@ -77,11 +80,11 @@ std::string singular_advice(const MatrixData* matrix) {
   return "the matrix is singular or nearly so, and b is not in its range; check the boundary conditions";
 }
 
-std::string limit_advice(const Outcome& outcome, const Result& result) {
+std::string limit_advice(const Outcome& outcome) {
   const bool has_parted = outcome.history.back() < 0.1 * outcome.relative.plain;
   if (has_parted && outcome.reached < singular_residual) return floor_advice(outcome);
-  return fmt::format("the residual is {:.1e}; raise the limit{}, or go on from this x as the guess",
-                     outcome.reached, result.precond == Preconditioner::none ? ", use a preconditioner" : "");
+  return fmt::format("the residual is {:.1e}; raise the limit, or go on from this x as the guess",
+                     outcome.reached);
 }
 
 std::string indefinite_advice(const Outcome& outcome, const MatrixData* matrix, const Result& result) {
@@ -102,7 +105,7 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const MatrixData*
       return {Status::stopped, "stopped by the monitor"};
     case Ending::limit:
       return {Status::max_iterations, fmt::format("not converged within the limit of {} iterations: {}",
-                                                  outcome.iterations, limit_advice(outcome, result))};
+                                                  outcome.iterations, limit_advice(outcome))};
     case Ending::stagnated:
       if (outcome.reached < singular_residual) return {Status::stagnated, floor_advice(outcome)};
       return {Status::stagnated, fmt::format("the residual has stopped falling at {:.1e}: {}",
@@ -114,10 +117,10 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const MatrixData*
       if (is_at_floor) return {Status::stagnated, floor_advice(outcome)};
       return {Status::breakdown, "the residual grew without bound: " + singular_advice(matrix)};
     case Ending::overflowed:
-      return {
-          Status::breakdown,
-          "a value left the range of double precision: the solution is too large for it, or the matrix is "
-          "singular; rescale the system"};
+      return {Status::breakdown,
+              "a value left the range of double precision: the solution is too large or too small for it, or "
+              "the matrix is "
+              "singular; rescale the system"};
   }
   return {Status::converged, ""};
 }
@@ -172,7 +175,16 @@ void refuse_not_finite(std::string_view vector, Count row) {
 
 void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result) {
   std::tie(result.status, result.message) = verdict(outcome, matrix, result);
-  if (result.converged()) add_warnings(outcome, options, result);
+  if (result.converged()) {
+    add_warnings(outcome, options, result);
+  } else if (result.precond == Preconditioner::none && matrix != nullptr &&
+             result.status != Status::stopped) {
+    const double spread = matrix->diagonal.largest_scale.value / matrix->diagonal.smallest_scale.value;
+    if (spread > uneven_diagonal) {
+      result.message += fmt::format(
+          ". The diagonal spans a factor of {:.0e}, so try the preconditioner jacobi first", spread);
+    }
+  }
 }
 
 }  // namespace headrace

@@ -55,6 +55,7 @@ class Refinement {
     for (bool is_first = true; !ending && !targets_.are_met_by(best_norms_); is_first = false) {
       ending = outcome_.iterations < max_iterations_ ? improve(is_first) : Ending::limit;
     }
+    if (ending == Ending::stagnated && problem_.strains_range()) ending = Ending::overflowed;
     outcome_.ending = ending && !targets_.are_met_by(best_norms_) ? *ending : Ending::converged;
     outcome_.relative = relative(best_norms_);
     outcome_.reached = reached_by(best_norms_);

@@ -86,6 +86,7 @@ ScaledProblem::ScaledProblem(const System& system, const double* b)
   const RightSideSurvey survey = copy_and_survey(system, b, b_.data());
   if (survey.not_finite) refuse_not_finite("b", survey.not_finite.position);
   if (!survey.nonzero) return;
+  strains_range_ = std::abs(survey.scaled_exponent.value) > 1010;
   scale_ = power_of_two(-(survey.plain_exponent.value + survey.scaled_exponent.value) / 2);
   weights_ = {power_of_two(-survey.plain_exponent.value - std::ilogb(scale_)),
               power_of_two(-survey.scaled_exponent.value - std::ilogb(scale_))};

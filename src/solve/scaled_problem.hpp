@@ -16,6 +16,8 @@ class ScaledProblem {
   ScaledProblem(const System& system, const double* b);
 
   bool is_zero() const { return b_norms_.plain == 0; }
+  // Whether b / D, which is roughly x, is at the edge of what a double holds to full precision.
+  bool strains_range() const { return strains_range_; }
   NormWeights weights() const { return weights_; }
   ResidualNorms b_norms() const { return b_norms_; }
   // A plain norm in the user's units, as the norms here give it.
@@ -35,6 +37,7 @@ class ScaledProblem {
   const System& system_;
   Buffer<double> b_;
   double scale_ = 1;
+  bool strains_range_ = false;
   NormWeights weights_;
   ResidualNorms b_norms_;
 };

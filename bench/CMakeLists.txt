@@ -1,0 +1,14 @@
+set(HEADRACE_BENCH_CPU native CACHE STRING "The -march that Eigen is compiled for")
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+add_executable(headrace-bench main.cpp problem.cpp cpu_suites.cpp eigen_peer.cpp)
+headrace_configure(headrace-bench)
+target_link_libraries(headrace-bench PRIVATE Headrace::headrace Eigen3::Eigen)
+# GCC 12 warns about its own AVX-512 headers.
+set_source_files_properties(eigen_peer.cpp PROPERTIES COMPILE_OPTIONS
+  "-march=${HEADRACE_BENCH_CPU};$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+
+if(HEADRACE_WITH_CUDA)
+  target_sources(headrace-bench PRIVATE gpu_suites.cpp cusparse_peer.cu)
+  target_link_libraries(headrace-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
+endif()

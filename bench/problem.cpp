@@ -1,0 +1,86 @@
+#include "problem.hpp"
+
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "headrace/io.hpp"
+
+namespace headrace::bench {
+namespace {
+
+struct RowSum {
+  double value = 0;
+  double magnitude = 0;
+};
+
+RowSum multiply_row(const HostCsr& a, std::int64_t row, std::span<const double> x) {
+  RowSum sum;
+  for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
+    const double term = a.values[k] * x[a.column_indices[k]];
+    sum.value += term;
+    sum.magnitude += std::fabs(term);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Problem load_problem(const std::string& path) {
+  const std::string file = std::filesystem::path(path).filename();
+  Problem problem = {.name = file.substr(0, file.find('.')), .matrix = read_matrix(path)};
+  const HostCsr& a = problem.matrix;
+  if (a.nonzeros() > std::numeric_limits<int>::max())
+    throw std::runtime_error(path + " is too large for the peers");
+  problem.narrow_offsets.assign(a.row_offsets.begin(), a.row_offsets.end());
+
+  const auto b_path = std::filesystem::path(path).replace_filename(problem.name + ".b.npy");
+  if (std::filesystem::exists(b_path)) {
+    const HostDense b = read_vectors(b_path);
+    problem.b.assign(b.values.begin(), b.values.end());
+  } else {
+    const std::vector ones(a.columns, 1.0);
+    for (std::int64_t row = 0; row < a.rows; ++row) problem.b.push_back(multiply_row(a, row, ones).value);
+  }
+  return problem;
+}
+
+void check_product(const Problem& problem, std::span<const double> y, const std::string& who) {
+  std::int64_t wrong = 0;
+#pragma omp parallel for reduction(+ : wrong)
+  for (std::int64_t row = 0; row < problem.matrix.rows; ++row) {
+    const RowSum expected = multiply_row(problem.matrix, row, problem.b);
+    wrong += std::fabs(y[row] - expected.value) <= 1e-13 * expected.magnitude ? 0 : 1;
+  }
+  if (wrong > 0)
+    throw std::runtime_error(fmt::format("{} on {}: {} rows are wrong", who, problem.name, wrong));
+}
+
+void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who) {
+  double r_squared = 0;
+  double b_squared = 0;
+#pragma omp parallel for reduction(+ : r_squared, b_squared)
+  for (std::int64_t row = 0; row < problem.matrix.rows; ++row) {
+    r_squared += std::pow(problem.b[row] - multiply_row(problem.matrix, row, x).value, 2);
+    b_squared += std::pow(problem.b[row], 2);
+  }
+  const double residual = std::sqrt(r_squared / b_squared);
+  if (!(residual <= limit)) {
+    throw std::runtime_error(fmt::format("{} on {}: the residual is {:.2e}", who, problem.name, residual));
+  }
+}
+
+void check_agreement(std::span<const double> a, std::span<const double> b, const std::string& who) {
+  double difference = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    difference += std::pow(a[i] - b[i], 2);
+    size += std::pow(a[i], 2);
+  }
+  if (!(difference <= 1e-8 * size)) throw std::runtime_error(who + ": the results differ");
+}
+
+}  // namespace headrace::bench

@@ -1,0 +1,35 @@
+// A benchmark system, and the checks of every timed result. They share no code with the kernels.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "headrace/csr.hpp"
+
+namespace headrace::bench {
+
+struct Problem {
+  std::string name;
+  HostCsr matrix;
+  // As the peers take them.
+  std::vector<int> narrow_offsets;
+  std::vector<double> b;
+
+  // With 32-bit offsets.
+  double csr_bytes() const { return 12.0 * matrix.nonzeros() + 4.0 * (matrix.rows + 1); }
+};
+
+// b is NAME.b.npy where that lies beside the matrix, and otherwise A times a vector of ones.
+Problem load_problem(const std::string& path);
+
+// Throws unless y = A b to within rounding.
+void check_product(const Problem& problem, std::span<const double> y, const std::string& who);
+
+// Throws unless |b - A x| / |b| is at most `limit`.
+void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who);
+
+// Throws unless the two vectors agree to a few digits.
+void check_agreement(std::span<const double> a, std::span<const double> b, const std::string& who);
+
+}  // namespace headrace::bench

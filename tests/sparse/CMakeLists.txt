@@ -1,0 +1,2 @@
+headrace_tests(sparse SOURCES huge_test.cpp import_test.cpp product_test.cpp
+  LINKS headrace_sparse headrace_gallery test_support)

@@ -1,0 +1,42 @@
+// The contract suite's fixture: each test runs on the CPU and on a GPU.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include <gtest/gtest.h>
+
+#include "headrace/context.hpp"
+#include "headrace/error.hpp"
+
+namespace headrace::testing {
+
+inline bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::string(value) == "1";
+}
+
+// A missing GPU is a skip, or a failure with HEADRACE_REQUIRE_GPU=1.
+class OnEachDevice : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    try {
+      context_ = std::make_unique<Context>(ContextOptions{.device = GetParam()});
+    } catch (const DeviceError& error) {
+      if (is_set("HEADRACE_REQUIRE_GPU")) FAIL() << error.what();
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  const Context& context() const { return *context_; }
+
+ private:
+  std::unique_ptr<Context> context_;
+};
+
+#define RUN_ON_EACH_DEVICE(Suite)                                     \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "cuda"), \
+                           [](const auto& device) { return device.param; })
+
+}  // namespace headrace::testing
