@@ -3,7 +3,7 @@
 #include <Eigen/IterativeLinearSolvers>
 #include <Eigen/SparseCore>
 
-#include "runtime/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 namespace headrace::bench {
 

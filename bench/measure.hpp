@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/stopwatch.hpp"
 #include "headrace/context.hpp"
-#include "runtime/stopwatch.hpp"
 
 namespace headrace::bench {
 

@@ -39,6 +39,7 @@ enum class Status {
 std::string_view to_string(Method method);
 std::string_view to_string(Preconditioner preconditioner);
 std::string_view to_string(Status status);
+std::string_view to_string(StopRule rule);
 
 struct SolverOptions {
   Method method = Method::automatic;

@@ -11,6 +11,10 @@ std::string_view to_string(Preconditioner preconditioner) {
   return std::array{"auto", "none", "jacobi", "custom"}.at(static_cast<int>(preconditioner));
 }
 
+std::string_view to_string(StopRule rule) {
+  return std::array{"both", "residual"}.at(static_cast<int>(rule));
+}
+
 std::string_view to_string(Status status) {
   return std::array{"converged", "max_iterations", "stagnated", "breakdown", "stopped"}.at(
       static_cast<int>(status));

@@ -14,7 +14,7 @@ namespace headrace {
 
 struct ResidentCgView {
   static constexpr int max_blocks = 192;
-  static constexpr int max_threads = 1024;
+  static constexpr int max_threads = 512;
   // In shared memory: a value, a product and a column for each entry; x, z, p, q, D and a start for each row.
   static constexpr Count bytes_per_entry = 20;
   static constexpr Count bytes_per_row = 44;

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "base/stopwatch.hpp"
 #include "headrace/error.hpp"
-#include "runtime/stopwatch.hpp"
 #include "solve/diagnosis.hpp"
 #include "solve/refinement.hpp"
 #include "solve/user_operator.hpp"

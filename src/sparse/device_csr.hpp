@@ -45,19 +45,22 @@ struct DeviceCsr {
 // The entries cut into runs of equal length, so that a loop over them is balanced whatever the rows' lengths.
 class EntryRuns {
  public:
-  // Each run starts with a search for its row. Short runs keep a GPU's neighbouring threads on nearby lines.
-  EntryRuns(const Device& device, const CsrArrays& csr) : csr_(csr), length_(device.is_gpu() ? 16 : 128) {}
+  // On a GPU the runs of a warp interleave, so that its loads coalesce.
+  EntryRuns(const Device& device, const CsrArrays& csr)
+      : csr_(csr), length_(device.is_gpu() ? 16 : 128), interleaved_(device.is_gpu() ? 32 : 1) {}
 
-  Count size() const { return divide_up(csr_.entries, length_); }
+  Count size() const { return divide_up(csr_.entries, Count{length_} * interleaved_) * interleaved_; }
 
   // Calls body(row, entry) for each entry of one run.
   template <class Body>
   HEADRACE_HD void visit(Count run, const Body& body) const {
-    const Count first = run * length_;
-    const Count last = smaller(first + length_, csr_.entries);
+    const Count lane = run & (interleaved_ - 1);
+    const Count first = (run - lane) * length_ + lane;
+    const Count last = smaller(first + Count{length_} * interleaved_, csr_.entries);
+    if (first >= last) return;
     Index row = csr_.row_of(first);
     Count row_end = csr_.offsets[row + 1];
-    for (Count entry = first; entry < last; ++entry) {
+    for (Count entry = first; entry < last; entry += interleaved_) {
       while (entry >= row_end) row_end = csr_.offsets[++row + 1];
       body(row, entry);
     }
@@ -65,7 +68,8 @@ class EntryRuns {
 
  private:
   CsrArrays csr_;
-  Count length_;
+  int length_;
+  int interleaved_;
 };
 
 }  // namespace headrace

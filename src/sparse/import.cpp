@@ -2,9 +2,9 @@
 
 #include <bit>
 
+#include "base/stopwatch.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/primitives.hpp"
-#include "runtime/stopwatch.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {

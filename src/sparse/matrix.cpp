@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "runtime/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "sparse/import.hpp"
 #include "sparse/layouts/choose.hpp"
 #include "sparse/matrix_data.hpp"

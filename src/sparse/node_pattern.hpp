@@ -40,6 +40,13 @@ struct NodePattern {
     return new_of_old != nullptr ? new_of_old[node] : node;
   }
 
+  // Which of a renumbered node's blocks is on the diagonal, or would be; at most the row's length.
+  HEADRACE_HD int diagonal_of(const Row& row, Count node) const {
+    const Index first_column = old_of_new[node] * block;
+    return static_cast<int>(first_where(
+        0, row.length, [&](Count k) { return csr.indices[row.first + k * block] >= first_column; }));
+  }
+
   // Element (i, j) of the row's k-th block.
   HEADRACE_HD double value(const Row& row, Count k, int i, int j) const {
     return csr.values[row.first + (Count{i} * row.length + k) * block + j];
@@ -62,6 +69,33 @@ struct NodePattern {
     const Index node = node_of(unknown);
     return (nodes[node] - node) * block + unknown;
   }
+};
+
+// A loop over nodes in which several threads of a GPU share each node. With a thread to each, the rows that a
+// multiprocessor has half read would not fit in its cache.
+class SharedNodes {
+ public:
+  struct Share {
+    Count node;
+    int part;
+  };
+
+  SharedNodes(const Device& device, const NodePattern& pattern) {
+    const Count values_per_node = pattern.csr.entries / larger(pattern.nodes(), 1);
+    while (device.is_gpu() && parts() < 8 && parts() * 8 < values_per_node + 1) ++part_bits_;
+  }
+
+  HEADRACE_HD int parts() const { return 1 << part_bits_; }
+  // For a multiple of 32 nodes.
+  Count threads(Count nodes) const { return nodes << part_bits_; }
+  // A warp has the same part of 32 nodes in a row.
+  HEADRACE_HD Share share_of(Count thread) const {
+    const Count warp = thread / 32;
+    return {(warp >> part_bits_) * 32 + thread % 32, static_cast<int>(warp) & (parts() - 1)};
+  }
+
+ private:
+  int part_bits_ = 0;
 };
 
 // With the largest block that the matrix consists of.

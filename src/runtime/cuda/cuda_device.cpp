@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
 #include <fmt/format.h>
@@ -20,6 +21,9 @@ constexpr int staging_lanes = 8;
 constexpr std::size_t staging_slot_bytes = 1 << 20;
 // Smaller copies have too few pieces to share out, and CUDA's own staging serves them.
 constexpr std::size_t smallest_staged_copy = 2 * staging_slot_bytes;
+
+// Sums and counts come back through pinned memory of this size, which shortens each wait for them.
+constexpr std::size_t landing_bytes = 128 << 10;
 
 // No card keeps more blocks than this on one multiprocessor.
 constexpr int max_blocks_per_multiprocessor = 32;
@@ -131,6 +135,7 @@ CudaDevice::CudaDevice(int ordinal, const ContextOptions& options)
   check(cudaMalloc(&scratch, bytes), "allocate");
   sum_scratch_.reset(static_cast<double*>(scratch));
   check(cudaMemsetAsync(scratch, 0, bytes, stream_), "clear memory");
+  landing_ = pin(landing_bytes);
 }
 
 CudaDevice::~CudaDevice() {
@@ -158,10 +163,17 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   const bool is_download = source == cudaMemoryTypeDevice && target == cudaMemoryTypeUnregistered;
 
   if ((is_upload || is_download) && bytes >= smallest_staged_copy) {
-    const std::lock_guard lock(ring_mutex_);
+    const std::lock_guard lock(pinned_mutex_);
     if (!ring_) ring_.emplace(ordinal_, stream_, std::min(staging_lanes, threads()), staging_slot_bytes);
     if (is_upload) return ring_->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes);
     return ring_->download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+  }
+  if (is_download && bytes <= landing_bytes) {
+    const std::lock_guard lock(pinned_mutex_);
+    check(cudaMemcpyAsync(landing_.get(), from, bytes, cudaMemcpyDeviceToHost, stream_), "copy");
+    synchronize();
+    std::memcpy(to, landing_.get(), bytes);
+    return;
   }
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
   // CUDA has already staged an upload from ordinary memory when it returns.

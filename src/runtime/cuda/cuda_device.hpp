@@ -51,7 +51,8 @@ class CudaDevice final : public Device {
   cudaStream_t stream_;
   Owned<double*, cudaFree> sum_scratch_;
 
-  std::mutex ring_mutex_;
+  std::mutex pinned_mutex_;
+  PinnedMemory landing_;
   std::optional<StagingRing> ring_;
   std::mutex fits_mutex_;
   std::map<std::pair<const void*, int>, KernelFit> fits_;

@@ -6,6 +6,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "runtime/cuda/check.hpp"
+
 namespace headrace::gpu {
 
 template <auto Destroy>
@@ -20,5 +22,11 @@ using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
 using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 using PinnedMemory = Owned<char*, cudaFreeHost>;
+
+inline PinnedMemory pin(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault), "pin host memory");
+  return PinnedMemory(static_cast<char*>(memory));
+}
 
 }  // namespace headrace::gpu

@@ -30,10 +30,11 @@ class StagingRing::Pieces {
 };
 
 StagingRing::StagingRing(int ordinal, cudaStream_t stream, int lanes, std::size_t slot_bytes)
-    : ordinal_(ordinal), stream_(stream), lanes_(lanes), slot_bytes_(slot_bytes) {
-  void* memory = nullptr;
-  check(cudaHostAlloc(&memory, slot_bytes * 2 * lanes, cudaHostAllocDefault), "pin the staging memory");
-  memory_.reset(static_cast<char*>(memory));
+    : ordinal_(ordinal),
+      stream_(stream),
+      lanes_(lanes),
+      slot_bytes_(slot_bytes),
+      memory_(pin(slot_bytes * 2 * lanes)) {
   for (int slot = 0; slot < 2 * lanes; ++slot) {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");

@@ -13,18 +13,28 @@ __device__ __forceinline__ double group_sum(double value, int lanes = warp_size)
   return value;
 }
 
+// A lane keeps one of two sums and hands the other to the lane `distance` away.
+__device__ __forceinline__ double keep_one(double low, double high, int distance) {
+  const bool keeps_high = (threadIdx.x & distance) != 0;
+  return (keeps_high ? high : low) + __shfl_xor_sync(whole_warp, keeps_high ? low : high, distance);
+}
+
 // Warp n gets the block's sum of values[n]. The block has at least N warps, and passes a barrier before it
 // calls this again.
 template <int N>
 __device__ __forceinline__ double block_sums(const double (&values)[N]) {
+  static_assert(N == 1 || N == 3);
   __shared__ double warp_sums[N][warp_size];
   const unsigned warp = threadIdx.x / warp_size;
   const unsigned lane = threadIdx.x % warp_size;
-#pragma unroll
-  for (int n = 0; n < N; ++n) {
-    const double sum = group_sum(values[n]);
-    if (lane == 0) warp_sums[n][warp] = sum;
+  double sum = 0;
+  if constexpr (N == 1) {
+    sum = group_sum(values[0]);
+  } else {
+    // Each quarter of the warp ends with one of the sums, in 6 shuffles rather than 15.
+    sum = group_sum(keep_one(keep_one(values[0], values[2], 16), keep_one(values[1], 0, 16), 8), 8);
   }
+  if (lane % 8 == 0 && lane / 8 < N) warp_sums[lane / 8][warp] = sum;
   __syncthreads();
   if (warp >= N) return 0;
   return group_sum(lane < blockDim.x / warp_size ? warp_sums[warp][lane] : 0);

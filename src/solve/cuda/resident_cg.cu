@@ -12,7 +12,7 @@ namespace {
 using View = ResidentCgView;
 
 // Reads of p that a thread has in flight.
-constexpr int gather_batch = 4;
+constexpr int gather_batch = 8;
 
 struct BlockRows {
   Index first_row;
@@ -69,7 +69,7 @@ __device__ __forceinline__ void multiply_entries(const BlockRows& own, const Dir
 #pragma unroll
     for (int b = 0; b < gather_batch; ++b) {
       const int k = first + b * blockDim.x;
-      factors[b] = direction_at(own.columns[k < own.entries ? k : first]);
+      factors[b] = k < own.entries ? direction_at(own.columns[k]) : 0;
     }
 #pragma unroll
     for (int b = 0; b < gather_batch; ++b) {
@@ -154,8 +154,8 @@ __global__ void __launch_bounds__(View::max_threads, 1)
       multiply_entries(own, [&](Index column) { return v.p[column]; });
     } else {
       multiply_entries(own, [&](Index column) {
-        const View::Direction direction = view.directions[column];
-        return fma(record.beta, direction.p, direction.z);
+        const auto [z, p] = reinterpret_cast<const double2*>(view.directions)[column];
+        return fma(record.beta, p, z);
       });
     }
     __syncthreads();

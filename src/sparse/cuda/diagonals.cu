@@ -8,7 +8,7 @@ namespace {
 
 constexpr int block_threads = 256;
 constexpr int diagonal_batch = 8;
-constexpr int diagonal_blocks = 4;
+constexpr int diagonal_blocks = 5;
 constexpr int diagonal_block_batch = 2;
 constexpr int diagonal_block_blocks = 3;
 

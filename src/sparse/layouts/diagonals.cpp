@@ -84,15 +84,20 @@ Diagonals store_all(Device& device, const NodePattern& pattern, const std::vecto
 
   const DiagonalsView view = matrix.view;
   auto* values = matrix.values.data();
-  for_each(device, stride, [=] HEADRACE_HD(Count node) {
+  const SharedNodes shared(device, pattern);
+  for_each(device, shared.threads(stride), [=] HEADRACE_HD(Count thread) {
+    const auto [node, part] = shared.share_of(thread);
     const NodePattern::Row row = node < view.nodes ? pattern.row(node) : NodePattern::Row{};
-    double* to = values + node;
-    for (int d = 0, k = 0; d < view.count; ++d) {
-      const bool is_present = k < row.length && pattern.column(row, k) - node == view.diagonals[d].offset;
+    for (int d = part; d < view.count; d += shared.parts()) {
+      // The block on diagonal d is the row's d-th, less one for each that the row lacks.
+      const Count column = node + view.diagonals[d].offset;
+      int k = smaller(d, row.length - 1);
+      while (k >= 0 && pattern.column(row, k) > column) --k;
+      const bool is_present = k >= 0 && pattern.column(row, k) == column;
+      double* to = values + view.diagonals[d].first + node;
       for (int i = 0; i < view.block; ++i) {
         for (int j = 0; j < view.block; ++j, to += stride) *to = is_present ? pattern.value(row, k, i, j) : 0;
       }
-      if (is_present) ++k;
     }
   });
   return matrix;

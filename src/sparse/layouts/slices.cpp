@@ -22,37 +22,63 @@ Buffer<Index> list_pages(Device& device, const Buffer<SlicePlan::PageSet>& sets)
   return pages;
 }
 
-void fill(Device& device, const SlicePlan& plan, std::uint16_t* all_columns, double* all_values) {
-  const NodePattern pattern = plan.pattern;
-  const auto* slices = plan.slices.data();
-  const auto* lane_nodes = plan.lane_nodes.data();
-  const auto* sets = plan.page_sets.data();
-  for_each(device, plan.lane_nodes.size(), [=] HEADRACE_HD(Count thread) {
-    const View::Slice slice = slices[thread / View::lanes];
-    const Count window = thread / View::window_nodes;
-    const int lane = static_cast<int>(thread % View::lanes);
-    const int block = pattern.block;
-    const NodePattern::Row row = lane < slice.live_lanes
-                                     ? pattern.row(window * View::window_nodes + lane_nodes[thread])
-                                     : NodePattern::Row{};
-    std::uint16_t* columns = all_columns + Count{slice.first_column_line} * View::lanes;
-    double* values = all_values + Count{slice.first_value_line} * View::lanes * block * block;
+// Writes the entries of one lane.
+struct LaneWriter {
+  NodePattern pattern;
+  View::Slice slice;
+  const SlicePlan::PageSet* pages;
+  int lane;
+  std::uint16_t* columns;
+  double* values;
 
-    for (int k = 0; k < slice.width; ++k) {
-      const bool is_entry = k < row.length;
-      const Index column = is_entry ? pattern.column(row, k) : 0;
-      const int place = View::place(k, lane, slice.width, block);
-      if (slice.has_wide_columns) {
-        reinterpret_cast<Index*>(columns)[place] = column;
-      } else {
-        const int slot = is_entry ? sets[window].find((column >> View::page_bits) + 1) : 0;
-        columns[place] = static_cast<std::uint16_t>(slot << View::page_bits | (column & View::page_mask));
-      }
-      double* to = values + (block == 1 ? place : k * block * block * View::lanes + lane);
-      for (int i = 0; i < block; ++i) {
-        for (int j = 0; j < block; ++j) {
-          to[(i * block + j) * View::lanes] = is_entry ? pattern.value(row, k, i, j) : 0;
-        }
+  // Line k gets the row's block `source`, or padding where that is past the row's end.
+  HEADRACE_HD void write(int k, const NodePattern::Row& row, int source) const {
+    const int block = pattern.block;
+    const bool is_entry = source < row.length;
+    const Index column = is_entry ? pattern.column(row, source) : 0;
+    const int place = View::place(k, lane, slice.width, block);
+    if (slice.has_wide_columns) {
+      reinterpret_cast<Index*>(columns)[place] = column;
+    } else {
+      const int slot = is_entry ? pages->find((column >> View::page_bits) + 1) : 0;
+      columns[place] = static_cast<std::uint16_t>(slot << View::page_bits | (column & View::page_mask));
+    }
+    double* to = values + (block == 1 ? place : k * block * block * View::lanes + lane);
+    for (int i = 0; i < block; ++i) {
+      for (int j = 0; j < block; ++j, to += View::lanes)
+        *to = is_entry ? pattern.value(row, source, i, j) : 0;
+    }
+  }
+};
+
+void fill(Device& device, const SlicePlan& plan, std::uint16_t* columns, double* values) {
+  const NodePattern pattern = plan.pattern;
+  const View::Slice* slices = plan.slices.data();
+  const std::uint8_t* lane_nodes = plan.lane_nodes.data();
+  const SlicePlan::PageSet* page_sets = plan.page_sets.data();
+  const SharedNodes shared(device, pattern);
+
+  for_each(device, shared.threads(plan.lane_nodes.size()), [=] HEADRACE_HD(Count thread) {
+    const auto [position, part] = shared.share_of(thread);
+    const View::Slice slice = slices[position / View::lanes];
+    const Count window = position / View::window_nodes;
+    const Count node = window * View::window_nodes + lane_nodes[position];
+    const LaneWriter writer = {
+        pattern,
+        slice,
+        page_sets + window,
+        static_cast<int>(position % View::lanes),
+        columns + Count{slice.first_column_line} * View::lanes,
+        values + Count{slice.first_value_line} * View::lanes * pattern.block * pattern.block};
+    const NodePattern::Row row = writer.lane < slice.live_lanes ? pattern.row(node) : NodePattern::Row{};
+
+    // A renumbered row is in no order anyway. Starting it at the diagonal makes the first line's reads of x
+    // adjacent.
+    const int start = pattern.old_of_new != nullptr && row.length > 0 ? pattern.diagonal_of(row, node) : 0;
+    for (int pair = 2 * part; pair < slice.width; pair += 2 * shared.parts()) {
+      for (int k = pair; k < smaller<int>(pair + 2, slice.width); ++k) {
+        const int turned = k + start < row.length ? k + start : k + start - row.length;
+        writer.write(k, row, k < row.length ? turned : k);
       }
     }
   });

@@ -1,0 +1,8 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(headrace arguments.cpp console.cpp info.cpp job.cpp main.cpp multiply.cpp solve.cpp solve_report.cpp)
+headrace_configure(headrace)
+target_link_libraries(headrace PRIVATE Headrace::headrace CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Nothing here is hot, and the header-only libraries take long to optimise.
+target_compile_options(headrace PRIVATE -O1)

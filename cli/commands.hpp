@@ -1,0 +1,48 @@
+// What each command takes. A command returns its exit status, or throws one of the library's errors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "headrace/matrix.hpp"
+#include "headrace/solver.hpp"
+
+namespace headrace::cli {
+
+enum ExitStatus { success = 0, answer_is_no = 1, bad_input = 2, machine_failed = 3 };
+
+struct CommonArguments {
+  std::string device = "auto";
+  int threads = 0;
+  bool json = false;
+  bool quiet = false;
+};
+
+struct SolveArguments {
+  std::string matrix;
+  std::optional<std::string> b;
+  std::optional<std::string> guess;
+  std::optional<std::string> output;
+  MatrixOptions matrix_options;
+  SolverOptions solver_options;
+  SolveOptions solve_options;
+  int repeat = 1;
+};
+
+struct MultiplyArguments {
+  std::string matrix;
+  std::string x;
+  std::string output = "-";
+  MatrixOptions matrix_options;
+};
+
+struct InfoArguments {
+  std::string matrix;
+};
+
+ExitStatus run_solve(const CommonArguments& common, const SolveArguments& arguments);
+ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments);
+ExitStatus run_info(const CommonArguments& common, const InfoArguments& arguments);
+
+}  // namespace headrace::cli

@@ -1,0 +1,81 @@
+#include "console.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include "headrace/error.hpp"
+
+namespace headrace::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view erase_line = "\r\033[K";
+
+void write_to_stderr(std::string_view text) noexcept { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw IoError(fmt::format("could not write to standard output: {}", std::strerror(errno)));
+  }
+}
+
+void print_json(const Json& object) {
+  print_result(object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void print_summary(std::string_view text, bool is_output_taken) {
+  if (is_output_taken) {
+    write_to_stderr(text);
+  } else {
+    print_result(text);
+  }
+}
+
+void print_message(std::string_view text) noexcept {
+  std::fprintf(stderr, "headrace: %.*s\n", static_cast<int>(text.size()), text.data());
+}
+
+std::string summary_line(std::string_view label, std::string_view value) {
+  return fmt::format("{:<11}{}\n", label, value);
+}
+
+std::string format_count(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
+std::string format_seconds(double seconds) {
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
+}
+
+std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros) {
+  return fmt::format("{} x {}, {} non-zeros", format_count(rows), format_count(columns),
+                     format_count(nonzeros));
+}
+
+ProgressBar::ProgressBar(std::string label, bool is_quiet)
+    : label_(std::move(label)),
+      is_enabled_(!is_quiet && isatty(STDERR_FILENO) != 0),
+      next_draw_(std::chrono::steady_clock::now() + 1s) {}
+
+ProgressBar::~ProgressBar() {
+  if (is_shown_) write_to_stderr(erase_line);
+}
+
+void ProgressBar::update(double fraction, std::string_view note) {
+  if (!is_enabled_ || std::chrono::steady_clock::now() < next_draw_) return;
+  next_draw_ = std::chrono::steady_clock::now() + 100ms;
+  is_shown_ = true;
+  constexpr int width = 24;
+  const double done = fraction > 0 ? std::min(fraction, 1.0) : 0;
+  write_to_stderr(fmt::format("{}{} [{:<{}}] {:3.0f}%  {}", erase_line, label_,
+                              std::string(static_cast<int>(done * width), '#'), width, 100 * done, note));
+}
+
+}  // namespace headrace::cli

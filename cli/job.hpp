@@ -1,0 +1,55 @@
+// What every command does around its own work: it checks paths and the device before anything slow, reads its
+// inputs, and writes its output.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "commands.hpp"
+#include "headrace/headrace.hpp"
+
+namespace headrace::cli {
+
+class Job {
+ public:
+  Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs);
+
+  // Refuses a path that cannot be written, or that is one of the files to keep.
+  void check_output(const std::string& path, std::initializer_list<std::optional<std::string>> kept) const;
+
+  // From a file or the gallery.
+  HostCsr read_matrix(const std::string& source);
+  // `name` is the vector's, and `dimension` is "rows" or "columns".
+  HostDense read_vectors(const std::string& path, std::string_view name, std::int64_t length,
+                         std::string_view dimension);
+  void write_vectors(const std::string& path, const HostDense& vectors) const;
+  double read_seconds() const { return read_seconds_; }
+
+  // The device that was named, or else the faster one for a job that moves this many bytes.
+  const Context& context(double expected_traffic);
+
+ private:
+  const CommonArguments& common_;
+  std::optional<Context> context_;
+  double read_seconds_ = 0;
+};
+
+// How messages name an input.
+std::string name_of(const std::string& path);
+
+// Adds the matrix's name to what the library says against it.
+template <class Body>
+auto blaming(const std::string& matrix, const Body& body) {
+  try {
+    return body();
+  } catch (const InputError& error) {
+    throw InputError(name_of(matrix) + ": " + error.what());
+  }
+}
+
+// Such as "cuda:0 (NVIDIA H100 80GB HBM3)", and "packed (7 diagonals)".
+std::string describe_device(const Context& context);
+std::string describe_layout(const Matrix& matrix);
+
+}  // namespace headrace::cli

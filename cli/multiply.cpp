@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/stopwatch.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "job.hpp"
+
+namespace headrace::cli {
+
+ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments) {
+  Job job(common, {arguments.matrix, arguments.x});
+  job.check_output(arguments.output, {arguments.matrix});
+  const HostCsr a = job.read_matrix(arguments.matrix);
+  const HostDense x = job.read_vectors(arguments.x, "x", a.columns, "columns");
+
+  // Conversion costs about as much as ten products.
+  const Context& context = job.context(12.0 * a.nonzeros() * (10 + x.columns));
+  const Matrix matrix =
+      blaming(arguments.matrix, [&] { return Matrix(context, a.view(), arguments.matrix_options); });
+  HostDense y = {a.rows, x.columns, HostArray<double>(a.rows * x.columns)};
+  Stopwatch stopwatch;
+  for (std::int64_t column = 0; column < x.columns; ++column)
+    matrix.multiply(x.column(column), y.column(column));
+  const double seconds = stopwatch.lap();
+
+  const auto overflow = std::ranges::find_if_not(y.values, [](double value) { return std::isfinite(value); });
+  if (overflow != y.values.end()) {
+    throw InputError(fmt::format("row {} of the product overflows double precision; rescale the matrix or x",
+                                 (overflow - y.values.begin()) % y.rows + 1));
+  }
+  job.write_vectors(arguments.output, y);
+
+  if (common.json) {
+    print_json({{"rows", a.rows},
+                {"columns", a.columns},
+                {"nonzeros", a.nonzeros()},
+                {"vectors", x.columns},
+                {"layout", to_string(matrix.layout())},
+                {"layout_detail", matrix.layout_detail()},
+                {"device", context.device_id()},
+                {"device_name", context.device_name()},
+                {"seconds",
+                 {{"read", job.read_seconds()},
+                  {"upload", matrix.upload_seconds()},
+                  {"setup", matrix.setup_seconds()},
+                  {"multiply", seconds}}}});
+  } else if (arguments.output != "-") {
+    print_result(
+        summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros())) +
+        summary_line("layout", describe_layout(matrix)) + summary_line("device", describe_device(context)) +
+        summary_line("time",
+                     fmt::format("read {}, upload {}, set-up {}, multiply {}",
+                                 format_seconds(job.read_seconds()), format_seconds(matrix.upload_seconds()),
+                                 format_seconds(matrix.setup_seconds()), format_seconds(seconds))));
+  }
+  return success;
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,118 @@
+#include "solve_report.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "console.hpp"
+#include "job.hpp"
+
+namespace headrace::cli {
+namespace {
+
+// What the iterations read and wrote, in bytes a second.
+double bandwidth(const SolveReport& report) {
+  double bytes = 0;
+  for (const Result& result : report.results)
+    bytes += static_cast<double>(result.bytes_per_iteration) * result.iterations;
+  return bytes > 0 ? bytes / report.seconds.solve : 0;
+}
+
+Json result_json(const Result& result) {
+  return {{"status", to_string(result.status)},
+          {"iterations", result.iterations},
+          {"relative_residual", result.relative_residual},
+          {"scaled_residual", result.scaled_residual},
+          {"condition_estimate", result.condition_estimate ? Json(*result.condition_estimate) : Json()},
+          {"message", result.message},
+          {"warnings", result.warnings}};
+}
+
+Json report_json(const SolveReport& report) {
+  const Result& worst = report.worst();
+  const Matrix& matrix = report.matrix;
+  Json json = result_json(worst);
+  json.update({{"rows", matrix.rows()},
+               {"nonzeros", matrix.nonzeros()},
+               {"method", to_string(worst.method)},
+               {"precond", to_string(worst.precond)},
+               {"layout", to_string(matrix.layout())},
+               {"layout_detail", matrix.layout_detail()},
+               {"device", matrix.context().device_id()},
+               {"device_name", matrix.context().device_name()},
+               {"ranks", 1},
+               {"seconds",
+                {{"read", report.read_seconds},
+                 {"upload", report.seconds.upload},
+                 {"setup", report.seconds.setup},
+                 {"solve", report.seconds.solve},
+                 {"download", report.seconds.download}}},
+               {"bytes_per_iteration", worst.bytes_per_iteration},
+               {"peak_device_bytes", matrix.context().memory_usage().peak_bytes},
+               {"right_hand_sides", report.results.size()}});
+  if (report.solution_error) json["solution_error"] = *report.solution_error;
+  if (report.results.size() > 1) {
+    for (const Result& result : report.results) json["results"].push_back(result_json(result));
+  }
+  return json;
+}
+
+std::string status_line(const Result& result) {
+  return fmt::format("{} after {} iteration{}, relative residual {:.2e}", to_string(result.status),
+                     format_count(result.iterations), result.iterations == 1 ? "" : "s",
+                     result.relative_residual);
+}
+
+std::string report_text(const SolveReport& report) {
+  const Result& worst = report.worst();
+  const Matrix& matrix = report.matrix;
+  std::string text;
+  for (std::size_t i = 0; i < report.results.size(); ++i) {
+    text += summary_line(report.results.size() > 1 ? fmt::format("column {}", i + 1) : "status",
+                         status_line(report.results[i]));
+  }
+  if (report.solution_error) {
+    text +=
+        summary_line("b", fmt::format("none given, so A x* for a fixed random x*; relative error in x {:.2e}",
+                                      *report.solution_error));
+  }
+  text += summary_line("matrix", format_shape(matrix.rows(), matrix.columns(), matrix.nonzeros()));
+  text += summary_line(
+      "method", fmt::format("{}, preconditioner {}", to_string(worst.method), to_string(worst.precond)));
+  if (worst.condition_estimate)
+    text += summary_line("condition", fmt::format("{:.1e} or more", *worst.condition_estimate));
+  text += summary_line("layout", describe_layout(matrix));
+  text += summary_line("device", describe_device(matrix.context()));
+  text += summary_line(
+      "time", fmt::format("read {}, upload {}, set-up {}, solve {}", format_seconds(report.read_seconds),
+                          format_seconds(report.seconds.upload), format_seconds(report.seconds.setup),
+                          format_seconds(report.seconds.solve)));
+  const auto peak = matrix.context().peak_bandwidth();
+  const std::string share =
+      peak ? fmt::format(", {:.0f}% of the memory's rated speed", 100 * bandwidth(report) / *peak) : "";
+  return text + summary_line("traffic", fmt::format("{:.1f} GB/s{}", bandwidth(report) / 1e9, share));
+}
+
+}  // namespace
+
+const Result& SolveReport::worst() const {
+  return *std::ranges::max_element(results, {}, [](const Result& result) {
+    return std::pair(!result.converged(), result.relative_residual);
+  });
+}
+
+void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken) {
+  if (common.json) return print_json(report_json(report));
+  if (!(is_output_taken && common.quiet)) print_summary(report_text(report), is_output_taken);
+  for (std::size_t i = 0; i < report.results.size(); ++i) {
+    const Result& result = report.results[i];
+    const std::string column = report.results.size() > 1 ? fmt::format("column {}: ", i + 1) : "";
+    if (!result.converged()) print_message(column + result.message);
+    if (common.quiet) continue;
+    for (const std::string& warning : result.warnings)
+      print_message(fmt::format("warning: {}{}", column, warning));
+  }
+}
+
+}  // namespace headrace::cli
