@@ -7,6 +7,7 @@ Every matrix is symmetric positive definite. Only `poisson` has few distinct val
 have millions, as most real problems do. b is uniform in [0, 1), so it has smooth and rough
 parts. --scale multiplies the number of unknowns: 0.01 suits a laptop.
 """
+
 import argparse
 import itertools
 import os

@@ -30,16 +30,14 @@ def read_with_headrace(program: Path, file: Path) -> Reading:
     command = [str(program.resolve()), "solve", str(file), *options]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode not in (0, 1):  # 1 is "not converged", as no iteration is allowed
-        sys.exit(
-            f"{file}: headrace ended with status {run.returncode}: {run.stderr.strip()}"
-        )
+        sys.exit(f"{file}: headrace ended with status {run.returncode}: {run.stderr.strip()}")
     report = json.loads(run.stdout)
     return Reading(report["rows"], report["nonzeros"], report["seconds"]["read"])
 
 
 def read_with_scipy(file: Path) -> Reading:
     start = time.perf_counter()
-    stored = scipy.io.mmread(file)
+    stored = scipy.io.mmread(file, spmatrix=False)
     seconds = time.perf_counter() - start
     matrix = scipy.sparse.csr_array(stored)
     return Reading(matrix.shape[0], int(matrix.count_nonzero()), seconds)
@@ -47,10 +45,7 @@ def read_with_scipy(file: Path) -> Reading:
 
 def compare(program: Path, file: Path, repeat: int) -> str:
     """One row of the table. The two take turns, so that a busy spell slows both."""
-    pairs = [
-        (read_with_headrace(program, file), read_with_scipy(file))
-        for _ in range(repeat)
-    ]
+    pairs = [(read_with_headrace(program, file), read_with_scipy(file)) for _ in range(repeat)]
     for ours, theirs in pairs:
         if (ours.rows, ours.nonzeros) != (theirs.rows, theirs.nonzeros):
             sys.exit(f"{file}: Headrace read {ours}, but SciPy {theirs}")
@@ -64,16 +59,10 @@ def compare(program: Path, file: Path, repeat: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("headrace", type=Path, help="the program")
-    parser.add_argument(
-        "files", type=Path, nargs="+", help="square matrices, in Matrix Market"
-    )
-    parser.add_argument(
-        "--repeat", type=int, default=5, help="report the best of this many runs"
-    )
+    parser.add_argument("files", type=Path, nargs="+", help="square matrices, in Matrix Market")
+    parser.add_argument("--repeat", type=int, default=5, help="report the best of this many runs")
     args = parser.parse_args()
     if args.repeat < 1:
         parser.error("--repeat must be at least 1")

@@ -9,6 +9,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "console.hpp"
 #include "headrace/error.hpp"
@@ -101,7 +102,7 @@ CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   add_number(command, "--rtol", options.rtol, 0.0, "Tolerance on |b - A x| / |b| (default: 1e-8)");
   add_number(command, "--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   add_number(command, "--max-iter", options.max_iterations, std::int64_t{0},
-             "Iteration limit (default: 10 times the rows, from 1000 to 100000)");
+             "Iteration limit (default: 200000)");
   add_choice(command, "--method", arguments.solver_options.method, {Method::automatic, Method::cg},
              "The iteration");
   add_choice(command, "--precond", arguments.solver_options.precond,

@@ -26,24 +26,31 @@ function(headrace_configure target)
   endif()
 endfunction()
 
+# Adds C++ files whose loops run on either device. nvcc compiles them where there is one.
+function(headrace_portable_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  if(HEADRACE_WITH_CUDA AND ARGN)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  endif()
+endfunction()
+
 # headrace_library(name SOURCES ... [PORTABLE ...] [CUDA ...] [LINKS ...])
 #   SOURCES   plain C++
-#   PORTABLE  C++ whose loops run on either device: nvcc compiles it where there is one
+#   PORTABLE  as above
 #   CUDA      left out where there is no toolkit
 function(headrace_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;LINKS")
   set(target headrace_${name})
-  add_library(${target} STATIC ${arg_SOURCES} ${arg_PORTABLE})
+  add_library(${target} STATIC ${arg_SOURCES})
   add_library(Headrace::${name} ALIAS ${target})
   headrace_configure(${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_libraries(${target} PUBLIC ${arg_LINKS})
-  if(HEADRACE_WITH_CUDA AND (arg_PORTABLE OR arg_CUDA))
+  headrace_portable_sources(${target} ${arg_PORTABLE})
+  if(HEADRACE_WITH_CUDA AND arg_CUDA)
     target_sources(${target} PRIVATE ${arg_CUDA})
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)
-    if(arg_PORTABLE)
-      set_source_files_properties(${arg_PORTABLE} PROPERTIES LANGUAGE CUDA)
-    endif()
   endif()
 endfunction()

@@ -1,12 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# headrace_tests(name SOURCES ... LINKS ...) makes the program bin/test_<name>.
+# headrace_tests(name SOURCES ... [PORTABLE ...] LINKS ...) makes the program bin/test_<name>.
 function(headrace_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;LINKS")
   set(target test_${name})
   add_executable(${target} ${arg_SOURCES})
   headrace_configure(${target})
+  headrace_portable_sources(${target} ${arg_PORTABLE})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${target} PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
   # GoogleTest's macros take long to optimise, and the hot loops are in the library.
@@ -24,3 +25,6 @@ add_subdirectory(gallery)
 add_subdirectory(runtime)
 add_subdirectory(sparse)
 add_subdirectory(solve)
+if(HEADRACE_BUILD_CLI)
+  add_subdirectory(cli)
+endif()

@@ -57,7 +57,7 @@ struct Progress {
 struct SolveOptions {
   double rtol = 1e-8;
   double atol = 0;
-  // By default ten times the rows, but from 1,000 to 100,000.
+  // 200,000 by default.
   std::optional<std::int64_t> max_iterations;
   StopRule stop = StopRule::both;
   // Where to start, in host or device memory; zero if empty. It may be x itself.

@@ -71,7 +71,7 @@ struct CgState {
       stop = CgStop::reached;
     } else if (record.beta <= 0) {
       stop = CgStop::indefinite;
-    } else if (std::fabs(rho) > 0x1p53 * smallest_rho) {
+    } else if (std::fabs(rho) * unit_roundoff > smallest_rho) {
       stop = CgStop::diverged;
     }
     return true;

@@ -64,11 +64,17 @@ double reachable_tolerance(double reached) {
   return std::ceil(2 * reached / unit) * unit;
 }
 
+std::string_view deciding_residual(const Outcome& outcome) {
+  return outcome.reached > 1.5 * outcome.relative.plain
+             ? "the residual, with each row divided by its diagonal,"
+             : "the residual";
+}
+
 std::string floor_advice(const Outcome& outcome) {
   return fmt::format(
-      "the residual has stopped falling at {:.1e}, where rounding in double precision sets a floor for this "
+      "{} has stopped falling at {:.1e}, where rounding in double precision sets a floor for this "
       "system; a tolerance of rtol {:.0e} can be reached",
-      outcome.reached, reachable_tolerance(outcome.reached));
+      deciding_residual(outcome), outcome.reached, reachable_tolerance(outcome.reached));
 }
 
 std::string singular_advice(const MatrixData* matrix) {
@@ -83,8 +89,8 @@ std::string singular_advice(const MatrixData* matrix) {
 std::string limit_advice(const Outcome& outcome) {
   const bool has_parted = outcome.history.back() < 0.1 * outcome.relative.plain;
   if (has_parted && outcome.reached < singular_residual) return floor_advice(outcome);
-  return fmt::format("the residual is {:.1e}; raise the limit, or go on from this x as the guess",
-                     outcome.reached);
+  return fmt::format("{} is {:.1e}; raise the limit, or go on from this x as the guess",
+                     deciding_residual(outcome), outcome.reached);
 }
 
 std::string indefinite_advice(const Outcome& outcome, const MatrixData* matrix, const Result& result) {
@@ -129,7 +135,7 @@ void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& r
   const double residual =
       result.precond == Preconditioner::jacobi ? outcome.relative.scaled : outcome.relative.plain;
   // Rounding hides any residual smaller than this.
-  const double bound = outcome.condition.value_or(0) * std::max(residual, 0x1p-53);
+  const double bound = outcome.condition.value_or(0) * std::max(residual, unit_roundoff);
   if (bound > doubtful_error && bound > 1e3 * residual) {
     result.warnings.push_back(
         fmt::format("the condition number is {:.1e} or more, so this small residual does not imply an "

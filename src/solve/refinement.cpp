@@ -9,8 +9,12 @@
 namespace headrace {
 namespace {
 
+// Not a multiple of the rows: in rounded arithmetic, a small ill-conditioned matrix can need over ten times
+// as many.
+constexpr Count default_max_iterations = 200'000;
+
 // No run aims below this share of the residual that it starts from, since the true one cannot follow.
-constexpr double deepest_first_run = 0x1p-53;
+constexpr double deepest_first_run = unit_roundoff;
 // Later runs may start at the rounding floor, and this much shows whether they do.
 constexpr double deepest_later_run = 1e-3;
 // They also aim below the tolerance, to leave room for the drift that made them necessary.
@@ -38,8 +42,7 @@ class Refinement {
         options_(options),
         best_(x),
         cg_(system, problem.weights(), resident),
-        max_iterations_(options.max_iterations.value_or(
-            std::clamp<Count>(10 * system.communicator.merge(system.rows), 1000, 100'000))) {
+        max_iterations_(options.max_iterations.value_or(default_max_iterations)) {
     const ResidualNorms b = problem.b_norms();
     targets_ = {
         problem.weighted(options.atol), options.rtol * b.plain,
@@ -47,22 +50,24 @@ class Refinement {
   }
 
   Outcome run(bool has_guess) {
-    if (has_guess) best_norms_ = measure(best_);
-    if (!has_guess || !is_finite(best_norms_)) start_from_zero();
-    outcome_.history.push_back(relative(best_norms_).plain);
+    if (has_guess) residual_ = measure(best_);
+    if (!has_guess || !is_finite(residual_.bounds)) start_from_zero();
+    outcome_.history.push_back(relative(residual_.norms).plain);
 
     std::optional<Ending> ending;
-    for (bool is_first = true; !ending && !targets_.are_met_by(best_norms_); is_first = false) {
+    for (bool is_first = true; !ending && !is_converged(); is_first = false) {
       ending = outcome_.iterations < max_iterations_ ? improve(is_first) : Ending::limit;
     }
     if (ending == Ending::stagnated && problem_.strains_range()) ending = Ending::overflowed;
-    outcome_.ending = ending && !targets_.are_met_by(best_norms_) ? *ending : Ending::converged;
-    outcome_.relative = relative(best_norms_);
-    outcome_.reached = reached_by(best_norms_);
+    outcome_.ending = ending && !is_converged() ? *ending : Ending::converged;
+    outcome_.relative = relative(residual_.norms);
+    outcome_.reached = reached_by(residual_.bounds);
     return std::move(outcome_);
   }
 
  private:
+  bool is_converged() const { return targets_.are_met_by(residual_.bounds); }
+
   ResidualNorms relative(const ResidualNorms& norms) const {
     return {norms.plain / problem_.b_norms().plain, norms.scaled / problem_.b_norms().scaled};
   }
@@ -79,17 +84,17 @@ class Refinement {
   void start_from_zero() {
     system_.device.fill_bytes(best_.data(), 0, best_.bytes());
     problem_.copy_b(cg_.residual());
-    best_norms_ = problem_.b_norms();
+    residual_ = {problem_.b_norms(), problem_.b_norms()};
   }
 
   // Leaves x's residual where the next run starts from.
-  ResidualNorms measure(Buffer<double>& x) { return problem_.residual(x.data(), cg_.residual()); }
+  TrueResidual measure(Buffer<double>& x) { return problem_.residual(x.data(), cg_.residual()); }
 
   StopTargets targets_of_run(bool is_first) const {
     const double margin = is_first ? 1 : later_run_margin;
     const double deepest = is_first ? deepest_first_run : deepest_later_run;
-    return {margin * targets_.absolute, std::max(margin * targets_.plain, deepest * best_norms_.plain),
-            std::max(margin * targets_.scaled, deepest * best_norms_.scaled)};
+    return {margin * targets_.absolute, std::max(margin * targets_.plain, deepest * residual_.norms.plain),
+            std::max(margin * targets_.scaled, deepest * residual_.norms.scaled)};
   }
 
   // One run from the best x. Returns why there should be no other.
@@ -104,16 +109,16 @@ class Refinement {
 
     Buffer<double>& candidate = cg_.solution();
     problem_.add_base(best_.data(), candidate.data());
-    const ResidualNorms norms = measure(candidate);
-    if (!is_finite(norms)) return ending.value_or(Ending::overflowed);
+    const TrueResidual residual = measure(candidate);
+    if (!is_finite(residual.bounds)) return ending.value_or(Ending::overflowed);
 
     // An interrupted run's last iterate has the smallest error in A's norm, even while its residual is
     // larger.
     const bool was_interrupted = is_first && (ending == Ending::limit || ending == Ending::monitor);
-    const double gain = reached_by(best_norms_) / reached_by(norms);
-    if (gain > 1 || was_interrupted || targets_.are_met_by(norms)) {
+    const double gain = reached_by(residual_.norms) / reached_by(residual.norms);
+    if (gain > 1 || was_interrupted || targets_.are_met_by(residual.bounds)) {
       best_.swap(candidate);
-      best_norms_ = norms;
+      residual_ = residual;
     }
     if (!ending && (gain <= 1 || (gain < 2 && ++weak_runs_ == max_weak_runs))) ending = Ending::stagnated;
     return ending;
@@ -155,7 +160,8 @@ class Refinement {
   ConjugateGradients cg_;
   Count max_iterations_;
   StopTargets targets_;
-  ResidualNorms best_norms_;
+  // Of the best x.
+  TrueResidual residual_;
   int weak_runs_ = 0;
   Outcome outcome_;
 };

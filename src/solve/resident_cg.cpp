@@ -12,7 +12,7 @@ using View = ResidentCgView;
 // Up to here one block, which exchanges nothing, is quicker than several.
 constexpr Count single_block_bytes = 200 << 10;
 // With less than this each, more blocks only lengthen the exchanges.
-constexpr Count least_block_bytes = 24 << 10;
+constexpr Count least_block_bytes = 40 << 10;
 // More threads lengthen the block's sums.
 constexpr Count entries_per_thread = 4;
 

@@ -47,6 +47,16 @@ struct NormTotals {
   }
 };
 
+struct ResidualTotals {
+  NormTotals residual;
+  NormTotals rounding;
+
+  HEADRACE_HD void operator+=(const ResidualTotals& other) {
+    residual += other.residual;
+    rounding += other.rounding;
+  }
+};
+
 // One whose inverse is also a normal number.
 double power_of_two(int exponent) { return std::ldexp(1.0, std::clamp(exponent, -1022, 1022)); }
 
@@ -124,17 +134,27 @@ void ScaledProblem::add_base(const double* base, double* x) const {
            [=] HEADRACE_HD(Count i) { x[i] = (x[i] + base[i]) * unscale * scale; });
 }
 
-ResidualNorms ScaledProblem::residual(const double* x, double* r) const {
+TrueResidual ScaledProblem::residual(const double* x, double* r) const {
   system_.matrix.multiply({x, r});
   const double* b = b_.data();
   const double* row_scales = system_.row_scales;
   const NormWeights weights = weights_;
-  const auto add_row = [=] HEADRACE_HD(Count i, NormTotals & total) {
+  // 2 D |x| stands in for |A| |x|.
+  const double product_rounding = system_.has_diagonal ? 2 * unit_roundoff : 0;
+  const auto add_row = [=] HEADRACE_HD(Count i, ResidualTotals & total) {
     // An x that no row reads must be finite too.
     r[i] = std::isfinite(x[i]) ? b[i] - r[i] : x[i];
-    total.add(r[i], row_scales[i], weights);
+    total.residual.add(r[i], row_scales[i], weights);
+    if (r[i] == 0) return;
+    const double rounding =
+        product_rounding * std::fabs(x[i]) * row_scales[i] + unit_roundoff * std::fabs(b[i]);
+    total.rounding.add(rounding, row_scales[i], weights);
   };
-  return system_.communicator.merge(reduce<NormTotals>(system_.device, system_.rows, add_row)).norms();
+  const auto totals =
+      system_.communicator.merge(reduce<ResidualTotals>(system_.device, system_.rows, add_row));
+  const ResidualNorms norms = totals.residual.norms();
+  const ResidualNorms rounding = totals.rounding.norms();
+  return {norms, {std::hypot(norms.plain, rounding.plain), std::hypot(norms.scaled, rounding.scaled)}};
 }
 
 void ScaledProblem::copy_b(double* r) const { system_.device.copy(r, b_.data(), b_.bytes()); }

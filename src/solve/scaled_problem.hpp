@@ -10,6 +10,13 @@
 
 namespace headrace {
 
+struct TrueResidual {
+  ResidualNorms norms;
+  // The norms with room for the rounding in b - A x itself. Near the floor that rounding decides, and a
+  // residual that passed by luck would fail when the user recomputes it.
+  ResidualNorms bounds;
+};
+
 class ScaledProblem {
  public:
   // `b` is device memory in the user's order, and is not kept. Throws InputError where it is not finite.
@@ -30,7 +37,7 @@ class ScaledProblem {
   // x += base, rounded to what export_solution can represent.
   void add_base(const double* base, double* x) const;
   // r = b - A x. The norms are not finite where r is not.
-  ResidualNorms residual(const double* x, double* r) const;
+  TrueResidual residual(const double* x, double* r) const;
   void copy_b(double* r) const;
 
  private:

@@ -67,6 +67,7 @@ struct Solver::Impl {
             .user_rows = order().user_rows(),
             .row_scales = own != nullptr ? own->row_scales.data() : unit_scales.data(),
             .typical_scale = own != nullptr ? own->diagonal.typical_scale() : 1,
+            .has_diagonal = own != nullptr,
             .is_jacobi = precond == Preconditioner::jacobi,
             .preconditioner = user_precond ? &*user_precond : nullptr};
   }

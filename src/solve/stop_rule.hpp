@@ -5,6 +5,8 @@
 
 namespace headrace {
 
+inline constexpr double unit_roundoff = 0x1p-53;
+
 // Of r and of r / D. Their terms are first multiplied by NormWeights.
 struct ResidualNorms {
   double plain = 0;

@@ -19,6 +19,8 @@ struct System {
   // D, the stop rule's positive scale of each row, and a power of two typical of it.
   const double* row_scales;
   double typical_scale;
+  // Otherwise D is the identity, and says nothing of the matrix.
+  bool has_diagonal;
 
   // The preconditioner is D, or this operator, or if neither then none.
   bool is_jacobi;

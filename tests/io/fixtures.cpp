@@ -88,17 +88,6 @@ std::string zip(const std::map<std::string, std::string>& members, const char* o
   return write_archive(writer, members);
 }
 
-FileTest::FileTest() {
-  std::string pattern = std::filesystem::temp_directory_path() / "headrace-test-XXXXXX";
-  EXPECT_NE(mkdtemp(pattern.data()), nullptr);
-  folder_ = pattern;
-}
-
-FileTest::~FileTest() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
-
 std::string FileTest::file(std::string_view bytes) const {
   std::filesystem::remove(path("input"));  // ext4 would flush a file that is truncated and written again
   std::ofstream(path("input")) << bytes;

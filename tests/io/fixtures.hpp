@@ -12,6 +12,7 @@
 
 #include "headrace/io.hpp"
 #include "support/errors.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace headrace::testing {
 
@@ -33,10 +34,7 @@ std::string zip(const std::map<std::string, std::string>& members, const char* o
 
 class FileTest : public ::testing::Test {
  protected:
-  FileTest();
-  ~FileTest() override;
-
-  std::string path(std::string_view name) const { return folder_ / name; }
+  std::string path(std::string_view name) const { return folder_.path() / name; }
 
   // Makes the file "input", and returns its path.
   std::string file(std::string_view bytes) const;
@@ -54,7 +52,7 @@ class FileTest : public ::testing::Test {
  private:
   std::string error_of(const std::function<void()>& read) const;
 
-  std::filesystem::path folder_;
+  ScratchFolder folder_;
 };
 
 // Points one of the process's own descriptors at a file for a while.

@@ -150,9 +150,11 @@ TEST_P(Cg, SolvesThePublicMatrices) {
     const HostCsr a = read_matrix(test_data() / "matrices" / row.at("file"));
     const Vector b = reference_product(a, Vector(a.rows, 1));
     const Solved solved = solve(a, b, {.stop = StopRule::residual});
-    if (row.at("file") == "nos7.mtx.gz" && !solved.converged()) {
-      // Its rounding floor is above the tolerance.
-      EXPECT_EQ(solved.status, Status::stagnated);
+    if (row.at("file") == "nos7.mtx.gz") {
+      // Its rounding floor is above the tolerance, though some orders of summation show less by luck.
+      for (const Layout layout : {Layout::csr, Layout::ellr_t, Layout::packed}) {
+        EXPECT_EQ(solve(a, b, {}, {layout}).status, Status::stagnated) << to_string(layout);
+      }
       continue;
     }
     EXPECT_TRUE(solved.converged()) << solved.message;

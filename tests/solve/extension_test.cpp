@@ -151,9 +151,9 @@ TEST_P(Extensions, EveryReductionGoesThroughTheCommunicator) {
     const Matrix matrix(Context({.device = GetParam(), .threads = 1}), parts[rank].view());
     const MatrixData& data = data_of(matrix);
     PairCommunicator communicator(data.device(), shared, rank);
-    const System system = {data.device(), communicator, *data.stored,           data.rows,
-                           data.rows,     nullptr,      data.row_scales.data(), 1,
-                           true,          nullptr};
+    const System system = {
+        data.device(), communicator, *data.stored, data.rows, data.rows, nullptr, data.row_scales.data(), 1,
+        true,          true,         nullptr};
     const DeviceVector own_b(matrix.context(), std::span(b).subspan(81 * rank, data.rows));
     Buffer<double> x(data.device(), data.rows);
     outcomes[rank] = refine(system, ScaledProblem(system, own_b.data()), nullptr, x, false, {});

@@ -1,2 +1,2 @@
-headrace_tests(sparse SOURCES huge_test.cpp import_test.cpp product_test.cpp
+headrace_tests(sparse SOURCES huge_test.cpp import_test.cpp product_test.cpp PORTABLE huge_matrix.cpp
   LINKS headrace_sparse headrace_gallery test_support)

@@ -22,15 +22,16 @@ constexpr Count hub_rarity = 1000;
 constexpr Count on_chip_bytes_per_entry = 22;
 constexpr Count on_chip_bytes_per_row = 48;
 
+// A CPU has a smaller matrix in cache, where decoding 16-bit columns costs more than their bytes save.
+constexpr std::size_t cpu_cached_bytes = 64 << 20;
+
 bool has_hubs(const SlicePlan& plan, Count longest_row) {
   const CsrArrays& csr = plan.pattern.csr;
   return longest_row > hub_length_factor * (csr.entries / csr.rows) &&
          plan.long_rows.size() * hub_rarity > csr.rows;
 }
 
-bool prefers_csr(const Device& device, const CsrArrays& csr) {
-  if (!device.is_gpu()) return false;
-  const DeviceProperties& gpu = device.properties();
+bool prefers_csr_on_gpu(const DeviceProperties& gpu, const CsrArrays& csr) {
   const Count on_chip_bytes = csr.entries * on_chip_bytes_per_entry + csr.rows * on_chip_bytes_per_row;
   const bool fits_on_chip =
       on_chip_bytes <= static_cast<Count>(gpu.shared_bytes_per_block) * gpu.multiprocessors;
@@ -38,17 +39,10 @@ bool prefers_csr(const Device& device, const CsrArrays& csr) {
   return fits_on_chip || csr.rows < gpu.resident_threads() / 4;
 }
 
-}  // namespace
-
-OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row) {
-  const NodePattern pattern = find_nodes(device, csr);
-  if (longest_row <= DiagonalsView::max_diagonals * pattern.block) {
-    if (auto diagonals = try_diagonals(device, pattern)) return {std::move(diagonals)};
-  }
-
+OrderedMatrix build_ordered_slices(Device& device, const NodePattern& pattern, Count longest_row) {
   SlicePlan plan = plan_slices(device, pattern);
   NodeOrder order;
-  if (csr.rows == csr.columns && plan.wide_share() > scattered_share) {
+  if (pattern.csr.rows == pattern.csr.columns && plan.wide_share() > scattered_share) {
     const bool is_by_degree = has_hubs(plan, longest_row);
     order = is_by_degree ? order_by_degree(device, pattern, longest_row) : order_by_clusters(device, pattern);
     SlicePlan reordered = plan_slices(device, order.applied_to(pattern));
@@ -60,13 +54,30 @@ OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_r
   return {build_slices(device, std::move(plan)), std::move(row_order)};
 }
 
+// Nothing is stored where only slices of single entries would do, and those are not wanted.
+OrderedMatrix try_packed(Device& device, const CsrArrays& csr, Count longest_row, bool wants_plain_slices) {
+  const NodePattern pattern = find_nodes(device, csr);
+  if (longest_row <= DiagonalsView::max_diagonals * pattern.block) {
+    if (auto diagonals = try_diagonals(device, pattern)) return {std::move(diagonals)};
+  }
+  if (pattern.block == 1 && !wants_plain_slices) return {};
+  return build_ordered_slices(device, pattern, longest_row);
+}
+
+}  // namespace
+
+OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row) {
+  return try_packed(device, csr, longest_row, true);
+}
+
 OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout) {
   const CsrArrays arrays = csr.arrays();
   if (layout == Layout::ellr_t) return {build_ellrt(device, arrays, longest_row)};
   if (layout == Layout::packed) return build_packed(device, arrays, longest_row);
-  if (layout == Layout::automatic && !prefers_csr(device, arrays)) {
-    OrderedMatrix packed = build_packed(device, arrays, longest_row);
-    if (packed.stored->bytes() <= csr_bytes(arrays)) return packed;
+  if (layout == Layout::automatic && !(device.is_gpu() && prefers_csr_on_gpu(device.properties(), arrays))) {
+    OrderedMatrix packed =
+        try_packed(device, arrays, longest_row, device.is_gpu() || csr_bytes(arrays) > cpu_cached_bytes);
+    if (packed.stored && packed.stored->bytes() <= csr_bytes(arrays)) return packed;
   }
   return {build_csr(device, std::move(csr))};
 }

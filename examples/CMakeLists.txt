@@ -1,0 +1,5 @@
+add_executable(example_solve solve.cpp)
+headrace_configure(example_solve)
+target_link_libraries(example_solve PRIVATE Headrace::solve)
+add_test(NAME Examples.Solve COMMAND example_solve)
+set_tests_properties(Examples.Solve PROPERTIES PASS_REGULAR_EXPRESSION "^u\\(0.5\\) = 0.125000 on ")

@@ -1,0 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+
+headrace_tests(cli SOURCES cli_test.cpp LINKS headrace_io nlohmann_json::nlohmann_json)
+add_dependencies(test_cli headrace)
+target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>")

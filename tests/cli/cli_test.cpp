@@ -1,0 +1,213 @@
+// The command as a user's shell runs it.
+#include <cmath>
+#include <fstream>
+#include <iterator>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
+#include "headrace/io.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/test_data.hpp"
+
+namespace headrace::testing {
+namespace {
+
+using nlohmann::json;
+using ::testing::DoubleNear;
+using ::testing::HasSubstr;
+using ::testing::Pointwise;
+
+struct Ran {
+  int status;
+  std::string out;
+  std::string err;
+
+  json object() const { return json::parse(out); }
+};
+
+class Cli : public ::testing::Test {
+ protected:
+  Cli() {
+    write("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
+    write("b.txt", "6\n7\n");
+  }
+
+  void write(const std::string& name, const std::string& text) const {
+    std::ofstream(folder_.path() / name) << text;
+  }
+
+  std::string text_of(const std::string& name) const {
+    std::ifstream file(folder_.path() / name);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  void expect_vectors(const std::string& name, const std::vector<double>& expected) const {
+    EXPECT_THAT(read_vectors(folder_.path() / name).values, Pointwise(DoubleNear(1e-12), expected));
+  }
+
+  // The arguments are shell text, and may name $DATA.
+  Ran run(const std::string& arguments) const {
+    setenv("FOLDER", folder_.path().c_str(), 1);
+    setenv("PROGRAM", HEADRACE_PROGRAM, 1);
+    setenv("DATA", std::filesystem::absolute(test_data() / ".").c_str(), 1);
+    const std::string command = R"(cd "$FOLDER" && "$PROGRAM" </dev/null >out 2>err )" + arguments;
+    const int status =
+        std::system(command.c_str());  // NOLINT(bugprone-command-processor): the tests' own text
+    return {WEXITSTATUS(status), text_of("out"), text_of("err")};
+  }
+
+  void expect_failure(const std::string& arguments, int status, const std::string& cause) const {
+    const Ran ran = run(arguments);
+    EXPECT_EQ(ran.status, status) << arguments;
+    EXPECT_THAT(ran.err, HasSubstr(cause)) << arguments;
+    EXPECT_EQ(ran.out, "") << arguments;
+  }
+
+ private:
+  ScratchFolder folder_;
+};
+
+TEST_F(Cli, SolvesFromFilesToAFile) {
+  for (const std::string name : {"x.mtx", "x.npy", "x.txt.gz"}) {
+    const Ran ran = run("solve a.mtx -b b.txt -o " + name);
+    EXPECT_EQ(ran.status, 0);
+    EXPECT_THAT(ran.out, HasSubstr("converged after 2 iterations"));
+    EXPECT_EQ(ran.err, "");
+    expect_vectors(name, {1, 2});
+  }
+}
+
+TEST_F(Cli, UsesStandardInputAndOutput) {
+  const Ran ran = run("solve - -b b.txt -o - <a.mtx");
+  EXPECT_THAT(ran.err, HasSubstr("converged"));
+  expect_vectors("out", {1, 2});
+  EXPECT_EQ(run("solve a.mtx -b - -o - --quiet <b.txt").err, "");
+  expect_failure("solve - -b -", 2, "only one input");
+  expect_failure("solve a.mtx >/dev/full", 3, "standard output");
+}
+
+TEST_F(Cli, ReportsInJson) {
+  const Ran ran =
+      run("--json solve gallery:poisson3d:12 --device cpu --threads 2 --layout ELLR-T --precond none "
+          "--method cg --rtol 1e-10 --repeat 2");
+  const json report = ran.object();
+  EXPECT_EQ(ran.err, "");
+  const json expected = {{"status", "converged"}, {"rows", 1728},       {"nonzeros", 11232}, {"method", "cg"},
+                         {"precond", "none"},     {"layout", "ellr-t"}, {"device", "cpu"},   {"ranks", 1}};
+  for (const auto& [key, value] : expected.items()) EXPECT_EQ(report.at(key), value) << key;
+  EXPECT_LE(report.at("relative_residual"), 1e-10);
+  EXPECT_LE(report.at("solution_error"), 1e-8);
+  for (const char* part : {"read", "upload", "setup", "solve"}) EXPECT_GE(report.at("seconds").at(part), 0);
+}
+
+TEST_F(Cli, SolvesSeveralRightSides) {
+  write("two.csv", "load,heat\n6,4\n7,1\n");
+  EXPECT_EQ(run("solve a.mtx -b two.csv -o x.npy --json").object().at("results").size(), 2);
+  expect_vectors("x.npy", {1, 2, 1, 0});
+  EXPECT_EQ(run("solve a.mtx -b two.csv --x0 x.npy --json").object().at("iterations"), 0);
+  expect_failure("solve a.mtx -b b.txt --x0 x.npy", 2, "x0 has 2 columns, but b has 1");
+}
+
+TEST_F(Cli, TakesAVectorSavedAsOneRow) {
+  write("row.txt", "6 7\n");
+  run("solve a.mtx -b row.txt -o x.txt");
+  expect_vectors("x.txt", {1, 2});
+}
+
+TEST_F(Cli, StillWritesXWhenNotConverged) {
+  const Ran ran = run("solve a.mtx -b b.txt -o x.txt --max-iter 1");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.err, HasSubstr("raise the limit"));
+  // One step along D^-1 b, of length 76/97.
+  expect_vectors("x.txt", {76.0 / 97 * 6 / 4, 76.0 / 97 * 7 / 3});
+}
+
+TEST_F(Cli, SolvesAnEmptySystem) {
+  write("empty.mtx", "%%MatrixMarket matrix coordinate real general\n0 0 0\n");
+  EXPECT_EQ(run("solve empty.mtx -o x.mtx --json").object().at("status"), "converged");
+  EXPECT_EQ(run("solve empty.mtx -b x.mtx").status, 0);
+}
+
+TEST_F(Cli, Multiplies) {
+  write("wide.mtx", "%%MatrixMarket matrix array integer general\n1 2\n10\n100\n");
+  EXPECT_EQ(run("multiply wide.mtx -x b.txt").out, "760\n");
+  EXPECT_EQ(run("multiply a.mtx -x b.txt -o y.mtx --layout packed --json").object().at("layout"), "packed");
+  expect_vectors("y.mtx", {31, 27});
+  write("huge.txt", "1\n1e307\n");
+  expect_failure("multiply wide.mtx -x huge.txt", 2, "overflows");
+}
+
+TEST_F(Cli, Describes) {
+  const json info = run("info a.mtx --json").object();
+  EXPECT_EQ(info.at("nonzeros"), 4);
+  EXPECT_EQ(info.at("sum"), 9);
+  EXPECT_DOUBLE_EQ(info.at("frobenius_norm"), std::sqrt(27));
+  EXPECT_EQ(info.at("symmetric"), true);
+  EXPECT_THAT(run("info gallery:poisson2d:100").out, HasSubstr("10,000 x 10,000, 49,600 non-zeros"));
+}
+
+TEST_F(Cli, HelpsAndTellsItsVersion) {
+  EXPECT_THAT(run("--help").out, HasSubstr("Examples:"));
+  EXPECT_THAT(run("multiply --help").out, HasSubstr("headrace multiply matrix.npz"));
+  EXPECT_THAT(run("--version").out, ::testing::MatchesRegex("headrace [0-9.]+\n"));
+}
+
+TEST_F(Cli, NamesBadArguments) {
+  expect_failure("", 2, "name a command");
+  expect_failure("solve", 2, "MATRIX is required");
+  expect_failure("solve a.mtx --tolerance 1", 2, "--tolerance");
+  expect_failure("solve a.mtx --layout coo", 2, "one of auto, csr, ellr-t, packed; got 'coo'");
+  for (const std::string value : {"1,5", "nan", "-1", "''"})
+    expect_failure("solve a.mtx --rtol " + value, 2, "--rtol");
+  expect_failure("solve a.mtx --max-iter 1.5", 2, "whole number");
+  expect_failure("solve a.mtx --repeat 0", 2, "1 or more");
+  expect_failure("solve a.mtx --device tpu", 2, "unknown device");
+  expect_failure("solve a.mtx --device cuda:4096", 3, "device");
+}
+
+TEST_F(Cli, NamesBadInput) {
+  write("three.txt", "1\n2\n3\n");
+  write("lower.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
+  write("nan.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 nan\n");
+  write("zero.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n0 0 1\n1 1 1\n");
+  expect_failure("solve absent.mtx", 2, "absent.mtx");
+  expect_failure("solve a.mtx -b three.txt", 2,
+                 "three.txt: b has the wrong length: 3 rows, but the matrix has 2");
+  expect_failure("solve lower.mtx", 2,
+                 "lower.mtx: the matrix is not symmetric: it has only its lower triangle");
+  expect_failure("solve nan.mtx", 2, "nan.mtx: the matrix has a value that is not finite");
+  expect_failure("solve zero.mtx", 2, "zero.mtx, line 3");
+  EXPECT_EQ(run("solve lower.mtx --json").object().at("status"), "error");
+}
+
+TEST_F(Cli, LosesNoFile) {
+  expect_failure("solve a.mtx -b b.txt -o ./b.txt", 2, "would overwrite");
+  expect_failure("solve absent.mtx -o b.txt", 2, "absent.mtx");
+  expect_failure("solve a.mtx -o nowhere/x.mtx", 2, "nowhere");
+  EXPECT_EQ(text_of("b.txt"), "6\n7\n");
+}
+
+TEST_F(Cli, InfoMatchesThePublicManifest) {
+  SKIP_WITHOUT_TEST_DATA();
+  for (const ManifestRow& row : read_manifest(test_data() / "matrix-market")) {
+    SCOPED_TRACE(row.at("file"));
+    const Ran ran = run("info --json \"$DATA\"/matrix-market/" + row.at("file"));
+    const bool is_complex = row.at("header").find("complex") != std::string::npos;
+    ASSERT_EQ(ran.status, row.at("verdict") == "invalid" || is_complex ? 2 : 0) << ran.err;
+    if (ran.status != 0) continue;
+    const json info = ran.object();
+    EXPECT_EQ(info.at("rows"), std::stoi(row.at("rows")));
+    EXPECT_EQ(info.at("columns"), std::stoi(row.at("cols")));
+    EXPECT_EQ(info.at("nonzeros"), std::stoi(row.at("nonzeros_full")));
+    const double norm = std::stod(row.at("frobenius"));
+    ASSERT_EQ(info.at("finite"), std::isfinite(norm));
+    if (!std::isfinite(norm)) continue;
+    EXPECT_NEAR(info.at("frobenius_norm"), norm, 1e-13 * norm);
+    EXPECT_NEAR(info.at("sum"), std::stod(row.at("sum")), 1e-13 * norm);
+  }
+}
+
+}  // namespace
+}  // namespace headrace::testing
