@@ -54,7 +54,7 @@ void compare_with_eigen(std::span<const Problem> problems, std::optional<std::in
 void compare_devices(const Context& gpu, std::span<const Problem> problems, std::int64_t iterations) {
   const Context one_core({.device = "cpu", .threads = 1});
   const Context all_cores({.device = "cpu"});
-  const std::string all = all_cores.device_name();
+  const std::string& all = all_cores.device_name();
   Table table("An iteration on each device, ms",
               {"system", "1 thread", all, "GPU", "GPU over 1 thread", "GPU over " + all});
   for (const Problem& problem : problems) {

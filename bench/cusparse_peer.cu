@@ -181,7 +181,7 @@ struct CusparsePeer::Impl {
   Owned<cusparseHandle_t, cusparseDestroy> sparse;
   Owned<cublasHandle_t, cublasDestroy> dense;
   std::vector<PeerProduct> products;
-  std::optional<Spmv> fastest;
+  std::unique_ptr<Spmv> fastest;
 };
 
 CusparsePeer::CusparsePeer(const Context& context, const Problem& problem, const DeviceProblem& on)
@@ -197,7 +197,9 @@ CusparsePeer::CusparsePeer(const Context& context, const Problem& problem, const
     if (!spmv) return;
     const double seconds = median_seconds(context, 40, [&] { spmv->multiply(on.b.data(), on.x.data()); });
     check_product(problem, on.take_x(), name);
-    if (impl_->products.empty() || seconds < impl_->products[0].seconds) impl_->fastest = std::move(spmv);
+    if (impl_->products.empty() || seconds < impl_->products[0].seconds) {
+      impl_->fastest = std::make_unique<Spmv>(std::move(*spmv));
+    }
     impl_->products.push_back({name, seconds, is_sliced});
     std::ranges::sort(impl_->products, {}, &PeerProduct::seconds);
   };
@@ -254,7 +256,8 @@ PeerSolve CusparsePeer::solve(double tolerance) {
     // The new direction is built in z's place, which saves a pass.
     check(cublasDaxpy(blas, n, &s->beta, p.data(), 1, z.data(), 1));
     p.swap(z);
-  } while (++iterations % iterations_between_looks != 0 ||
+    ++iterations;
+  } while (iterations % iterations_between_looks != 0 ||
            (squared_residual() > target && iterations < max_iterations));
   return {stopwatch.lap(), iterations};
 }

@@ -40,6 +40,10 @@ Inputs read_inputs(Job& job, const CommonArguments& common, const SolveArguments
     inputs.b = {a.rows, 1, HostArray<double>(a.rows)};
     blaming(arguments.matrix,
             [&] { Matrix(cpu, a.view(), {.layout = Layout::csr}).multiply(solution, inputs.b.values); });
+    if (!std::ranges::all_of(inputs.b.values, [](double value) { return std::isfinite(value); })) {
+      throw InputError(name_of(arguments.matrix) +
+                       ": the default b = A x* overflows double precision; give -b");
+    }
   }
   if (arguments.guess) {
     const HostDense& guess = inputs.guess.emplace(job.read_vectors(*arguments.guess, "x0", a.rows, "rows"));

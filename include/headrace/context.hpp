@@ -25,8 +25,9 @@ struct ContextOptions {
   std::string device = "auto";
   // CPU threads; 0 is all of them.
   int threads = 0;
-  // A cudaStream_t that outlives the context. Without one, the context makes a stream that orders itself
-  // with CUDA's legacy default stream.
+  // A cudaStream_t, other than cudaStreamPerThread, that outlives the context. Without one, the context makes
+  // a stream that orders itself with CUDA's legacy default stream. This and the allocator need a named
+  // device.
   void* stream = nullptr;
   std::shared_ptr<Allocator> allocator;
   // For "auto": about how many bytes of memory traffic the whole job takes. A job that the CPU finishes

@@ -28,9 +28,9 @@ enum class Preconditioner { automatic, none, jacobi, custom };
 enum class StopRule { both, residual };
 
 enum class Status {
-  converged,       // the stop rule holds for the residual recomputed from x
+  converged,       // the rule holds for the residual recomputed from x, with room for its rounding
   max_iterations,  // the limit was reached
-  stagnated,       // the residual has stopped falling
+  stagnated,       // the residual has stopped falling, or is lost in rounding
   breakdown,       // the method does not suit the system
   stopped          // by the monitor
 };
@@ -62,7 +62,7 @@ struct SolveOptions {
   StopRule stop = StopRule::both;
   // Where to start, in host or device memory; zero if empty. It may be x itself.
   std::span<const double> guess;
-  // Called every few milliseconds of work, and not for each iteration. Returns whether to go on.
+  // Called after each batch of iterations, whose size depends on the device. Returns whether to go on.
   std::function<bool(const Progress&)> monitor;
 };
 
@@ -111,8 +111,9 @@ class Solver {
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
-  // b and x may each be in host or device memory, and may be the same. x is only written, and is the best
-  // found whatever the status. Throws InputError for a wrong length or a value that is not finite.
+  // b and x may each be in host or device memory, and may be the same. x is only written. After an
+  // interruption it is the last iterate, whose error is smallest in A's norm; after another failure, that
+  // with the smallest residual. Throws InputError for a wrong length or a value that is not finite.
   Result solve(std::span<const double> b, std::span<double> x, const SolveOptions& options = {});
 
  private:

@@ -38,7 +38,9 @@ std::shared_ptr<Device> open_cuda([[maybe_unused]] int ordinal,
 }
 
 std::shared_ptr<Device> open_fastest(const ContextOptions& options) {
-  if (options.stream != nullptr) return open_cuda(0, options);
+  if (options.stream != nullptr || options.allocator) {
+    throw InputError("a stream or an allocator belongs to one device: name it, in place of auto");
+  }
   if (is_done_before_a_gpu_starts(options)) return open_cpu_device(options);
   try {
     return open_cuda(0, options);

@@ -21,8 +21,9 @@ constexpr double singular_residual = 1e-3;
 // The bound on x's relative error past which the user is warned.
 constexpr double doubtful_error = 1e-2;
 
-// A diagonal that varies more than this is reason enough for a solve without Jacobi to fail.
-constexpr double uneven_diagonal = 100;
+// With no preconditioner, a diagonal that varies by these factors explains a slow solve, and a failed one.
+constexpr double slowing_spread = 100;
+constexpr double ruinous_spread = 1e10;
 
 constexpr std::string_view needs_definite =
     "conjugate gradients need a definite matrix, so use a solver for indefinite systems";
@@ -58,50 +59,80 @@ void check_diagonal(const DiagonalSurvey& diagonal) {
   }
 }
 
-// One digit, with room for another run's rounding to fall differently.
+// One digit, with room for another run's rounding to fall differently. A few rows that are exact by luck can
+// bring `reached` below what any other run would get.
 double reachable_tolerance(double reached) {
-  const double unit = std::pow(10.0, std::floor(std::log10(2 * reached)));
-  return std::ceil(2 * reached / unit) * unit;
+  const double safe = 2 * std::max(reached, 8 * unit_roundoff);
+  const double unit = std::pow(10.0, std::floor(std::log10(safe)));
+  return std::ceil(safe / unit) * unit;
 }
 
 std::string_view deciding_residual(const Outcome& outcome) {
-  return outcome.reached > 1.5 * outcome.relative.plain
-             ? "the residual, with each row divided by its diagonal,"
-             : "the residual";
+  const auto [plain, scaled] = outcome.relative;
+  const bool is_scaled = scaled > 2 * plain && outcome.reached >= scaled;
+  return is_scaled ? "the residual, with each row divided by its diagonal," : "the residual";
 }
 
 std::string floor_advice(const Outcome& outcome) {
   return fmt::format(
-      "{} has stopped falling at {:.1e}, where rounding in double precision sets a floor for this "
-      "system; a tolerance of rtol {:.0e} can be reached",
+      "{} is at the rounding floor of double precision for this system, and cannot be shown to be below "
+      "{:.1e}; a "
+      "tolerance of rtol {:.0e} can be reached",
       deciding_residual(outcome), outcome.reached, reachable_tolerance(outcome.reached));
 }
 
-std::string singular_advice(const MatrixData* matrix) {
-  if (matrix != nullptr && matrix->diagonal.empty_row) {
-    return fmt::format(
-        "the matrix is singular, since row {} (counted from 1) is empty; b must be zero in empty rows",
-        matrix->diagonal.empty_row.position + 1);
+// What a failed solve may be put down to.
+class Causes {
+ public:
+  Causes(const MatrixData* matrix, Preconditioner precond) : precond_(precond) {
+    if (matrix == nullptr) return;
+    const DiagonalSurvey& diagonal = matrix->diagonal;
+    empty_row_ = diagonal.empty_row;
+    if (precond == Preconditioner::none)
+      spread_ = diagonal.largest_scale.value / diagonal.smallest_scale.value;
   }
-  return "the matrix is singular or nearly so, and b is not in its range; check the boundary conditions";
-}
 
-std::string limit_advice(const Outcome& outcome) {
-  const bool has_parted = outcome.history.back() < 0.1 * outcome.relative.plain;
+  std::string singular() const {
+    if (spread_ > ruinous_spread) return uneven_diagonal();
+    return "the matrix is singular or nearly so, and b is not in its range; " +
+           (empty_row_ ? empty_row() : "check the boundary conditions");
+  }
+
+  std::string indefinite(Count iteration) const {
+    if (spread_ > ruinous_spread) return uneven_diagonal();
+    return fmt::format("the matrix{} is indefinite or singular, as iteration {} showed; {}{}",
+                       precond_ == Preconditioner::custom ? " or the preconditioner" : "", iteration,
+                       empty_row_ ? empty_row() + "; otherwise " : "", needs_definite);
+  }
+
+  std::string slow() const {
+    return spread_ > slowing_spread ? uneven_diagonal() + ", or raise the limit"
+                                    : "raise the limit, or go on from this x as the guess";
+  }
+
+ private:
+  std::string empty_row() const {
+    return fmt::format("row {} (counted from 1) is empty, and b must be zero in empty rows",
+                       empty_row_.position + 1);
+  }
+
+  std::string uneven_diagonal() const {
+    return fmt::format("the diagonal spans a factor of {:.0e}; use the preconditioner jacobi", spread_);
+  }
+
+  Preconditioner precond_;
+  FirstSeen empty_row_;
+  // Of a diagonal that no preconditioner evens out.
+  double spread_ = 1;
+};
+
+std::string limit_advice(const Outcome& outcome, const Causes& causes) {
+  const bool has_parted = outcome.running < 0.1 * outcome.reached;
   if (has_parted && outcome.reached < singular_residual) return floor_advice(outcome);
-  return fmt::format("{} is {:.1e}; raise the limit, or go on from this x as the guess",
-                     deciding_residual(outcome), outcome.reached);
+  return fmt::format("{} is {:.1e}; {}", deciding_residual(outcome), outcome.reached, causes.slow());
 }
 
-std::string indefinite_advice(const Outcome& outcome, const MatrixData* matrix, const Result& result) {
-  if (matrix != nullptr && matrix->diagonal.empty_row) return singular_advice(matrix);
-  return fmt::format("the matrix{} is indefinite or singular, as iteration {} showed; {}",
-                     result.precond == Preconditioner::custom ? " or the preconditioner" : "",
-                     outcome.iterations + 1, needs_definite);
-}
-
-std::pair<Status, std::string> verdict(const Outcome& outcome, const MatrixData* matrix,
-                                       const Result& result) {
+std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& causes) {
   // A singular but consistent system breaks down only once its residual is all rounding.
   const bool is_at_floor = outcome.reached < 1e-13;
   switch (outcome.ending) {
@@ -111,17 +142,17 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const MatrixData*
       return {Status::stopped, "stopped by the monitor"};
     case Ending::limit:
       return {Status::max_iterations, fmt::format("not converged within the limit of {} iterations: {}",
-                                                  outcome.iterations, limit_advice(outcome))};
+                                                  outcome.iterations, limit_advice(outcome, causes))};
     case Ending::stagnated:
       if (outcome.reached < singular_residual) return {Status::stagnated, floor_advice(outcome)};
       return {Status::stagnated, fmt::format("the residual has stopped falling at {:.1e}: {}",
-                                             outcome.reached, singular_advice(matrix))};
+                                             outcome.reached, causes.singular())};
     case Ending::indefinite:
       if (is_at_floor) return {Status::stagnated, floor_advice(outcome)};
-      return {Status::breakdown, indefinite_advice(outcome, matrix, result)};
+      return {Status::breakdown, causes.indefinite(outcome.iterations + 1)};
     case Ending::diverged:
       if (is_at_floor) return {Status::stagnated, floor_advice(outcome)};
-      return {Status::breakdown, "the residual grew without bound: " + singular_advice(matrix)};
+      return {Status::breakdown, "the residual grew without bound: " + causes.singular()};
     case Ending::overflowed:
       return {Status::breakdown,
               "a value left the range of double precision: the solution is too large or too small for it, or "
@@ -180,17 +211,8 @@ void refuse_not_finite(std::string_view vector, Count row) {
 }
 
 void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result) {
-  std::tie(result.status, result.message) = verdict(outcome, matrix, result);
-  if (result.converged()) {
-    add_warnings(outcome, options, result);
-  } else if (result.precond == Preconditioner::none && matrix != nullptr &&
-             result.status != Status::stopped) {
-    const double spread = matrix->diagonal.largest_scale.value / matrix->diagonal.smallest_scale.value;
-    if (spread > uneven_diagonal) {
-      result.message += fmt::format(
-          ". The diagonal spans a factor of {:.0e}, so try the preconditioner jacobi first", spread);
-    }
-  }
+  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, result.precond));
+  if (result.converged()) add_warnings(outcome, options, result);
 }
 
 }  // namespace headrace

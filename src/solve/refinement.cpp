@@ -130,6 +130,7 @@ class Refinement {
       for (const CgRecord& record : cg_.iterate(max_iterations_ - outcome_.iterations)) {
         records.push_back(record);
         outcome_.history.push_back(std::sqrt(record.squares.plain) / problem_.b_norms().plain);
+        outcome_.running = reached_by(record);
         ++outcome_.iterations;
       }
       const bool goes_on =

@@ -21,6 +21,8 @@ struct Outcome {
   // The true norms relative to b's, and the smallest rtol that they would meet.
   ResidualNorms relative;
   double reached = 0;
+  // The same by the running residual, at the last iteration.
+  double running = 1;
   std::vector<double> history;
   std::optional<double> condition;
 };

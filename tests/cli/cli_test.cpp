@@ -172,6 +172,8 @@ TEST_F(Cli, NamesBadInput) {
   write("lower.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
   write("nan.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 nan\n");
   write("zero.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n0 0 1\n1 1 1\n");
+  write("huge.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n1.79e308\n1.78e308\n1.79e308\n");
+  expect_failure("solve huge.mtx", 2, "the default b = A x* overflows");
   expect_failure("solve absent.mtx", 2, "absent.mtx");
   expect_failure("solve a.mtx -b three.txt", 2,
                  "three.txt: b has the wrong length: 3 rows, but the matrix has 2");

@@ -25,6 +25,12 @@ TEST(Context, NeverFallsBackFromANamedDevice) {
   EXPECT_THROW(Context({.device = "opencl"}), DeviceError);
 }
 
+TEST(Context, NeedsANamedDeviceForAStream) {
+  int stream = 0;
+  EXPECT_THAT([&] { Context({.stream = &stream}); }, fails_with("name it"));
+  EXPECT_THAT([&] { Context({.device = "cpu", .stream = &stream}); }, fails_with("CUDA stream"));
+}
+
 TEST(Context, KeepsASmallJobOnTheCpu) { EXPECT_EQ(Context({.expected_traffic = 1e6}).device_id(), "cpu"); }
 
 TEST(Context, TakesAThreadCount) {

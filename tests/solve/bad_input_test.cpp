@@ -171,6 +171,7 @@ TEST_P(BadInput, AnUnreachableToleranceNamesOneThatIs) {
       ASSERT_EQ(solved.status, Status::stagnated) << solved.message;
       const double named = std::stod(solved.message.substr(solved.message.find("rtol ") + 5));
       EXPECT_LT(named, 1e-11);
+      EXPECT_GE(named, 2e-15);
       EXPECT_TRUE(solve(a, b, {.rtol = named}, {layout}).converged());
     }
   }
@@ -192,8 +193,12 @@ TEST_P(BadInput, PenaltyRowsDoNotHideTheInterior) {
       EXPECT_LT(relative_error(expect_solved(a, b, {}, {layout}).x, exact), 1e-6);
       const Solved plain = solve(a, b, {}, {layout, Preconditioner::none});
       EXPECT_TRUE(plain.converged() ? relative_error(plain.x, exact) < 1e-6
-                                    : plain.message.find("jacobi") != std::string::npos)
+                                    : plain.message.ends_with("use the preconditioner jacobi"))
           << plain.message;
+    }
+    // The penalty rows reach their rounding floor at once, while the others still gain.
+    for (const int limit : {10, 30, 50}) {
+      EXPECT_THAT(solve(a, b, {.max_iterations = limit}).message, HasSubstr("raise the limit"));
     }
     if (penalty < 1e12) continue;
     EXPECT_THAT(solve(a, b, {.stop = StopRule::residual}).warnings,

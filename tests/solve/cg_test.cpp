@@ -153,7 +153,9 @@ TEST_P(Cg, SolvesThePublicMatrices) {
     if (row.at("file") == "nos7.mtx.gz") {
       // Its rounding floor is above the tolerance, though some orders of summation show less by luck.
       for (const Layout layout : {Layout::csr, Layout::ellr_t, Layout::packed}) {
-        EXPECT_EQ(solve(a, b, {}, {layout}).status, Status::stagnated) << to_string(layout);
+        const Solved stalled = solve(a, b, {}, {layout});
+        EXPECT_EQ(stalled.status, Status::stagnated) << to_string(layout);
+        EXPECT_THAT(stalled.message, ::testing::StartsWith("the residual is at the rounding floor"));
       }
       continue;
     }

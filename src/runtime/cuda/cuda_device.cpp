@@ -15,7 +15,7 @@ namespace headrace {
 namespace gpu {
 namespace {
 
-// One thread copies about 7 GB/s, so this many keep a PCIe 5 link busy.
+// One thread copies about 7 GB/s. This many come within 10% of what twice as many reach on PCIe 5.
 constexpr int staging_lanes = 8;
 // Large enough for DMA to run near full speed, small enough that pinning the ring takes a few milliseconds.
 constexpr std::size_t staging_slot_bytes = 1 << 20;
@@ -187,14 +187,20 @@ void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
 
 void CudaDevice::synchronize() { check(cudaStreamSynchronize(stream_), "finish its work"); }
 
-KernelFit CudaDevice::fit(const void* kernel, int block_threads) {
+KernelFit CudaDevice::fit(const void* kernel, BlockShape block) {
   const std::lock_guard lock(fits_mutex_);
-  KernelFit& fit = fits_[{kernel, block_threads}];
+  KernelFit& fit = fits_[{kernel, block.threads}];
   if (fit.resident_blocks == 0) {
     cudaFuncAttributes code{};
     check(cudaFuncGetAttributes(&code, kernel), "load a kernel");
+    if (block.shared_bytes > 0) {
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(block.shared_bytes)),
+            "reserve shared memory");
+    }
     int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_threads, 0), "size a kernel");
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block.threads, block.shared_bytes),
+          "size a kernel");
     fit = {.resident_blocks =
                std::clamp(blocks, 1, max_blocks_per_multiprocessor) * properties().multiprocessors,
            .can_start_early = code.ptxVersion >= 90};
@@ -209,6 +215,9 @@ SumScratch CudaDevice::sum_scratch() const {
 }  // namespace gpu
 
 std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options) {
+  // The threads that stage a copy would each take it for a different stream.
+  if (options.stream == cudaStreamPerThread)
+    throw InputError("cudaStreamPerThread cannot be a context's stream");
   gpu::require_device(ordinal);
   struct Restore {
     int previous;

@@ -13,6 +13,12 @@
 
 namespace headrace::gpu {
 
+struct BlockShape {
+  int threads;
+  // Dynamic shared memory. A kernel must always ask for the same amount on one device.
+  std::size_t shared_bytes = 0;
+};
+
 struct KernelFit {
   // How many blocks the whole device runs at once.
   int resident_blocks = 0;
@@ -39,7 +45,7 @@ class CudaDevice final : public Device {
   void synchronize() override;
   void* stream() const override { return stream_; }
 
-  KernelFit fit(const void* kernel, int block_threads);
+  KernelFit fit(const void* kernel, BlockShape block);
   SumScratch sum_scratch() const;
 
  private:

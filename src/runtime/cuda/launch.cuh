@@ -14,6 +14,15 @@ namespace headrace::gpu {
 inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xffffffff;
 
+// For __launch_bounds__: the blocks to a multiprocessor that a kernel is tuned for, or as many as fit.
+constexpr int blocks_that_fit(int wanted, int block_threads) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  return smaller(wanted, 1024 / block_threads);
+#else
+  return smaller(wanted, 1536 / block_threads);
+#endif
+}
+
 // The first statement of every kernel that `launch` starts. From compute capability 9.0 a kernel is scheduled
 // while its predecessor drains, which hides the gap between them, and waits here for the predecessor's
 // results.
@@ -28,16 +37,17 @@ __device__ __forceinline__ Count threads_in_grid() { return Count{gridDim.x} * b
 
 // Starts enough blocks for `wanted_threads`, or as many as run at once if that is fewer.
 template <class... Parameters, class... Arguments>
-void launch(Device& device, void (*kernel)(Parameters...), int block_threads, Count wanted_threads,
+void launch(Device& device, void (*kernel)(Parameters...), BlockShape block, Count wanted_threads,
             const Arguments&... arguments) {
-  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block_threads);
+  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block);
   cudaLaunchAttribute early_start{};
   early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early_start.val.programmaticStreamSerializationAllowed = 1;
 
   cudaLaunchConfig_t config{};
-  config.gridDim = std::clamp<Count>(divide_up(wanted_threads, block_threads), 1, fit.resident_blocks);
-  config.blockDim = block_threads;
+  config.gridDim = std::clamp<Count>(divide_up(wanted_threads, block.threads), 1, fit.resident_blocks);
+  config.blockDim = block.threads;
+  config.dynamicSmemBytes = block.shared_bytes;
   config.stream = stream_of(device);
   config.attrs = &early_start;
   config.numAttrs = fit.can_start_early ? 1 : 0;

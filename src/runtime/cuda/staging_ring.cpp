@@ -12,6 +12,28 @@
 
 namespace headrace::gpu {
 
+namespace {
+
+// The lanes run on OpenMP's threads, where the program may have chosen another device.
+class BorrowedThread {
+ public:
+  explicit BorrowedThread(int ordinal) {
+    check(cudaGetDevice(&previous_), "select the device");
+    check(cudaSetDevice(ordinal), "select the device");
+  }
+  BorrowedThread(const BorrowedThread&) = delete;
+  BorrowedThread& operator=(const BorrowedThread&) = delete;
+  // Device 0 also stands for no choice, and selecting it would start a GPU that nobody asked for.
+  ~BorrowedThread() {
+    if (previous_ != 0) cudaSetDevice(previous_);
+  }
+
+ private:
+  int previous_ = 0;
+};
+
+}  // namespace
+
 // Hands each piece of a copy to the first lane that asks.
 class StagingRing::Pieces {
  public:
@@ -48,7 +70,7 @@ void StagingRing::run_lanes(std::size_t bytes, const Lane& lane) {
   std::exception_ptr failure;
 #pragma omp parallel num_threads(lanes_)
   try {
-    check(cudaSetDevice(ordinal_), "select the device");
+    const BorrowedThread borrowed(ordinal_);
     lane(pieces, &slots_[2 * omp_get_thread_num()]);
   } catch (...) {
 #pragma omp critical

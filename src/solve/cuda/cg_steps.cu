@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(step_threads)
     const double2 x = __ldcs(pairs(v.x) + i);
     const double2 p = pairs(v.p)[i];
     const double2 z = pairs(preconditioned)[i];
-    __stcs(pairs(v.x) + i, {fma(record.alpha, p.x, x.x), fma(record.alpha, p.y, x.y)});
+    pairs(v.x)[i] = {fma(record.alpha, p.x, x.x), fma(record.alpha, p.y, x.y)};
     pairs(v.p)[i] = {fma(record.beta, p.x, z.x), fma(record.beta, p.y, z.y)};
   }
   if (const Count i = v.rows - 1; v.rows % 2 != 0 && thread_in_grid() == 0) {
@@ -78,16 +78,16 @@ class Steps final : public CgSteps {
   explicit Steps(Device& device) : device_(device), scratch_(cuda_device(device).sum_scratch()) {}
 
   void update_residual(const CgVectors& vectors, const CgScalars& scalars) const override {
-    launch(device_, update_residual_kernel, step_threads, vectors.rows / 2, vectors, scalars, scratch_);
+    launch(device_, update_residual_kernel, {step_threads}, vectors.rows / 2, vectors, scalars, scratch_);
   }
 
   void update_solution_and_direction(const CgVectors& vectors, const double* z,
                                      const CgScalars& scalars) const override {
-    launch(device_, update_direction_kernel, step_threads, vectors.rows / 2, vectors, z, scalars);
+    launch(device_, update_direction_kernel, {step_threads}, vectors.rows / 2, vectors, z, scalars);
   }
 
   void dot(const double* a, const double* b, Count count, double* result) const override {
-    launch(device_, dot_kernel, step_threads, count, a, b, count, result, scratch_);
+    launch(device_, dot_kernel, {step_threads}, count, a, b, count, result, scratch_);
   }
 
  private:

@@ -17,7 +17,8 @@ __global__ void __launch_bounds__(block_threads, 4)
   wait_for_previous_kernel();
   if (product.is_skipped()) return;
 
-  double share = finish_long_rows(matrix.long_rows, product);
+  sum_long_pieces(matrix.long_rows, product.x);
+  double share = 0;
   for (Count t = blockIdx.x; t < matrix.tile_count; t += gridDim.x) {
     const TiledCsrView::Tile tile = matrix.tiles[t];
     Index column[entries_per_thread];
@@ -46,9 +47,10 @@ __global__ void __launch_bounds__(block_threads, 4)
 }  // namespace
 
 void multiply(Device& device, const TiledCsrView& matrix, const Product& product) {
-  sum_long_pieces(device, matrix.long_rows, product);
-  launch(device, csr_kernel, block_threads, matrix.tile_count * block_threads, matrix, product,
+  launch(device, csr_kernel, {block_threads},
+         larger(matrix.tile_count * block_threads, matrix.long_rows.piece_count * warp_size), matrix, product,
          cuda_device(device).sum_scratch());
+  finish_long_rows(device, matrix.long_rows, product);
 }
 
 }  // namespace headrace::gpu

@@ -7,15 +7,17 @@ namespace headrace::gpu {
 namespace {
 
 constexpr int block_threads = 256;
-constexpr int diagonal_batch = 8;
-constexpr int diagonal_blocks = 5;
-constexpr int diagonal_block_batch = 2;
-constexpr int diagonal_block_blocks = 3;
+// Diagonals in flight, and blocks to a multiprocessor. With more blocks the compiler has too few registers to
+// keep the loads in flight, and that measured slower.
+template <int Block>
+constexpr int diagonals_in_flight = Block == 1 ? 8 : 2;
+template <int Block>
+constexpr int resident_blocks = blocks_that_fit(Block == 1 ? 5 : 3, block_threads);
 
 template <int Block>
-__global__ void __launch_bounds__(block_threads, Block == 1 ? diagonal_blocks : diagonal_block_blocks)
+__global__ void __launch_bounds__(block_threads, resident_blocks<Block>)
     diagonals_kernel(const __grid_constant__ DiagonalsView matrix, Product product, SumScratch scratch) {
-  constexpr int batch = Block == 1 ? diagonal_batch : diagonal_block_batch;
+  constexpr int batch = diagonals_in_flight<Block>;
   static_assert(DiagonalsView::max_diagonals % batch == 0);
   wait_for_previous_kernel();
   if (product.is_skipped()) return;
@@ -67,7 +69,7 @@ __global__ void __launch_bounds__(block_threads, Block == 1 ? diagonal_blocks : 
 
 void multiply(Device& device, const DiagonalsView& matrix, const Product& product) {
   with_node_block(matrix.block, [&](auto block) {
-    launch(device, diagonals_kernel<block()>, block_threads, matrix.nodes, matrix, product,
+    launch(device, diagonals_kernel<block()>, {block_threads}, matrix.nodes, matrix, product,
            cuda_device(device).sum_scratch());
   });
 }

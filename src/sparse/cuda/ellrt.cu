@@ -6,11 +6,12 @@ namespace headrace::gpu {
 namespace {
 
 constexpr int max_block_threads = 256;
-// Independent loads that a thread has in flight.
-constexpr int ellrt_batch = 8;
-constexpr int ellrt_blocks = 4;
+// Entries that a thread has in flight, and blocks to a multiprocessor: half the entries with twice the
+// threads measured 5% slower.
+constexpr int batch = 8;
+constexpr int resident_blocks = 4;
 
-__global__ void __launch_bounds__(max_block_threads, ellrt_blocks)
+__global__ void __launch_bounds__(max_block_threads, resident_blocks)
     ellrt_kernel(EllrtView matrix, Product product, SumScratch scratch) {
   wait_for_previous_kernel();
   if (product.is_skipped()) return;
@@ -27,18 +28,17 @@ __global__ void __launch_bounds__(max_block_threads, ellrt_blocks)
     // Read a row ahead, so that the entries' loads never wait for it.
     next_length = length_for(thread + threads_in_grid());
     double sum = 0;
-    for (Index first = 0; first < steps; first += ellrt_batch) {
-      Index column[ellrt_batch];
-      double value[ellrt_batch];
+    for (Index first = 0; first < steps; first += batch) {
+      Index column[batch];
+      double value[batch];
 #pragma unroll
-      for (int b = 0; b < ellrt_batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         const Count position = (first + b) * matrix.stride + thread;
         column[b] = first + b < steps ? read_once(matrix.indices + position) : -1;
         value[b] = first + b < steps ? read_once(matrix.values + position) : 0;
       }
 #pragma unroll
-      for (int b = 0; b < ellrt_batch; ++b)
-        sum = fma(value[b], column[b] >= 0 ? product.x[column[b]] : 0, sum);
+      for (int b = 0; b < batch; ++b) sum = fma(value[b], column[b] >= 0 ? product.x[column[b]] : 0, sum);
     }
     sum = group_sum(sum, matrix.threads_per_row);
     if (lane == 0 && thread >> shift < matrix.rows) share += product.finish(thread >> shift, sum);
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(max_block_threads, ellrt_blocks)
 }  // namespace
 
 void multiply(Device& device, const EllrtView& matrix, const Product& product) {
-  launch(device, ellrt_kernel, matrix.block_threads, matrix.stride, matrix, product,
+  launch(device, ellrt_kernel, {matrix.block_threads}, matrix.stride, matrix, product,
          cuda_device(device).sum_scratch());
 }
 

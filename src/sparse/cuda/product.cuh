@@ -23,13 +23,35 @@ __device__ __forceinline__ void finish_dot(double share, const Product& product,
   if (product.dot != nullptr) grid_sums<1>({share}, scratch, product.dot);
 }
 
-// Queues the sums of the long rows' pieces, ahead of the kernel that calls finish_long_rows.
-void sum_long_pieces(Device& device, const LongRowsView& rows, const Product& product);
-
-__device__ __forceinline__ double finish_long_rows(const LongRowsView& rows, const Product& product) {
-  double share = 0;
-  for (Count i = thread_in_grid(); i < rows.count; i += threads_in_grid()) share += rows.finish(i, product);
-  return share;
+// A warp to each piece of a long row. x[column] gives a value of x.
+template <class Vector>
+__device__ __forceinline__ void sum_long_pieces(const LongRowsView& rows, const Vector& x) {
+  // Independent loads that a thread has in flight.
+  constexpr int batch = 4;
+  const int lane = threadIdx.x % warp_size;
+  for (Count p = thread_in_grid() / warp_size; p < rows.piece_count; p += threads_in_grid() / warp_size) {
+    const LongRowsView::Piece piece = rows.pieces[p];
+    const Index* indices = rows.indices + piece.first;
+    const double* values = rows.values + piece.first;
+    double sum = 0;
+    for (int first = lane; first < piece.length; first += batch * warp_size) {
+      Index column[batch];
+      double value[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        const int k = first + b * warp_size;
+        column[b] = k < piece.length ? read_once(indices + k) : -1;
+        value[b] = k < piece.length ? read_once(values + k) : 0;
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) sum = fma(value[b], column[b] >= 0 ? x[column[b]] : 0, sum);
+    }
+    sum = group_sum(sum);
+    if (lane == 0) rows.piece_sums[p] = sum;
+  }
 }
+
+// Queues the rest of a product whose kernel called sum_long_pieces.
+void finish_long_rows(Device& device, const LongRowsView& rows, const Product& product);
 
 }  // namespace headrace::gpu

@@ -1,4 +1,4 @@
-// A block to each window and a warp to each slice. Each lane holds one of the window's pages, and lends it to
+// A warp to each slice, and eight to a window. Each lane holds one of the window's pages, and lends it to
 // the others by a shuffle.
 #include <type_traits>
 
@@ -10,11 +10,45 @@ namespace {
 
 using View = SlicesView;
 
-constexpr int block_threads = View::window_nodes;
-constexpr int slice_pairs = 4;
-constexpr int slice_blocks = 4;
-constexpr int slice_block_batch = 2;
-constexpr int slice_block_blocks = 3;
+// The scalar kernel needs 64 registers for four pairs in flight. Fewer pairs with more threads, or more with
+// fewer, both measured slower. With node blocks, two of them are as many bytes.
+constexpr int pairs_in_flight = 4;
+constexpr int node_blocks_in_flight = 2;
+
+// How a kernel reads x, and the shape of block that suits it.
+template <int Block>
+struct PlainVector {
+  static constexpr int block_threads = View::window_nodes;
+  static constexpr int resident_blocks = Block == 1 ? 4 : 3;
+
+  __device__ PlainVector(const double* x, Index /*hub_columns*/) : x(x) {}
+  __device__ double operator[](Index column) const { return x[column]; }
+
+  const double* x;
+};
+
+// A graph's product is bound by how many scattered reads the second-level cache serves. Its hubs come first,
+// so one block to a multiprocessor keeps the start of x in shared memory and spares the cache those reads.
+struct VectorWithHubs {
+  static constexpr int block_threads = 4 * View::window_nodes;
+  static constexpr int resident_blocks = 1;
+  // The rest stays first-level cache, which holds the loads in flight.
+  static constexpr double share_of_shared_memory = 0.7;
+
+  __device__ VectorWithHubs(const double* x, Index hub_columns) : x(x), hub_columns(hub_columns) {
+    for (Index i = threadIdx.x; i < hub_columns; i += block_threads) hubs()[i] = x[i];
+    __syncthreads();
+  }
+  __device__ double operator[](Index column) const { return (column < hub_columns ? hubs() : x)[column]; }
+
+  __device__ static double* hubs() {
+    extern __shared__ double storage[];
+    return storage;
+  }
+
+  const double* x;
+  Index hub_columns;
+};
 
 // What a lane needs before it can start on a slice.
 struct Lane {
@@ -45,9 +79,9 @@ __device__ __forceinline__ unsigned second_of(unsigned pair) { return pair >> 16
 __device__ __forceinline__ unsigned first_of(uint2 pair) { return pair.x; }
 __device__ __forceinline__ unsigned second_of(uint2 pair) { return pair.y; }
 
-template <class Column>
+template <class Column, class Vector>
 __device__ __forceinline__ void sum_lane(const double* values, const Column* columns, int width, Index page,
-                                         const double* x, double (&sums)[1]) {
+                                         const Vector& x, double (&sums)[1]) {
   using ColumnPair = std::conditional_t<sizeof(Column) == sizeof(Index), uint2, unsigned>;
   const int lane = threadIdx.x % warp_size;
   const auto gather = [&](double value, unsigned stored) {
@@ -63,33 +97,33 @@ __device__ __forceinline__ void sum_lane(const double* values, const Column* col
   const double2* value_pairs = reinterpret_cast<const double2*>(values) + lane;
   const ColumnPair* column_pairs = reinterpret_cast<const ColumnPair*>(columns) + lane;
   double sum = 0;
-  for (int left = width / 2; left > 0; left -= slice_pairs) {
-    ColumnPair column[slice_pairs];
-    double2 value[slice_pairs];
+  for (int left = width / 2; left > 0; left -= pairs_in_flight) {
+    ColumnPair column[pairs_in_flight];
+    double2 value[pairs_in_flight];
 #pragma unroll
-    for (int b = 0; b < slice_pairs; ++b) {
+    for (int b = 0; b < pairs_in_flight; ++b) {
       column[b] = b < left ? read_once(column_pairs + b * View::lanes) : ColumnPair{};
       value[b] = b < left ? read_once(value_pairs + b * View::lanes) : double2{};
     }
-    double2 factor[slice_pairs];
+    double2 factor[pairs_in_flight];
 #pragma unroll
-    for (int b = 0; b < slice_pairs; ++b) {
+    for (int b = 0; b < pairs_in_flight; ++b) {
       factor[b] = {gather(value[b].x, first_of(column[b])), gather(value[b].y, second_of(column[b]))};
     }
 #pragma unroll
-    for (int b = 0; b < slice_pairs; ++b)
+    for (int b = 0; b < pairs_in_flight; ++b)
       sum = fma(value[b].y, factor[b].y, fma(value[b].x, factor[b].x, sum));
-    column_pairs += slice_pairs * View::lanes;
-    value_pairs += slice_pairs * View::lanes;
+    column_pairs += pairs_in_flight * View::lanes;
+    value_pairs += pairs_in_flight * View::lanes;
   }
   sums[0] = fma(odd_value, gather(odd_value, odd_column), sum);
 }
 
-template <class Column, int Block>
+template <class Column, class Vector, int Block>
   requires(Block > 1)
 __device__ __forceinline__ void sum_lane(const double* values, const Column* columns, int width, Index page,
-                                         const double* x, double (&sums)[Block]) {
-  constexpr int batch = slice_block_batch;
+                                         const Vector& x, double (&sums)[Block]) {
+  constexpr int batch = node_blocks_in_flight;
   constexpr int elements = Block * Block;
   values += threadIdx.x % warp_size;
   columns += threadIdx.x % warp_size;
@@ -104,10 +138,10 @@ __device__ __forceinline__ void sum_lane(const double* values, const Column* col
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      const double* node_x = x + decode<Column>(stored[b], page) * Block;
+      const Index column = decode<Column>(stored[b], page) * Block;
 #pragma unroll
       for (int e = 0; e < elements; ++e) {
-        sums[e / Block] = add_unless_padding(sums[e / Block], value[b][e], node_x[e % Block]);
+        sums[e / Block] = add_unless_padding(sums[e / Block], value[b][e], x[column + e % Block]);
       }
     }
     columns += batch * View::lanes;
@@ -115,30 +149,34 @@ __device__ __forceinline__ void sum_lane(const double* values, const Column* col
   }
 }
 
-template <int Block>
-__global__ void __launch_bounds__(block_threads, Block == 1 ? slice_blocks : slice_block_blocks)
-    slices_kernel(View matrix, Product product, SumScratch scratch) {
+template <int Block, class Vector>
+__global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks)
+    slices_kernel(View matrix, Product product, Index hub_columns, SumScratch scratch) {
   wait_for_previous_kernel();
   if (product.is_skipped()) return;
-  double share = finish_long_rows(matrix.long_rows, product);
+  const Vector x(product.x, hub_columns);
+  sum_long_pieces(matrix.long_rows, x);
 
-  // A window's first slice is its longest, so the warps take turns with it.
-  unsigned turn = threadIdx.x / warp_size;
   const auto windows = static_cast<unsigned>(matrix.windows);
-  Lane next = blockIdx.x < windows ? read_lane(matrix, blockIdx.x, turn) : Lane{};
-  for (unsigned window = blockIdx.x; window < windows; window += gridDim.x) {
+  const unsigned step = gridDim.x * (Vector::block_threads / View::window_nodes);
+  unsigned window = blockIdx.x + threadIdx.x / View::window_nodes * gridDim.x;
+  // A window's first slice is its longest, so the warps take turns with it.
+  unsigned turn = threadIdx.x / warp_size % View::window_slices;
+  double share = 0;
+  for (Lane next = window < windows ? read_lane(matrix, window, turn) : Lane{}; window < windows;
+       window += step) {
     const Lane own = next;
     turn = (turn + 3) % View::window_slices;
     // Read a window ahead, so that the entries' loads never wait for it.
-    if (window + gridDim.x < windows) next = read_lane(matrix, window + gridDim.x, turn);
+    if (window + step < windows) next = read_lane(matrix, window + step, turn);
 
     const double* values = matrix.values + Count{own.slice.first_value_line} * View::lanes * Block * Block;
     const std::uint16_t* columns = matrix.columns + Count{own.slice.first_column_line} * View::lanes;
     double sums[Block] = {};
     if (own.slice.has_wide_columns) {
-      sum_lane(values, reinterpret_cast<const Index*>(columns), own.slice.width, own.page, product.x, sums);
+      sum_lane(values, reinterpret_cast<const Index*>(columns), own.slice.width, own.page, x, sums);
     } else {
-      sum_lane(values, columns, own.slice.width, own.page, product.x, sums);
+      sum_lane(values, columns, own.slice.width, own.page, x, sums);
     }
     if (threadIdx.x % warp_size >= own.slice.live_lanes) continue;
 #pragma unroll
@@ -149,14 +187,27 @@ __global__ void __launch_bounds__(block_threads, Block == 1 ? slice_blocks : sli
   finish_dot(share, product, scratch);
 }
 
+template <int Block, class Vector>
+void launch_slices(Device& device, const View& matrix, const Product& product, Index hub_columns) {
+  const Count threads = larger(matrix.windows * View::window_nodes, matrix.long_rows.piece_count * warp_size);
+  launch(device, slices_kernel<Block, Vector>, {Vector::block_threads, hub_columns * sizeof(double)}, threads,
+         matrix, product, hub_columns, cuda_device(device).sum_scratch());
+}
+
 }  // namespace
 
 void multiply(Device& device, const SlicesView& matrix, const Product& product) {
-  sum_long_pieces(device, matrix.long_rows, product);
-  with_node_block(matrix.block, [&](auto block) {
-    launch(device, slices_kernel<block()>, block_threads, matrix.windows * block_threads, matrix, product,
-           cuda_device(device).sum_scratch());
-  });
+  const auto hub_columns = static_cast<Index>(VectorWithHubs::share_of_shared_memory *
+                                              device.properties().shared_bytes_per_block / sizeof(double));
+  if (matrix.has_hubs_first && matrix.block == 1 &&
+      hub_columns <= (matrix.windows - 1) * View::window_nodes) {
+    launch_slices<1, VectorWithHubs>(device, matrix, product, hub_columns);
+  } else {
+    with_node_block(matrix.block, [&](auto block) {
+      launch_slices<block(), PlainVector<block()>>(device, matrix, product, 0);
+    });
+  }
+  finish_long_rows(device, matrix.long_rows, product);
 }
 
 }  // namespace headrace::gpu

@@ -48,6 +48,7 @@ OrderedMatrix build_ordered_slices(Device& device, const NodePattern& pattern, C
     SlicePlan reordered = plan_slices(device, order.applied_to(pattern));
     if (is_by_degree || reordered.wide_share() < plan.wide_share() - least_share_gained) {
       plan = std::move(reordered);
+      plan.has_hubs_first = is_by_degree;
     }
   }
   RowOrder row_order = RowOrder::of(device, plan.pattern);

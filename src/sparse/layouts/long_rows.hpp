@@ -1,5 +1,5 @@
 // Rows too long for the thread or block that a layout would give them. They are cut into pieces, which are
-// summed ahead of the layout's own product; that product then adds up each row's pieces, in order.
+// summed beside the other rows; a second step then adds up each row's pieces, in order.
 #pragma once
 
 #include <cstddef>

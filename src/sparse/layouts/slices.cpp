@@ -89,6 +89,7 @@ class Slices final : public StoredMatrix {
   Slices(Device& device, SlicePlan plan)
       : device_(device),
         block_(plan.pattern.block),
+        has_hubs_first_(plan.has_hubs_first),
         lines_(plan.value_lines),
         wide_share_(plan.wide_share()),
         pages_(list_pages(device, plan.page_sets)),
@@ -102,6 +103,7 @@ class Slices final : public StoredMatrix {
 
   void multiply(const Product& product) const override {
     const View view = {.block = block_,
+                       .has_hubs_first = has_hubs_first_,
                        .windows = slices_.size() / View::window_slices,
                        .lines = lines_,
                        .slices = slices_.data(),
@@ -129,6 +131,7 @@ class Slices final : public StoredMatrix {
  private:
   Device& device_;
   int block_;
+  bool has_hubs_first_;
   Count lines_;
   double wide_share_;
   Buffer<View::Slice> slices_;

@@ -36,6 +36,8 @@ struct SlicesView {
   };
 
   int block;
+  // Whether the matrix is square, with its most read columns first.
+  bool has_hubs_first;
   Count windows;
   Count lines;
   const Slice* slices;
@@ -68,6 +70,7 @@ struct SlicePlan {
   Buffer<Index> long_rows;
   Count value_lines = 0;
   Count column_lines = 0;
+  bool has_hubs_first = false;
 
   // The share of the lines that have 32-bit columns: a measure of how scattered the reads of x are.
   double wide_share() const {
