@@ -29,29 +29,27 @@ HostSolve solve_on(const Context& context, const Problem& problem, std::optional
 
 }  // namespace
 
-void compare_with_eigen(std::span<const Problem> problems, std::optional<std::int64_t> iterations) {
+void compare_with_eigen(std::span<const Problem> problems) {
   const Context cpu({.device = "cpu"});
   Table table(fmt::format("Jacobi CG on {} threads, ms", cpu.threads()),
-              {"system", "Eigen (iterations)", "set-up + solve (iterations)", "speed-up", "solve alone"});
+              {"system", "Eigen (iterations)", "set-up + solve (iterations)", "speed-up"});
   for (const Problem& problem : problems) {
     std::vector<double> x(problem.b.size());
-    const EigenSolve theirs =
-        fastest_of(2, [&] { return solve_with_eigen(problem, tolerance, iterations.value_or(100'000), x); });
-    const HostSolve own = solve_on(cpu, problem, iterations, 2);
-    if (iterations) {
-      check_agreement(x, own.x, "Eigen and Headrace on " + problem.name);
-    } else {
-      check_solution(problem, x, 10 * tolerance, "Eigen");
-    }
+    // A large solve takes Eigen a minute, which needs no second run to be steady.
+    const int runs = problem.matrix.nonzeros() > 10'000'000 ? 1 : 3;
+    const EigenSolve theirs = fastest_of(runs, [&] { return solve_with_eigen(problem, tolerance, x); });
+    check_solution(problem, x, peer_tolerance, "Eigen");
+    const HostSolve own = solve_on(cpu, problem, std::nullopt, runs);
     const Timings& seconds = own.result.seconds;
     table.row({problem.name, fmt::format("{} ({})", in_ms(theirs.seconds), theirs.iterations),
                fmt::format("{} + {} ({})", in_ms(seconds.setup), in_ms(seconds.solve), own.result.iterations),
-               table.speed_up(theirs.seconds / own.total()), as_ratio(theirs.seconds / seconds.solve)});
+               table.speed_up(theirs.seconds / own.total())});
   }
   table.print_mean();
 }
 
-void compare_devices(const Context& gpu, std::span<const Problem> problems, std::int64_t iterations) {
+void compare_devices(const Context& gpu, std::span<const Problem> problems) {
+  constexpr int iterations = 30;
   const Context one_core({.device = "cpu", .threads = 1});
   const Context all_cores({.device = "cpu"});
   const std::string& all = all_cores.device_name();

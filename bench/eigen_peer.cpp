@@ -7,8 +7,7 @@
 
 namespace headrace::bench {
 
-EigenSolve solve_with_eigen(const Problem& problem, double tolerance, std::int64_t max_iterations,
-                            std::span<double> x) {
+EigenSolve solve_with_eigen(const Problem& problem, double tolerance, std::span<double> x) {
   // Eigen threads the product only for a row-major matrix with both triangles.
   using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
   const HostCsr& a = problem.matrix;
@@ -16,7 +15,7 @@ EigenSolve solve_with_eigen(const Problem& problem, double tolerance, std::int64
                                         a.column_indices.data(), a.values.data());
   Stopwatch stopwatch;
   Eigen::ConjugateGradient<Sparse, Eigen::Lower | Eigen::Upper> cg;
-  cg.setTolerance(tolerance).setMaxIterations(max_iterations).compute(matrix);
+  cg.setTolerance(tolerance).compute(matrix);
   Eigen::Map<Eigen::VectorXd>(x.data(), a.rows) =
       cg.solve(Eigen::Map<const Eigen::VectorXd>(problem.b.data(), a.rows));
   return {stopwatch.lap(), cg.iterations()};

@@ -14,7 +14,6 @@ struct EigenSolve {
   double total() const { return seconds; }
 };
 
-EigenSolve solve_with_eigen(const Problem& problem, double tolerance, std::int64_t max_iterations,
-                            std::span<double> x);
+EigenSolve solve_with_eigen(const Problem& problem, double tolerance, std::span<double> x);
 
 }  // namespace headrace::bench

@@ -13,8 +13,6 @@ namespace headrace::bench {
 namespace {
 
 constexpr int products_per_batch = 40;
-// The peer stops on its running residual, and is let off the drift from the true one.
-constexpr double peer_tolerance = 10 * tolerance;
 
 struct Built {
   Matrix matrix;

@@ -19,17 +19,14 @@ constexpr const char* usage = R"(usage: headrace-bench SUITE... [MATRIX...]
   transfer    uploads and downloads against cudaMemcpy
   devices     30 iterations on one CPU thread, on all of them and on the GPU
   eigen       set-up and Jacobi CG on the CPU against Eigen
-  eigen-short the same for 30 iterations, for systems that take Eigen minutes
 
 A MATRIX is any argument with a dot in it. bench/problems.py writes the standard ones.
 )";
 
-constexpr std::int64_t short_run = 30;
-
 // Returns whether there is such a suite.
 bool run_suite(const std::string& suite, const std::vector<Problem>& problems) {
-  if (suite == "eigen" || suite == "eigen-short") {
-    compare_with_eigen(problems, suite == "eigen" ? std::nullopt : std::optional(short_run));
+  if (suite == "eigen") {
+    compare_with_eigen(problems);
     return true;
   }
   if (suite != "spmv" && suite != "solve" && suite != "latency" && suite != "transfer" &&
@@ -43,7 +40,7 @@ bool run_suite(const std::string& suite, const std::vector<Problem>& problems) {
     if (suite == "solve") compare_solves(gpu, problems);
     if (suite == "latency") compare_iterations(gpu, problems);
     if (suite == "transfer") compare_transfers(gpu);
-    if (suite == "devices") compare_devices(gpu, problems, short_run);
+    if (suite == "devices") compare_devices(gpu, problems);
   }
   return true;
 }

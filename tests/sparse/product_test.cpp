@@ -149,6 +149,14 @@ TEST_P(Products, RowsOfEveryLength) {
   for (const int longest : {40, 300, 5000}) check_layouts(random_matrix(200, 9000, longest));
 }
 
+TEST_P(Products, OneDenseRowAmongShortOnes) {
+  constexpr int size = 100'001;
+  const Vector values = random_vector(size);
+  std::vector<Triplet> triplets;
+  for (int i = 0; i < size; ++i) triplets.insert(triplets.end(), {{i, i, 2}, {777, i, values[i]}});
+  EXPECT_THAT(check_layouts(from_triplets(size, size, triplets), false), HasSubstr("1 long row split off"));
+}
+
 TEST_P(Products, VectorsMayBeOnTheDeviceAndMayCoincide) {
   const HostCsr a = irregular_mesh(20);
   const Matrix matrix(context(), a.view());

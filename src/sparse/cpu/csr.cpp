@@ -1,6 +1,8 @@
 // The products that read plain rows: CSR's tiles, and the long rows of any layout.
 #include "sparse/layouts/csr.hpp"
 
+#include <numeric>
+
 #include "sparse/cpu/product.hpp"
 
 namespace headrace::cpu {
@@ -31,7 +33,11 @@ double multiply_long_rows(const Device& device, const LongRowsView& rows, const 
   return sum_pieces(device, divide_up(rows.count, rows_per_piece), rows.piece_count, [&](Count piece) {
     const auto [first, last] = Range::of_piece(piece, rows_per_piece, rows.count);
     double share = 0;
-    for (Count i = first; i < last; ++i) share += rows.finish(i, product);
+    for (Count i = first; i < last; ++i) {
+      const double* sums = rows.piece_sums;
+      share += product.finish(
+          rows.rows[i], std::accumulate(sums + rows.first_pieces[i], sums + rows.first_pieces[i + 1], 0.0));
+    }
     return share;
   });
 }

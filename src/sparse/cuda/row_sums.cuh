@@ -1,4 +1,4 @@
-// The second half of a CSR product whose entries were multiplied one a thread: adding them up by row.
+// Adds up terms by row: the second half of a product whose entries were multiplied one a thread.
 #pragma once
 
 #include "runtime/cuda/sums.cuh"

@@ -33,7 +33,7 @@ struct VectorWithHubs {
   static constexpr int block_threads = 4 * View::window_nodes;
   static constexpr int resident_blocks = 1;
   // The rest stays first-level cache, which holds the loads in flight.
-  static constexpr double share_of_shared_memory = 0.7;
+  static constexpr double share_of_shared_memory = 0.85;
 
   __device__ VectorWithHubs(const double* x, Index hub_columns) : x(x), hub_columns(hub_columns) {
     for (Index i = threadIdx.x; i < hub_columns; i += block_threads) hubs()[i] = x[i];
@@ -155,7 +155,6 @@ __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks
   wait_for_previous_kernel();
   if (product.is_skipped()) return;
   const Vector x(product.x, hub_columns);
-  sum_long_pieces(matrix.long_rows, x);
 
   const auto windows = static_cast<unsigned>(matrix.windows);
   const unsigned step = gridDim.x * (Vector::block_threads / View::window_nodes);
@@ -184,6 +183,8 @@ __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks
       share += product.finish((window * View::window_nodes + own.node) * Block + i, sums[i]);
     }
   }
+  // Last, since these small items even out the warps' loads.
+  sum_long_pieces(matrix.long_rows, x);
   finish_dot(share, product, scratch);
 }
 

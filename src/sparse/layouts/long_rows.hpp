@@ -27,14 +27,6 @@ struct LongRowsView {
   const Index* indices = nullptr;
   const double* values = nullptr;
   double* piece_sums = nullptr;
-
-  // Like Product::finish, for the i-th long row.
-  HEADRACE_HD double finish(Count i, const Product& product) const {
-    double sum = 0;
-    const Count last = first_pieces[i + 1];
-    for (Count piece = first_pieces[i]; piece < last; ++piece) sum += piece_sums[piece];
-    return product.finish(rows[i], sum);
-  }
 };
 
 class LongRows {

@@ -60,7 +60,7 @@ struct SlicesView {
 
 // All of the layout but its entries: cheap enough to make for two orderings and keep the better.
 struct SlicePlan {
-  // Leaves slot numbers below 32, and takes page + 1 as its key.
+  // The key is the page plus one, and its slot is the top of a column's code.
   using PageSet = KeySet<SlicesView::window_pages>;
 
   NodePattern pattern;
