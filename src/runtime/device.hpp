@@ -24,7 +24,6 @@ struct DeviceProperties {
   int multiprocessors = 0;
   int threads_per_multiprocessor = 0;
   std::size_t shared_bytes_per_block = 0;
-  std::size_t cache_bytes = 0;
   bool has_grid_barrier = false;
 
   Count resident_threads() const { return Count{multiprocessors} * threads_per_multiprocessor; }

@@ -46,7 +46,6 @@ DeviceProperties read_properties(int ordinal, int threads) {
           .multiprocessors = cuda.multiProcessorCount,
           .threads_per_multiprocessor = cuda.maxThreadsPerMultiProcessor,
           .shared_bytes_per_block = cuda.sharedMemPerBlockOptin,
-          .cache_bytes = static_cast<std::size_t>(cuda.l2CacheSize),
           .has_grid_barrier = cuda.cooperativeLaunch != 0};
 }
 

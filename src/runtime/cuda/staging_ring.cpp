@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <exception>
 #include <optional>
 
-#include <omp.h>
-
+#include "base/tasks.hpp"
 #include "runtime/cuda/check.hpp"
 
 namespace headrace::gpu {
@@ -67,16 +65,10 @@ StagingRing::StagingRing(int ordinal, cudaStream_t stream, int lanes, std::size_
 template <class Lane>
 void StagingRing::run_lanes(std::size_t bytes, const Lane& lane) {
   Pieces pieces(bytes, slot_bytes_);
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(lanes_)
-  try {
+  run_tasks(lanes_, lanes_, [&](std::int64_t index, int /*worker*/) {
     const BorrowedThread borrowed(ordinal_);
-    lane(pieces, &slots_[2 * omp_get_thread_num()]);
-  } catch (...) {
-#pragma omp critical
-    failure = std::current_exception();
-  }
-  if (failure) std::rethrow_exception(failure);
+    lane(pieces, &slots_[2 * index]);
+  });
 }
 
 void StagingRing::transfer(void* to, const void* from, std::size_t bytes, const Slot& slot) const {
