@@ -1,7 +1,8 @@
 set(HEADRACE_BENCH_CPU native CACHE STRING "The -march that Eigen is compiled for")
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-add_executable(headrace-bench main.cpp problem.cpp cpu_suites.cpp eigen_peer.cpp)
+add_executable(headrace-bench main.cpp problem.cpp cpu_suites.cpp default_suites.cpp device_problem.cpp
+  eigen_peer.cpp)
 headrace_configure(headrace-bench)
 target_link_libraries(headrace-bench PRIVATE Headrace::headrace Eigen3::Eigen)
 # GCC 12 warns about its own AVX-512 headers.
@@ -12,3 +13,12 @@ if(HEADRACE_WITH_CUDA)
   target_sources(headrace-bench PRIVATE gpu_suites.cpp cusparse_peer.cu)
   target_link_libraries(headrace-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
 endif()
+
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_path(HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre REQUIRED)
+find_library(HYPRE_LIBRARY HYPRE REQUIRED)
+add_executable(headrace-bench-hypre hypre_peer.cpp problem.cpp)
+headrace_configure(headrace-bench-hypre)
+target_compile_definitions(headrace-bench-hypre PRIVATE OMPI_SKIP_MPICXX)
+target_include_directories(headrace-bench-hypre SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
+target_link_libraries(headrace-bench-hypre PRIVATE headrace_io headrace_gallery MPI::MPI_CXX ${HYPRE_LIBRARY})

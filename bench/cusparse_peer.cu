@@ -28,11 +28,6 @@ Owned<Handle, Destroy> create(Create call, Arguments... arguments) {
   return Owned<Handle, Destroy>(handle);
 }
 
-template <class Range>
-auto upload(Device& device, const Range& host) {
-  return Buffer<typename Range::value_type>::copy_of(device, host.data(), std::ssize(host));
-}
-
 // One of cuSPARSE's layouts and algorithms.
 class Spmv {
  public:
@@ -155,25 +150,6 @@ std::vector<double> inverse_diagonal(const HostCsr& a) {
 }
 
 }  // namespace
-
-DeviceProblem::DeviceProblem(const Context& context, const Problem& problem)
-    : device(*device_of(context)),
-      offsets(upload(device, problem.narrow_offsets)),
-      indices(upload(device, problem.matrix.column_indices)),
-      values(upload(device, problem.matrix.values)),
-      b(upload(device, problem.b)),
-      x(Buffer<double>::filled_with_byte(device, b.size(), 0xff)) {}
-
-CsrView DeviceProblem::view() const {
-  return {b.size(), b.size(), std::span(offsets.data(), offsets.size()),
-          std::span(indices.data(), indices.size()), std::span(values.data(), values.size())};
-}
-
-std::vector<double> DeviceProblem::take_x() const {
-  std::vector<double> host = x.to_host();
-  device.fill_bytes(x.data(), 0xff, x.bytes());
-  return host;
-}
 
 struct CusparsePeer::Impl {
   const DeviceProblem& on;

@@ -6,28 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "device_problem.hpp"
 #include "headrace/context.hpp"
-#include "problem.hpp"
-#include "runtime/buffer.hpp"
 
 namespace headrace::bench {
-
-// A problem as a user's CUDA program holds it.
-struct DeviceProblem {
-  DeviceProblem(const Context& context, const Problem& problem);
-  CsrView view() const;
-  std::span<const double> b_span() const { return {b.data(), static_cast<std::size_t>(b.size())}; }
-  std::span<double> x_span() const { return {x.data(), static_cast<std::size_t>(x.size())}; }
-  // Returns x, and fills it with NaN so that the next result cannot lean on it.
-  std::vector<double> take_x() const;
-
-  Device& device;
-  Buffer<int> offsets;
-  Buffer<int> indices;
-  Buffer<double> values;
-  Buffer<double> b;
-  Buffer<double> x;
-};
 
 struct PeerProduct {
   std::string name;

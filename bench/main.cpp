@@ -1,18 +1,22 @@
 // headrace-bench: Headrace and its peers on the same input, in one process.
+#include <algorithm>
 #include <exception>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <fmt/format.h>
 
-#include "runtime/portable.hpp"
 #include "suites.hpp"
 
 namespace headrace::bench {
 namespace {
 
-constexpr const char* usage = R"(usage: headrace-bench SUITE... [MATRIX...]
+constexpr const char* usage = R"(usage: headrace-bench [cpu] SUITE... [MATRIX...]
 
+  defaults    set-up and solve with no options, and with multigrid forced
+  repeats     set-up after new values, and 8 right-hand sides at once
+  choices     the preconditioner auto against each of the others, for small matrices
   spmv        each layout's product against cuSPARSE
   solve       set-up and Jacobi CG against the cuSPARSE and cuBLAS loop
   latency     the time of an iteration against that loop, for small matrices
@@ -20,45 +24,54 @@ constexpr const char* usage = R"(usage: headrace-bench SUITE... [MATRIX...]
   devices     30 iterations on one CPU thread, on all of them and on the GPU
   eigen       set-up and Jacobi CG on the CPU against Eigen
 
-A MATRIX is any argument with a dot in it. bench/problems.py writes the standard ones.
+The first three run on the GPU, or after the word cpu on the CPU. A MATRIX is any argument with a dot or
+a colon in it. bench/problems.py writes the standard ones.
 )";
 
-// Returns whether there is such a suite.
-bool run_suite(const std::string& suite, const std::vector<Problem>& problems) {
-  if (suite == "eigen") {
-    compare_with_eigen(problems);
-    return true;
-  }
-  if (suite != "spmv" && suite != "solve" && suite != "latency" && suite != "transfer" &&
-      suite != "devices") {
-    return false;
-  }
-  const Context gpu({.device = "cuda"});
-  fmt::print("\nOn {}\n", gpu.device_name());
-  if constexpr (with_cuda) {
-    if (suite == "spmv") compare_products(gpu, problems);
-    if (suite == "solve") compare_solves(gpu, problems);
-    if (suite == "latency") compare_iterations(gpu, problems);
-    if (suite == "transfer") compare_transfers(gpu);
-    if (suite == "devices") compare_devices(gpu, problems);
-  }
-  return true;
-}
+using Suite = void (*)(const Context&, std::span<const Problem>);
+
+const std::map<std::string, Suite> suites_by_name = {
+    {"defaults", time_defaults},
+    {"repeats", time_repeats},
+    {"choices", compare_choices},
+#if HEADRACE_WITH_CUDA
+    {"spmv", compare_products},
+    {"solve", compare_solves},
+    {"latency", compare_iterations},
+    {"transfer", [](const Context& gpu, std::span<const Problem> /*problems*/) { compare_transfers(gpu); }},
+    {"devices", compare_devices},
+#endif
+    {"eigen",
+     [](const Context& /*cpu*/, std::span<const Problem> problems) { compare_with_eigen(problems); }}};
 
 int run(std::span<char*> arguments) {
   std::vector<std::string> suites;
   std::vector<Problem> problems;
+  bool is_on_cpu = false;
   for (const std::string argument : arguments) {
-    if (argument.find('.') == std::string::npos) {
+    if (argument == "cpu") {
+      is_on_cpu = true;
+    } else if (argument.find_first_of(".:") == std::string::npos) {
       suites.push_back(argument);
     } else {
       problems.push_back(load_problem(argument));
     }
   }
-  bool is_understood = !suites.empty();
-  for (const std::string& suite : suites) is_understood = is_understood && run_suite(suite, problems);
-  if (!is_understood) std::fputs(usage, stderr);
-  return is_understood ? 0 : 2;
+  const auto is_known = [&](const std::string& suite) {
+    const bool runs_on_cpu =
+        suite == "defaults" || suite == "repeats" || suite == "choices" || suite == "eigen";
+    return suites_by_name.contains(suite) && (runs_on_cpu || !is_on_cpu);
+  };
+  if (suites.empty() || !std::ranges::all_of(suites, is_known)) {
+    std::fputs(usage, stderr);
+    return 2;
+  }
+  for (const std::string& suite : suites) {
+    const Context context({.device = is_on_cpu || suite == "eigen" ? "cpu" : "cuda"});
+    fmt::print("\nOn {}\n", context.device_name());
+    suites_by_name.at(suite)(context, problems);
+  }
+  return 0;
 }
 
 }  // namespace

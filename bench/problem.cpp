@@ -3,10 +3,12 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <random>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
+#include "headrace/gallery.hpp"
 #include "headrace/io.hpp"
 
 namespace headrace::bench {
@@ -29,9 +31,24 @@ RowSum multiply_row(const HostCsr& a, std::int64_t row, std::span<const double> 
 
 }  // namespace
 
+std::vector<double> random_vector(std::int64_t size, int seed) {
+  std::mt19937_64 random(seed);
+  std::vector<double> vector(size);
+  for (double& value : vector) value = static_cast<double>(random() >> 11) * 0x1p-53;
+  return vector;
+}
+
+std::vector<double> product_with(const HostCsr& a, std::span<const double> x) {
+  std::vector<double> y(a.rows);
+  for (std::int64_t row = 0; row < a.rows; ++row) y[row] = multiply_row(a, row, x).value;
+  return y;
+}
+
 Problem load_problem(const std::string& path) {
   const std::string file = std::filesystem::path(path).filename();
-  Problem problem = {.name = file.substr(0, file.find('.')), .matrix = read_matrix(path)};
+  const auto spec = parse_gallery_spec(path);
+  Problem problem = {.name = file.substr(0, file.find('.')),
+                     .matrix = spec ? gallery_matrix(spec->name, spec->side) : read_matrix(path)};
   const HostCsr& a = problem.matrix;
   if (a.nonzeros() > std::numeric_limits<int>::max())
     throw std::runtime_error(path + " is too large for the peers");
@@ -42,8 +59,7 @@ Problem load_problem(const std::string& path) {
     const HostDense b = read_vectors(b_path);
     problem.b.assign(b.values.begin(), b.values.end());
   } else {
-    const std::vector ones(a.columns, 1.0);
-    for (std::int64_t row = 0; row < a.rows; ++row) problem.b.push_back(multiply_row(a, row, ones).value);
+    problem.b = spec ? random_vector(a.rows, 0) : product_with(a, std::vector(a.columns, 1.0));
   }
   return problem;
 }
@@ -59,13 +75,15 @@ void check_product(const Problem& problem, std::span<const double> y, const std:
     throw std::runtime_error(fmt::format("{} on {}: {} rows are wrong", who, problem.name, wrong));
 }
 
-void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who) {
+void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who,
+                    std::span<const double> b) {
+  if (b.empty()) b = problem.b;
   double r_squared = 0;
   double b_squared = 0;
 #pragma omp parallel for reduction(+ : r_squared, b_squared)
   for (std::int64_t row = 0; row < problem.matrix.rows; ++row) {
-    r_squared += std::pow(problem.b[row] - multiply_row(problem.matrix, row, x).value, 2);
-    b_squared += std::pow(problem.b[row], 2);
+    r_squared += std::pow(b[row] - multiply_row(problem.matrix, row, x).value, 2);
+    b_squared += std::pow(b[row], 2);
   }
   const double residual = std::sqrt(r_squared / b_squared);
   if (!(residual <= limit)) {

@@ -20,14 +20,20 @@ struct Problem {
   double csr_bytes() const { return 12.0 * matrix.nonzeros() + 4.0 * (matrix.rows + 1); }
 };
 
-// b is NAME.b.npy where that lies beside the matrix, and otherwise A times a vector of ones.
+// Uniform in [0, 1).
+std::vector<double> random_vector(std::int64_t size, int seed);
+std::vector<double> product_with(const HostCsr& a, std::span<const double> x);
+
+// b is NAME.b.npy where that lies beside the matrix, random for gallery:NAME:SIDE, and otherwise A times a
+// vector of ones.
 Problem load_problem(const std::string& path);
 
 // Throws unless y = A b to within rounding.
 void check_product(const Problem& problem, std::span<const double> y, const std::string& who);
 
-// Throws unless |b - A x| / |b| is at most `limit`.
-void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who);
+// Throws unless |b - A x| / |b| is at most `limit`. Without `b`, it is the problem's.
+void check_solution(const Problem& problem, std::span<const double> x, double limit, const std::string& who,
+                    std::span<const double> b = {});
 
 // Throws unless the two vectors agree to a few digits.
 void check_agreement(std::span<const double> a, std::span<const double> b, const std::string& who);

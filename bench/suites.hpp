@@ -18,6 +18,11 @@ void compare_solves(const Context& gpu, std::span<const Problem> problems);
 void compare_iterations(const Context& gpu, std::span<const Problem> problems);
 void compare_transfers(const Context& gpu);
 
+// On any device.
+void time_defaults(const Context& context, std::span<const Problem> problems);
+void time_repeats(const Context& context, std::span<const Problem> problems);
+void compare_choices(const Context& context, std::span<const Problem> problems);
+
 void compare_with_eigen(std::span<const Problem> problems);
 void compare_devices(const Context& gpu, std::span<const Problem> problems);
 

@@ -93,6 +93,7 @@ void add_layout(CLI::App& command, MatrixOptions& options) {
 CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   CLI::App& command = add_command(app, "solve", "Solve A x = b", arguments.matrix,
                                   "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
+                                  "  headrace solve stiffness.npz -b loads.npy --coords nodes.csv\n"
                                   "  headrace solve gallery:poisson3d:100 --rtol 1e-10 --json");
   SolveOptions& options = arguments.solve_options;
   add_file(command, "-b", arguments.b,
@@ -103,10 +104,17 @@ CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   add_number(command, "--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   add_number(command, "--max-iter", options.max_iterations, std::int64_t{0},
              "Iteration limit (default: 200000)");
-  add_choice(command, "--method", arguments.solver_options.method, {Method::automatic, Method::cg},
+  add_choice(command, "--method", arguments.solver_options.method,
+             {Method::automatic, Method::cg, Method::minres, Method::gmres, Method::bicgstab},
              "The iteration");
   add_choice(command, "--precond", arguments.solver_options.precond,
-             {Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi}, "The preconditioner");
+             {Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi, Preconditioner::amg,
+              Preconditioner::cholesky, Preconditioner::lu},
+             "The preconditioner");
+  add_number(command, "--block-size", arguments.solver_options.block_size, 1,
+             "Unknowns of a mesh node (default: detected)");
+  add_file(command, "--coords", arguments.coordinates,
+           "A point for each node, one a row, for elasticity's rigid-body modes");
   add_layout(command, arguments.matrix_options);
   add_choice(command, "--stop", options.stop, {StopRule::both, StopRule::residual},
              "Whether rtol must also hold with each row divided by its diagonal");

@@ -23,6 +23,7 @@ struct SolveArguments {
   std::string matrix;
   std::optional<std::string> b;
   std::optional<std::string> guess;
+  std::optional<std::string> coordinates;
   std::optional<std::string> output;
   MatrixOptions matrix_options;
   SolverOptions solver_options;

@@ -44,12 +44,17 @@ HostCsr Job::read_matrix(const std::string& source) {
   return matrix;
 }
 
-HostDense Job::read_vectors(const std::string& path, std::string_view name, std::int64_t length,
-                            std::string_view dimension) {
+HostDense Job::read_table(const std::string& path) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
-  HostDense vectors = headrace::read_vectors(path, {common_.threads, [&](double done) { bar.update(done); }});
+  HostDense table = headrace::read_vectors(path, {common_.threads, [&](double done) { bar.update(done); }});
   read_seconds_ += stopwatch.lap();
+  return table;
+}
+
+HostDense Job::read_vectors(const std::string& path, std::string_view name, std::int64_t length,
+                            std::string_view dimension) {
+  HostDense vectors = read_table(path);
   // One row of the right length can only be one vector.
   if (vectors.rows == 1 && vectors.columns == length) std::swap(vectors.rows, vectors.columns);
   if (vectors.rows != length) {

@@ -23,6 +23,8 @@ class Job {
   // `name` is the vector's, and `dimension` is "rows" or "columns".
   HostDense read_vectors(const std::string& path, std::string_view name, std::int64_t length,
                          std::string_view dimension);
+  // Of any shape.
+  HostDense read_table(const std::string& path);
   void write_vectors(const std::string& path, const HostDense& vectors) const;
   double read_seconds() const { return read_seconds_; }
 

@@ -16,6 +16,9 @@ struct Inputs {
   HostCsr a;
   HostDense b;
   std::optional<HostDense> guess;
+  // Point by point.
+  std::vector<double> coordinates;
+  int dimensions = 3;
   // x*, where b was made from it.
   std::optional<HostArray<double>> known_solution;
 };
@@ -26,6 +29,21 @@ HostArray<double> fixed_random_vector(std::int64_t size) {
   HostArray<double> vector(size);
   for (double& value : vector) value = static_cast<double>(random() >> 11) * 0x1p-53;
   return vector;
+}
+
+void read_coordinates(Job& job, const std::string& path, Inputs& inputs) {
+  const HostDense points = job.read_table(path);
+  if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
+    throw InputError(
+        fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "
+                    "y and z and nothing else",
+                    name_of(path), points.rows, points.columns));
+  }
+  inputs.dimensions = static_cast<int>(points.columns);
+  for (std::int64_t point = 0; point < points.rows; ++point) {
+    for (int axis = 0; axis < inputs.dimensions; ++axis)
+      inputs.coordinates.push_back(points.column(axis)[point]);
+  }
 }
 
 Inputs read_inputs(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
@@ -52,41 +70,49 @@ Inputs read_inputs(Job& job, const CommonArguments& common, const SolveArguments
                                    guess.columns, inputs.b.columns));
     }
   }
+  if (arguments.coordinates) read_coordinates(job, *arguments.coordinates, inputs);
   return inputs;
 }
 
-// A mesh of n points takes CG of the order of sqrt(n) iterations, each a pass over the matrix and eleven over
-// a vector.
+// A mesh of n points takes Jacobi's CG of the order of sqrt(n) iterations, each a pass over the matrix and
+// eleven over a vector. Multigrid takes as long as a fixed number of them.
 double expected_traffic(const Inputs& inputs, const SolveArguments& arguments) {
-  const double iterations = std::min<double>(std::sqrt(inputs.a.rows),
-                                             arguments.solve_options.max_iterations.value_or(inputs.a.rows));
-  return (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * iterations * inputs.b.columns *
-         arguments.repeat;
+  constexpr double multigrid_passes = 200;
+  const Preconditioner precond = arguments.solver_options.precond;
+  const bool is_diagonal = precond == Preconditioner::none || precond == Preconditioner::jacobi;
+  const double passes =
+      std::min<double>({std::sqrt(inputs.a.rows), is_diagonal ? inputs.a.rows : multigrid_passes,
+                        static_cast<double>(arguments.solve_options.max_iterations.value_or(inputs.a.rows))});
+  return (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * passes * inputs.b.columns * arguments.repeat;
 }
 
 SolveReport solve_from_nothing(const Context& context, const Inputs& inputs, const SolveArguments& arguments,
                                bool is_quiet, HostDense& x) {
   SolveReport report = {Matrix(context, inputs.a.view(), arguments.matrix_options)};
-  Solver solver(report.matrix, arguments.solver_options);
+  SolverOptions solver_options = arguments.solver_options;
+  solver_options.coordinates = inputs.coordinates;
+  solver_options.dimensions = inputs.dimensions;
+  Solver solver(report.matrix, solver_options);
+
   SolveOptions options = arguments.solve_options;
+  if (inputs.guess) options.guess = inputs.guess->values;
   ProgressBar bar("solving", is_quiet);
-  for (std::int64_t column = 0; column < inputs.b.columns; ++column) {
-    if (inputs.guess) options.guess = inputs.guess->column(inputs.guess->columns > 1 ? column : 0);
-    options.monitor = [&](const Progress& progress) {
-      const double digits =
-          std::log(progress.relative_residual) / std::log(std::clamp(options.rtol, 1e-16, 0.5));
-      bar.update(
-          (column + std::clamp(digits, 0.0, 1.0)) / inputs.b.columns,
-          fmt::format("iteration {}, residual {:.1e}", progress.iterations, progress.relative_residual));
-      return true;
-    };
-    const Timings seconds =
-        report.results.emplace_back(solver.solve(inputs.b.column(column), x.column(column), options)).seconds;
-    // Each result counts the matrix's upload and the set-up.
-    report.seconds.upload += seconds.upload - (column > 0 ? report.matrix.upload_seconds() : 0);
-    report.seconds.setup = seconds.setup;
-    report.seconds.solve += seconds.solve;
-    report.seconds.download += seconds.download;
+  options.monitor = [&](const Progress& progress) {
+    const double digits =
+        std::log(progress.relative_residual) / std::log(std::clamp(options.rtol, 1e-16, 0.5));
+    bar.update(std::clamp(digits, 0.0, 1.0),
+               fmt::format("iteration {}, residual {:.1e}", progress.iterations, progress.relative_residual));
+    return true;
+  };
+  report.results = solver.solve_many(inputs.b.columns, inputs.b.values, x.values, options);
+
+  // Each result counts the matrix's upload and the set-up.
+  report.seconds.upload = report.matrix.upload_seconds();
+  for (const Result& result : report.results) {
+    report.seconds.upload += result.seconds.upload - report.matrix.upload_seconds();
+    report.seconds.setup = result.seconds.setup;
+    report.seconds.solve += result.seconds.solve;
+    report.seconds.download += result.seconds.download;
   }
   return report;
 }
@@ -107,8 +133,9 @@ double relative_error(std::span<const double> x, std::span<const double> expecte
 }  // namespace
 
 ExitStatus run_solve(const CommonArguments& common, const SolveArguments& arguments) {
-  Job job(common, {arguments.matrix, arguments.b, arguments.guess});
-  if (arguments.output) job.check_output(*arguments.output, {arguments.matrix, arguments.b});
+  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
+  if (arguments.output)
+    job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
   const Inputs inputs = read_inputs(job, common, arguments);
   const Context& context = job.context(expected_traffic(inputs, arguments));
 

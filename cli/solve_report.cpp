@@ -1,6 +1,7 @@
 #include "solve_report.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -26,7 +27,8 @@ Json result_json(const Result& result) {
           {"scaled_residual", result.scaled_residual},
           {"condition_estimate", result.condition_estimate ? Json(*result.condition_estimate) : Json()},
           {"message", result.message},
-          {"warnings", result.warnings}};
+          {"warnings", result.warnings},
+          {"notes", result.notes}};
 }
 
 Json report_json(const SolveReport& report) {
@@ -37,6 +39,7 @@ Json report_json(const SolveReport& report) {
                {"nonzeros", matrix.nonzeros()},
                {"method", to_string(worst.method)},
                {"precond", to_string(worst.precond)},
+               {"precond_detail", worst.precond_detail},
                {"layout", to_string(matrix.layout())},
                {"layout_detail", matrix.layout_detail()},
                {"device", matrix.context().device_id()},
@@ -79,7 +82,8 @@ std::string report_text(const SolveReport& report) {
   }
   text += summary_line("matrix", format_shape(matrix.rows(), matrix.columns(), matrix.nonzeros()));
   text += summary_line(
-      "method", fmt::format("{}, preconditioner {}", to_string(worst.method), to_string(worst.precond)));
+      "method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
+                            worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
   if (worst.condition_estimate)
     text += summary_line("condition", fmt::format("{:.1e} or more", *worst.condition_estimate));
   text += summary_line("layout", describe_layout(matrix));
@@ -105,11 +109,16 @@ const Result& SolveReport::worst() const {
 void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken) {
   if (common.json) return print_json(report_json(report));
   if (!(is_output_taken && common.quiet)) print_summary(report_text(report), is_output_taken);
+  // Later results repeat the notes of earlier ones.
+  std::set<std::string> noted;
   for (std::size_t i = 0; i < report.results.size(); ++i) {
     const Result& result = report.results[i];
     const std::string column = report.results.size() > 1 ? fmt::format("column {}: ", i + 1) : "";
     if (!result.converged()) print_message(column + result.message);
     if (common.quiet) continue;
+    for (const std::string& note : result.notes) {
+      if (noted.insert(note).second) print_message("note: " + note);
+    }
     for (const std::string& warning : result.warnings)
       print_message(fmt::format("warning: {}{}", column, warning));
   }

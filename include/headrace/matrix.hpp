@@ -32,6 +32,11 @@ class Matrix {
   // arrays, for a value that is not finite, and for a layout that does not suit the matrix.
   Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options = {});
 
+  // Replaces the values, for every copy of this Matrix and every Solver made from one. They are in host or
+  // device memory, in the order of the view's, explicit zeros and duplicates included. Where it throws, as
+  // for a value that is not finite, the old values stay.
+  void update_values(std::span<const double> values);
+
   // y = A x. Each may be in host or device memory, and they may be the same. Where y is on a GPU, the work is
   // only queued on the context's stream.
   void multiply(std::span<const double> x, std::span<double> y) const;
@@ -49,7 +54,8 @@ class Matrix {
   // What one product reads of the matrix.
   std::size_t stored_bytes() const;
 
-  // What construction spent on bringing the arrays to the device, and on everything after that.
+  // What construction, or the last update, spent on bringing the arrays to the device, and on everything
+  // after that.
   double upload_seconds() const;
   double setup_seconds() const;
 

@@ -16,10 +16,24 @@
 
 namespace headrace {
 
-enum class Method { automatic, cg };
+// `automatic` takes cg for a definite matrix, minres for a symmetric indefinite one, and otherwise bicgstab
+// and then gmres.
+enum class Method { automatic, cg, minres, gmres, bicgstab };
 
+// `automatic` takes the one that is forecast to finish first, and moves on where that fails or proves slow.
+// `amg` is algebraic multigrid; `cholesky` and `lu` are exact factors on the host, for small systems.
 // `custom` is what a Result reports for SolverOptions::custom_precond.
-enum class Preconditioner { automatic, none, jacobi, custom };
+enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom };
+
+// What Solver::update_values does with the preconditioner. One that is not rebuilt, and turns out to need far
+// more iterations, is rebuilt during the solve. None of them affects the answer's accuracy.
+enum class Reuse {
+  automatic,  // keep a multigrid while the values stay near a multiple of those that it has, and otherwise
+              // refresh
+  refresh,  // recompute its values, and keep multigrid's aggregates and interpolation, or a factor's ordering
+  keep,     // leave it as it is, for values that changed little or by a common factor
+  rebuild   // choose and build it anew
+};
 
 // With r = b - A x, and D = |diag A| or the row's largest entry where that is zero:
 //   residual  |r| <= max(rtol |b|, atol)
@@ -44,8 +58,18 @@ std::string_view to_string(StopRule rule);
 struct SolverOptions {
   Method method = Method::automatic;
   Preconditioner precond = Preconditioner::automatic;
-  // Symmetric and definite. Takes the place of `precond`.
+  // Takes the place of `precond`. It must be symmetric and definite for cg, and positive too for minres.
   std::shared_ptr<const Operator> custom_precond;
+
+  // The rest helps multigrid on systems such as elasticity. The arrays are in host or device memory, and are
+  // copied. How many consecutive unknowns belong to one mesh node, up to 8; 0 to detect it.
+  int block_size = 0;
+  // `dimensions` numbers for each node in turn, or for each unknown. They give the rigid-body modes where a
+  // node has as many unknowns as dimensions, or 6 in three; other nodes have no use for them.
+  std::span<const double> coordinates;
+  int dimensions = 3;
+  // In place of those, up to 8 vectors that A nearly annihilates, one after another.
+  std::span<const double> near_null;
 };
 
 struct Progress {
@@ -60,13 +84,16 @@ struct SolveOptions {
   // 200,000 by default.
   std::optional<std::int64_t> max_iterations;
   StopRule stop = StopRule::both;
-  // Where to start, in host or device memory; zero if empty. It may be x itself.
+  // Where to start, in host or device memory; zero if empty. It may be x itself. With several right-hand
+  // sides it is one vector for each, or one for all that is not part of x.
   std::span<const double> guess;
   // Called after each batch of iterations, whose size depends on the device. Returns whether to go on.
   std::function<bool(const Progress&)> monitor;
 };
 
-// In seconds. A Result's `upload` and `setup` include what the Matrix and the Solver took to construct.
+// In seconds. A Result's `upload` and `setup` include what the Matrix and the Solver took to construct, or to
+// take their last new values. Right-hand sides that were solved together each have an equal share of the
+// rest.
 struct Timings {
   double upload = 0;
   double setup = 0;
@@ -79,19 +106,24 @@ struct Result {
   // Unless converged, the likely cause and what to try.
   std::string message;
   std::vector<std::string> warnings;
+  // Why the method or the preconditioner is not the first choice.
+  std::vector<std::string> notes;
 
+  // Of every method that was tried.
   std::int64_t iterations = 0;
   // |r| / |b| and |r / D| / |b / D|, recomputed from the x that was written. Zero where b is.
   double relative_residual = 0;
   double scaled_residual = 0;
   // The running |r| / |b| at the start and after each iteration.
   std::vector<double> history;
-  // Of the preconditioned matrix, from below. There is none before the first iteration.
+  // Of the preconditioned matrix, from below. Only iterations of cg give one.
   std::optional<double> condition_estimate;
 
-  // Never `automatic`.
+  // The last that were tried; never `automatic`.
   Method method = Method::cg;
   Preconditioner precond = Preconditioner::none;
+  // For people, such as "3 levels of 8000, 712, 25 rows".
+  std::string precond_detail;
   Timings seconds;
   // What one iteration reads and writes, a user's operators aside.
   std::int64_t bytes_per_iteration = 0;
@@ -102,19 +134,31 @@ struct Result {
 // One thread at a time may use a solver and its matrix.
 class Solver {
  public:
-  // Shares the matrix. Throws InputError where it is plain that no method here suits it.
+  // Shares the matrix. Throws InputError where it is not square, or plainly does not suit what the options
+  // fix.
   explicit Solver(const Matrix& matrix, const SolverOptions& options = {});
-  // The operator must be symmetric and definite. Its diagonal is unknown, so D is the identity and there is
-  // no Jacobi preconditioner.
+  // The operator is taken to be symmetric, unless the method is gmres or bicgstab. Its entries are unknown,
+  // so D is the identity and the only preconditioner is a custom one.
   Solver(const Context& context, std::shared_ptr<const Operator> matrix, const SolverOptions& options = {});
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
   // b and x may each be in host or device memory, and may be the same. x is only written. After an
-  // interruption it is the last iterate, whose error is smallest in A's norm; after another failure, that
-  // with the smallest residual. Throws InputError for a wrong length or a value that is not finite.
+  // interruption of cg it is the last iterate, whose error is smallest in A's norm; after another failure,
+  // that with the smallest residual. Throws InputError for a wrong length or a value that is not finite.
   Result solve(std::span<const double> b, std::span<double> x, const SolveOptions& options = {});
+
+  // The same for `columns` right-hand sides, stored one after another in b and in x. With cg, up to 8 at a
+  // time
+  // share each pass over the matrix. A monitor sees the slowest of them, and stops them all.
+  std::vector<Result> solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,
+                                 const SolveOptions& options = {});
+
+  // Matrix::update_values on the shared matrix, and then the preconditioner's part. If the new values do not
+  // suit what the options fix, it throws as the constructor would, and so does each solve until others are
+  // given.
+  void update_values(std::span<const double> values, Reuse reuse = Reuse::automatic);
 
  private:
   struct Impl;

@@ -1,6 +1,6 @@
-// Linear elasticity on a cube of trilinear bricks. The nodes of the face z = 0 are clamped and left out; the
-// others are numbered with x fastest, three unknowns each. A row sums over the bricks around its node, and
-// both triangles do so in the same order, so the matrix is symmetric to the last bit.
+// Linear elasticity on a cube or a beam of trilinear bricks. The nodes of the face z = 0 are clamped and left
+// out; the others are numbered with x fastest, three unknowns each. A row sums over the bricks around its
+// node, and both triangles do so in the same order, so the matrix is symmetric to the last bit.
 #include <algorithm>
 #include <array>
 
@@ -85,8 +85,9 @@ int neighbour_slot(const Point& centre, const Point& point) {
 }
 
 // The row of one unknown of `node`, by neighbour slot and axis.
-std::array<std::array<double, 3>, 27> sum_bricks(const Point& node, int axis, std::int64_t side) {
-  Box bricks = Box{{0, 0, 0}, {side - 1, side - 1, side - 1}}.near(node);
+std::array<std::array<double, 3>, 27> sum_bricks(const Point& node, int axis, std::int64_t side,
+                                                 std::int64_t length) {
+  Box bricks = Box{{0, 0, 0}, {side - 1, side - 1, length - 1}}.near(node);
   for (int i = 0; i < 3; ++i) bricks.high[i] = std::min(bricks.high[i], node[i]);
 
   std::array<std::array<double, 3>, 27> sums{};
@@ -103,24 +104,32 @@ std::array<std::array<double, 3>, 27> sum_bricks(const Point& node, int axis, st
   return sums;
 }
 
-}  // namespace
-
-HostCsr elasticity3d(std::int64_t side, RowRange range, int threads) {
+HostCsr build_solid(std::int64_t side, std::int64_t length, RowRange range, int threads) {
   const std::int64_t width = side + 1;
-  const Box free_nodes{{0, 0, 1}, {side, side, side}};
+  const Box free_nodes{{0, 0, 1}, {side, side, length}};
   const auto node_of = [&](std::int64_t row) {
     return Point{row / 3 % width, row / 3 / width % width, row / 3 / width / width + 1};
   };
   const auto row_length = [&](std::int64_t row) { return 3 * free_nodes.near(node_of(row)).size(); };
   const auto make_row = [&](std::int64_t row, const auto& emit) {
     const Point node = node_of(row);
-    const auto sums = sum_bricks(node, static_cast<int>(row % 3), side);
+    const auto sums = sum_bricks(node, static_cast<int>(row % 3), side, length);
     free_nodes.near(node).for_each([&](const Point& other) {
       const std::int64_t first_column = 3 * (other[0] + width * (other[1] + width * (other[2] - 1)));
       for (int j = 0; j < 3; ++j) emit(first_column + j, sums[neighbour_slot(node, other)][j]);
     });
   };
   return build_rows(range, 3 * free_nodes.size(), threads, row_length, make_row);
+}
+
+}  // namespace
+
+HostCsr elasticity3d(std::int64_t side, RowRange range, int threads) {
+  return build_solid(side, side, range, threads);
+}
+
+HostCsr beam3d(std::int64_t side, RowRange range, int threads) {
+  return build_solid(side, beam_slenderness * side, range, threads);
 }
 
 }  // namespace headrace::gallery

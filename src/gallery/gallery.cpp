@@ -26,12 +26,14 @@ struct Problem {
 double square(double side) { return side * side; }
 double cube(double side) { return side * side * side; }
 double free_displacements(double side) { return 3 * side * square(side + 1); }
+double beam_displacements(double side) { return gallery::beam_slenderness * free_displacements(side); }
 
 constexpr std::array problems = {
     Problem{"poisson2d", square, 5, gallery::poisson2d},
     Problem{"poisson3d", cube, 7, gallery::poisson3d},
     Problem{"diffusion3d", cube, 7, gallery::diffusion3d},
     Problem{"elasticity3d", free_displacements, 81, gallery::elasticity3d},
+    Problem{"beam3d", beam_displacements, 81, gallery::beam3d},
     Problem{"convection3d", cube, 7, gallery::convection3d},
 };
 

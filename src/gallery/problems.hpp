@@ -13,11 +13,15 @@ struct RowRange {
   std::int64_t end = 0;
 };
 
+// A beam's length over its width.
+inline constexpr int beam_slenderness = 16;
+
 // Each returns the rows of `range`, with the column numbers of the whole matrix.
 HostCsr poisson2d(std::int64_t side, RowRange range, int threads);
 HostCsr poisson3d(std::int64_t side, RowRange range, int threads);
 HostCsr diffusion3d(std::int64_t side, RowRange range, int threads);
 HostCsr convection3d(std::int64_t side, RowRange range, int threads);
 HostCsr elasticity3d(std::int64_t side, RowRange range, int threads);
+HostCsr beam3d(std::int64_t side, RowRange range, int threads);
 
 }  // namespace headrace::gallery

@@ -91,6 +91,9 @@ class DeviceInput {
     if (copy_.data() != data_) *this = Buffer<T>::copy_of(device, data_, size);
   }
 
+  // Only after `own`.
+  T* own_data() const { return copy_.data(); }
+
  private:
   Buffer<T> copy_;
   const T* data_ = nullptr;

@@ -25,14 +25,15 @@ void exclusive_sum_on_cpu(const Device& device, Count* values, Count count) {
 }
 
 // A radix sort from the lowest digit up. Each thread counts, and then places, one stretch of the keys.
-void sort_on_cpu(Device& device, Buffer<std::uint64_t>& keys, Buffer<Count>& values, int key_bits) {
+template <class Key, class Value>
+void sort_on_cpu(Device& device, Buffer<Key>& keys, Buffer<Value>& values, int key_bits) {
   constexpr int digit_bits = 8;
   constexpr int digits = 1 << digit_bits;
   const Count count = keys.size();
   const Count stretch = divide_up(count, device.threads());
   const Count stretches = divide_up(count, stretch);
-  Buffer<std::uint64_t> next_keys(device, count);
-  Buffer<Count> next_values(device, count);
+  Buffer<Key> next_keys(device, count);
+  Buffer<Value> next_values(device, count);
 
   for (int shift = 0; shift < key_bits; shift += digit_bits) {
     const std::uint64_t mask = (1U << std::min(digit_bits, key_bits - shift)) - 1;
@@ -77,12 +78,16 @@ Count lengths_to_offsets(Device& device, Buffer<Count>& lengths) {
   return read_value(device, last);
 }
 
-void sort_by_key(Device& device, Buffer<std::uint64_t>& keys, Buffer<Count>& values, int key_bits) {
+template <class Key, class Value>
+void sort_by_key(Device& device, Buffer<Key>& keys, Buffer<Value>& values, int key_bits) {
   if (keys.empty() || key_bits == 0) return;
   if constexpr (with_cuda) {
     if (device.is_gpu()) return gpu::sort_by_key(device, keys, values, key_bits);
   }
   sort_on_cpu(device, keys, values, key_bits);
 }
+
+template void sort_by_key(Device&, Buffer<std::uint64_t>&, Buffer<Count>&, int);
+template void sort_by_key(Device&, Buffer<std::uint32_t>&, Buffer<Index>&, int);
 
 }  // namespace headrace

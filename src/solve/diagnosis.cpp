@@ -6,58 +6,21 @@
 
 #include <fmt/format.h>
 
-#include "headrace/error.hpp"
-#include "solve/refinement.hpp"
-#include "sparse/matrix_data.hpp"
+#include "solve/refusals.hpp"
 
 namespace headrace {
 namespace {
 
-// Assembly in single precision, or a file with seven digits, leaves this much. Convergence is judged on the
-// matrix as given, so accepting it risks time and not the answer.
-constexpr double harmless_asymmetry = 1e-6;
 // A residual that stalls above this is not rounding on a well-posed system.
 constexpr double singular_residual = 1e-3;
+// A sum of b above this share of its size is more than a file's rounding.
+constexpr double suspect_inconsistency = 1e-7;
 // The bound on x's relative error past which the user is warned.
 constexpr double doubtful_error = 1e-2;
 
 // With no preconditioner, a diagonal that varies by these factors explains a slow solve, and a failed one.
 constexpr double slowing_spread = 100;
 constexpr double ruinous_spread = 1e10;
-
-constexpr std::string_view needs_definite =
-    "conjugate gradients need a definite matrix, so use a solver for indefinite systems";
-
-void check_symmetry(const MatrixData& matrix) {
-  const auto& [relative, entry, mirrored] = matrix.asymmetry;
-  if (relative <= harmless_asymmetry) return;
-  if (matrix.entries.above_diagonal == 0 || matrix.entries.below_diagonal == 0) {
-    throw InputError(fmt::format(
-        "the matrix is not symmetric: it has only its {} triangle. If that stands for a symmetric matrix, "
-        "give both "
-        "triangles, or write 'symmetric' in place of 'general' in a Matrix Market file's first line",
-        matrix.entries.above_diagonal == 0 ? "lower" : "upper"));
-  }
-  throw InputError(
-      fmt::format("the matrix is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds "
-                  "{3} (counted from "
-                  "1); conjugate gradients need a symmetric matrix",
-                  entry.row + 1, entry.column + 1, entry.value, mirrored));
-}
-
-void check_diagonal(const DiagonalSurvey& diagonal) {
-  if (diagonal.zero) {
-    throw InputError(fmt::format(
-        "the matrix is indefinite: the diagonal entry of row {} (counted from 1) is zero or missing; {}",
-        diagonal.zero.position + 1, needs_definite));
-  }
-  if (diagonal.positive && diagonal.negative) {
-    throw InputError(
-        fmt::format("the matrix is indefinite: its diagonal is negative in row {} and positive in row {} "
-                    "(counted from 1); {}",
-                    diagonal.negative.position + 1, diagonal.positive.position + 1, needs_definite));
-  }
-}
 
 // One digit, with room for another run's rounding to fall differently. A few rows that are exact by luck can
 // bring `reached` below what any other run would get.
@@ -84,7 +47,8 @@ std::string floor_advice(const Outcome& outcome) {
 // What a failed solve may be put down to.
 class Causes {
  public:
-  Causes(const MatrixData* matrix, Preconditioner precond) : precond_(precond) {
+  Causes(const MatrixData* matrix, Method method, Preconditioner precond)
+      : method_(method), precond_(precond) {
     if (matrix == nullptr) return;
     const DiagonalSurvey& diagonal = matrix->diagonal;
     empty_row_ = diagonal.empty_row;
@@ -94,15 +58,21 @@ class Causes {
 
   std::string singular() const {
     if (spread_ > ruinous_spread) return uneven_diagonal();
-    return "the matrix is singular or nearly so, and b is not in its range; " +
-           (empty_row_ ? empty_row() : "check the boundary conditions");
+    std::string cause = "the matrix is singular or nearly so, and b is not consistent with it; " +
+                        (empty_row_ ? empty_row() : "check the boundary conditions");
+    if (method_ == Method::cg || empty_row_) return cause;
+    return fmt::format("{} with {} does not suit the matrix, or {}", to_string(method_), to_string(precond_),
+                       cause);
   }
 
   std::string indefinite(Count iteration) const {
     if (spread_ > ruinous_spread) return uneven_diagonal();
+    if (method_ == Method::minres)
+      return "the preconditioner is not positive definite, as the method minres needs; use the method gmres";
     return fmt::format("the matrix{} is indefinite or singular, as iteration {} showed; {}{}",
                        precond_ == Preconditioner::custom ? " or the preconditioner" : "", iteration,
-                       empty_row_ ? empty_row() + "; otherwise " : "", needs_definite);
+                       empty_row_ ? empty_row() + "; otherwise " : "",
+                       "the method cg needs a definite matrix, so use the method auto");
   }
 
   std::string slow() const {
@@ -120,6 +90,7 @@ class Causes {
     return fmt::format("the diagonal spans a factor of {:.0e}; use the preconditioner jacobi", spread_);
   }
 
+  Method method_;
   Preconditioner precond_;
   FirstSeen empty_row_;
   // Of a diagonal that no preconditioner evens out.
@@ -132,9 +103,21 @@ std::string limit_advice(const Outcome& outcome, const Causes& causes) {
   return fmt::format("{} is {:.1e}; {}", deciding_residual(outcome), outcome.reached, causes.slow());
 }
 
+std::string inconsistency_of(const Outcome& outcome) {
+  const auto [row, rows, share, parts] = outcome.inconsistency;
+  const std::string cause =
+      rows == 1 ? fmt::format("row {} (counted from 1) is empty, and b must be zero there", row + 1)
+                : fmt::format(
+                      "b must add up to zero over the {} rows connected to row {} (counted from 1), but its "
+                      "sum there is {:.1e} of its size",
+                      rows, row + 1, share);
+  return "b is not consistent with it: " + cause +
+         (parts > 1 ? fmt::format("; the matrix has {} such parts", parts) : "");
+}
+
 std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& causes) {
   // A singular but consistent system breaks down only once its residual is all rounding.
-  const bool is_at_floor = outcome.reached < 1e-13;
+  const bool is_at_floor = outcome.is_at_floor;
   switch (outcome.ending) {
     case Ending::converged:
       break;
@@ -143,8 +126,16 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
     case Ending::limit:
       return {Status::max_iterations, fmt::format("not converged within the limit of {} iterations: {}",
                                                   outcome.iterations, limit_advice(outcome, causes))};
+    case Ending::inconsistent:
+      return {Status::stagnated,
+              fmt::format(
+                  "the matrix is singular, and {}. x is a least-squares solution, whose residual is {:.1e}",
+                  inconsistency_of(outcome), outcome.relative.plain)};
+    case Ending::slow:
+    case Ending::stalled:
     case Ending::stagnated:
-      if (outcome.reached < singular_residual) return {Status::stagnated, floor_advice(outcome)};
+      if (is_at_floor || (outcome.ending == Ending::stagnated && outcome.reached < singular_residual))
+        return {Status::stagnated, floor_advice(outcome)};
       return {Status::stagnated, fmt::format("the residual has stopped falling at {:.1e}: {}",
                                              outcome.reached, causes.singular())};
     case Ending::indefinite:
@@ -164,7 +155,7 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
 
 void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& result) {
   const double residual =
-      result.precond == Preconditioner::jacobi ? outcome.relative.scaled : outcome.relative.plain;
+      result.precond != Preconditioner::none ? outcome.relative.scaled : outcome.relative.plain;
   // Rounding hides any residual smaller than this.
   const double bound = outcome.condition.value_or(0) * std::max(residual, unit_roundoff);
   if (bound > doubtful_error && bound > 1e3 * residual) {
@@ -185,34 +176,16 @@ void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& r
 
 }  // namespace
 
-void check_suits_cg(const MatrixData& matrix) {
-  if (matrix.rows != matrix.columns) {
-    throw InputError(
-        fmt::format("the matrix is not square: it has {} rows and {} columns", matrix.rows, matrix.columns));
-  }
-  check_symmetry(matrix);
-  check_diagonal(matrix.diagonal);
-}
-
-void check_options(const SolveOptions& options) {
-  for (const auto& [name, value] : {std::pair("rtol", options.rtol), std::pair("atol", options.atol)}) {
-    if (!std::isfinite(value) || value < 0) {
-      throw InputError(fmt::format("{} must be a finite number, zero or more; got {}", name, value));
-    }
-  }
-  if (const Count limit = options.max_iterations.value_or(0); limit < 0) {
-    throw InputError(fmt::format("the iteration limit must be zero or more; got {}", limit));
-  }
-}
-
-void refuse_not_finite(std::string_view vector, Count row) {
-  throw InputError(fmt::format(
-      "{} has a value that is not finite, NaN or infinity, in row {} (counted from 1)", vector, row + 1));
-}
-
 void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result) {
-  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, result.precond));
+  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, result.method, result.precond));
+  if (outcome.ending != Ending::inconsistent && outcome.inconsistency.share > suspect_inconsistency) {
+    result.message = fmt::format("the matrix is singular but for its rounding, and {}. As it stands, {}",
+                                 inconsistency_of(outcome), result.message);
+  }
   if (result.converged()) add_warnings(outcome, options, result);
+  if (matrix == nullptr) return;
+  if (std::string advice = one_triangle_advice(*matrix); !advice.empty())
+    result.warnings.push_back(std::move(advice));
 }
 
 }  // namespace headrace

@@ -5,10 +5,13 @@
 
 namespace headrace {
 
-std::string_view to_string(Method method) { return std::array{"auto", "cg"}.at(static_cast<int>(method)); }
+std::string_view to_string(Method method) {
+  return std::array{"auto", "cg", "minres", "gmres", "bicgstab"}.at(static_cast<int>(method));
+}
 
 std::string_view to_string(Preconditioner preconditioner) {
-  return std::array{"auto", "none", "jacobi", "custom"}.at(static_cast<int>(preconditioner));
+  return std::array{"auto", "none", "jacobi", "amg", "cholesky", "lu", "custom"}.at(
+      static_cast<int>(preconditioner));
 }
 
 std::string_view to_string(StopRule rule) {

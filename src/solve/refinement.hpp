@@ -1,34 +1,40 @@
-// Drives conjugate gradients until the true residual meets the stop rule.
+// Drives a method until the true residual meets the stop rule.
 //
 // The method's running residual drifts from the true one. So each run solves for a correction to the best x
 // so far, and only a recomputed residual decides. Where that falls short, another run starts from it.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "headrace/solver.hpp"
-#include "solve/cg.hpp"
-#include "solve/scaled_problem.hpp"
+#include "solve/tracker.hpp"
 
 namespace headrace {
 
-enum class Ending { converged, limit, monitor, stagnated, indefinite, diverged, overflowed };
+// One right-hand side, as it passes from attempt to attempt.
+struct Column {
+  Column(const System& system, const double* b) : problem(system, b), x(system.device, system.columns) {}
 
-struct Outcome {
-  Ending ending = Ending::converged;
-  Count iterations = 0;
-  // The true norms relative to b's, and the smallest rtol that they would meet.
-  ResidualNorms relative;
-  double reached = 0;
-  // The same by the running residual, at the last iteration.
-  double running = 1;
-  std::vector<double> history;
-  std::optional<double> condition;
+  ScaledProblem problem;
+  // The best solution so far, if `has_x`.
+  Buffer<double> x;
+  bool has_x = false;
+  Outcome outcome;
 };
 
-// `x` holds the guess if there is one, and receives the best solution.
-Outcome refine(const System& system, const ScaledProblem& problem, ResidentCg* resident, Buffer<double>& x,
-               bool has_guess, const SolveOptions& options);
+struct Engine {
+  const System& system;
+  Method method;
+  // May be null.
+  ResidentCg* resident;
+  // May be empty.
+  Impatience is_too_slow;
+};
+
+void refine(const Engine& engine, const SolveOptions& options, Column& column);
+
+// A first run of conjugate gradients on up to max_vectors columns in step. It leaves each to be refined, and
+// returns false where the monitor stopped it.
+bool run_together(const Engine& engine, const SolveOptions& options, std::span<Column* const> columns);
+
+// Sets the outcome's residuals from column.x. Returns whether they meet the stop rule.
+bool remeasure(const System& system, const SolveOptions& options, Column& column);
 
 }  // namespace headrace

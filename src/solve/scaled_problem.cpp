@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "runtime/parallel.hpp"
-#include "solve/diagnosis.hpp"
+#include "solve/refusals.hpp"
+#include "sparse/reorder.hpp"
 
 namespace headrace {
 namespace {
@@ -59,10 +60,6 @@ struct ResidualTotals {
 
 // One whose inverse is also a normal number.
 double power_of_two(int exponent) { return std::ldexp(1.0, std::clamp(exponent, -1022, 1022)); }
-
-HEADRACE_HD Count user_row(const Index* user_rows, Count row) {
-  return user_rows != nullptr ? user_rows[row] : row;
-}
 
 RightSideSurvey copy_and_survey(const System& system, const double* user_b, double* b) {
   const Index* user_rows = system.user_rows;
@@ -154,7 +151,8 @@ TrueResidual ScaledProblem::residual(const double* x, double* r) const {
       system_.communicator.merge(reduce<ResidualTotals>(system_.device, system_.rows, add_row));
   const ResidualNorms norms = totals.residual.norms();
   const ResidualNorms rounding = totals.rounding.norms();
-  return {norms, {std::hypot(norms.plain, rounding.plain), std::hypot(norms.scaled, rounding.scaled)}};
+  return {
+      norms, {std::hypot(norms.plain, rounding.plain), std::hypot(norms.scaled, rounding.scaled)}, rounding};
 }
 
 void ScaledProblem::copy_b(double* r) const { system_.device.copy(r, b_.data(), b_.bytes()); }

@@ -15,6 +15,7 @@ struct TrueResidual {
   // The norms with room for the rounding in b - A x itself. Near the floor that rounding decides, and a
   // residual that passed by luck would fail when the user recomputes it.
   ResidualNorms bounds;
+  ResidualNorms rounding;
 };
 
 class ScaledProblem {
@@ -38,7 +39,10 @@ class ScaledProblem {
   void add_base(const double* base, double* x) const;
   // r = b - A x. The norms are not finite where r is not.
   TrueResidual residual(const double* x, double* r) const;
+  // `r` may be host memory.
   void copy_b(double* r) const;
+  // Another b in the solver's order and units, for the old one. The tolerances stay those of the first.
+  Buffer<double> exchange_b(Buffer<double> b) { return std::exchange(b_, std::move(b)); }
 
  private:
   const System& system_;

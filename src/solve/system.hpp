@@ -23,8 +23,10 @@ struct System {
   bool has_diagonal;
 
   // The preconditioner is D, or this operator, or if neither then none.
-  bool is_jacobi;
-  const DeviceOperator* preconditioner;
+  bool is_jacobi = false;
+  const DeviceOperator* preconditioner = nullptr;
+  // The most iterations to queue between two looks at them.
+  int batch = 1;
 };
 
 }  // namespace headrace

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "headrace/operator.hpp"
-#include "solve/cg_steps.hpp"
+#include "solve/krylov/cg_steps.hpp"
 #include "sparse/operator.hpp"
 #include "sparse/reorder.hpp"
 

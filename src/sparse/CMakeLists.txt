@@ -1,7 +1,8 @@
 headrace_library(sparse
-  SOURCES matrix.cpp refusals.cpp layouts/choose.cpp cpu/csr.cpp cpu/diagonals.cpp cpu/ellrt.cpp cpu/slices.cpp
-  PORTABLE import.cpp node_pattern.cpp reorder.cpp summary.cpp survey.cpp
+  SOURCES matrix.cpp refusals.cpp layouts/choose.cpp cpu/csr.cpp cpu/diagonals.cpp cpu/ellrt.cpp cpu/plain_sweep.cpp
+    cpu/slices.cpp
+  PORTABLE block_matrix.cpp import.cpp node_pattern.cpp reorder.cpp summary.cpp survey.cpp
     layouts/csr.cpp layouts/diagonals.cpp layouts/ellrt.cpp layouts/long_rows.cpp layouts/slice_plan.cpp
-    layouts/slices.cpp
-  CUDA cuda/csr.cu cuda/diagonals.cu cuda/ellrt.cu cuda/long_rows.cu cuda/slices.cu
+    layouts/products.cpp layouts/slices.cpp
+  CUDA cuda/csr.cu cuda/diagonals.cu cuda/ellrt.cu cuda/long_rows.cu cuda/plain_sweep.cu cuda/slices.cu
   LINKS headrace_runtime)

@@ -86,7 +86,7 @@ Count check_offsets(Device& device, const CsrArrays& csr) {
 }
 
 // Sorts the entries by row and column, and sums duplicates in the order given.
-DeviceCsr normalise(Device& device, const CsrArrays& csr) {
+DeviceCsr normalise(Device& device, const CsrArrays& csr, EntryMap& map) {
   const int column_bits = std::bit_width(static_cast<unsigned>(csr.columns));
   Buffer<std::uint64_t> key_buffer(device, csr.entries);
   Buffer<Count> source_buffer(device, csr.entries);
@@ -116,7 +116,10 @@ DeviceCsr normalise(Device& device, const CsrArrays& csr) {
   for_each(device, offsets.size(), [=] HEADRACE_HD(Count row) { to_offset[row] = places[csr.offsets[row]]; });
   auto* to_index = indices.data();
   auto* to_value = values.data();
+  map = {Buffer<Count>::copy_of(device, csr.offsets, offsets.size()), {device, csr.entries}};
+  auto* to_place = map.places.data();
   for_each(device, csr.entries, [=] HEADRACE_HD(Count i) {
+    to_place[sources[i]] = static_cast<Index>(places[i + 1] - 1 - to_offset[keys[i] >> column_bits]);
     if (places[i + 1] == places[i]) return;
     double sum = 0;
     for (Count same = i; same < csr.entries && keys[same] == keys[i]; ++same)
@@ -128,6 +131,17 @@ DeviceCsr normalise(Device& device, const CsrArrays& csr) {
 }
 
 }  // namespace
+
+Buffer<double> EntryMap::sort_values(Device& device, const CsrArrays& pattern, const double* given) const {
+  auto values = Buffer<double>::zeros(device, pattern.entries);
+  const auto* offsets = given_offsets.data();
+  const auto* place = places.data();
+  auto* to = values.data();
+  for_each(device, pattern.rows, [=] HEADRACE_HD(Count row) {
+    for (Count i = offsets[row]; i < offsets[row + 1]; ++i) to[pattern.offsets[row] + place[i]] += given[i];
+  });
+  return values;
+}
 
 ImportedCsr import_csr(Device& device, const CsrView& view) {
   check_shape(view);
@@ -150,7 +164,7 @@ ImportedCsr import_csr(Device& device, const CsrView& view) {
   imported.survey = survey_entries(device, csr.arrays());
   if (imported.survey.bad_index) refuse_column_index(imported.survey.bad_index.position, csr.columns);
   if (imported.survey.disorder) {
-    csr = normalise(device, csr.arrays());
+    csr = normalise(device, csr.arrays(), imported.map);
     imported.longest_row = check_offsets(device, csr.arrays());
     imported.survey = survey_entries(device, csr.arrays());
   }

@@ -11,34 +11,77 @@
 namespace headrace {
 namespace {
 
+// All that depends on the values, with the scales in the user's order.
+struct ValueFacts {
+  EntrySurvey entries;
+  DiagonalSurvey diagonal;
+  Asymmetry asymmetry;
+  Buffer<double> row_scales;
+
+  ValueFacts(Device& device, const CsrArrays& csr, const EntrySurvey& survey) : entries(survey) {
+    if (survey.not_finite) refuse_not_finite(read_entry(device, csr, survey.not_finite.position));
+    if (csr.rows != csr.columns) return;
+    row_scales = {device, csr.rows};
+    diagonal = survey_diagonal(device, csr, row_scales.data());
+    if (!survey.is_symmetric()) asymmetry = find_asymmetry(device, csr, row_scales.data());
+  }
+
+  void reorder(Device& device, const RowOrder& order) {
+    if (order.is_identity()) return;
+    Buffer<double> reordered(device, row_scales.size());
+    order.from_user(device, row_scales.data(), reordered.data());
+    row_scales = std::move(reordered);
+  }
+
+  void move_to(MatrixData& matrix) {
+    matrix.entries = entries;
+    matrix.diagonal = diagonal;
+    matrix.asymmetry = asymmetry;
+    matrix.row_scales = std::move(row_scales);
+  }
+};
+
 void build(MatrixData& matrix, const CsrView& view, Layout layout) {
   Device& device = matrix.device();
   ImportedCsr imported = import_csr(device, view);
   const CsrArrays csr = imported.csr.arrays();
-  if (imported.survey.not_finite)
-    refuse_not_finite(read_entry(device, csr, imported.survey.not_finite.position));
+  ValueFacts facts(device, csr, imported.survey);
   matrix.rows = csr.rows;
   matrix.columns = csr.columns;
   matrix.nonzeros = csr.entries;
-  matrix.entries = imported.survey;
+  matrix.entry_map = std::move(imported.map);
   matrix.upload_seconds = imported.upload_seconds;
-
-  if (csr.rows == csr.columns) {
-    matrix.row_scales = {device, csr.rows};
-    matrix.diagonal = survey_diagonal(device, csr, matrix.row_scales.data());
-    if (!matrix.entries.is_symmetric())
-      matrix.asymmetry = find_asymmetry(device, csr, matrix.row_scales.data());
-  }
 
   OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout);
   matrix.stored = std::move(built.stored);
   matrix.order = std::move(built.order);
-  if (!matrix.order.is_identity()) {
-    Buffer<double> reordered(device, csr.rows);
-    matrix.order.from_user(device, matrix.row_scales.data(), reordered.data());
-    matrix.row_scales = std::move(reordered);
-  }
+  facts.reorder(device, matrix.order);
+  facts.move_to(matrix);
   // The caller may free or change the view's arrays on return.
+  device.synchronize();
+}
+
+// With no values.
+CsrArrays imported_pattern(MatrixData& matrix) {
+  if (const auto csr = matrix.stored->as_csr()) return *csr;
+  BlockPattern& pattern = matrix.pattern;
+  if (pattern.offsets.empty())
+    pattern =
+        restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern).pattern;
+  return {matrix.rows, matrix.columns, matrix.nonzeros, pattern.offsets.data(), pattern.indices.data()};
+}
+
+// Nothing changes before the last step that can fail.
+void refill(MatrixData& matrix, DeviceInput<double> values) {
+  Device& device = matrix.device();
+  CsrArrays csr = imported_pattern(matrix);
+  if (!matrix.entry_map.is_identity()) values = matrix.entry_map.sort_values(device, csr, values.data());
+  csr.values = values.data();
+  ValueFacts facts(device, csr, survey_entries(device, csr));
+  facts.reorder(device, matrix.order);
+  matrix.stored->refill(csr, matrix.order);
+  facts.move_to(matrix);
+  ++matrix.version;
   device.synchronize();
 }
 
@@ -69,6 +112,21 @@ Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& 
   Stopwatch stopwatch;
   build(*data_, csr, options.layout);
   data_->setup_seconds = stopwatch.lap() - data_->upload_seconds;
+}
+
+void Matrix::update_values(std::span<const double> values) {
+  const EntryMap& map = data_->entry_map;
+  check_length("the array of new values", values.size(), map.is_identity() ? nonzeros() : map.places.size(),
+               "entries");
+  Device& device = data_->device();
+  const DeviceScope scope(device);
+  Stopwatch stopwatch;
+  DeviceInput<double> uploaded(device, values.data(), std::ssize(values));
+  device.synchronize();
+  const double upload_seconds = stopwatch.lap();
+  refill(*data_, std::move(uploaded));
+  data_->upload_seconds = upload_seconds;
+  data_->setup_seconds = stopwatch.lap();
 }
 
 void Matrix::multiply(std::span<const double> x, std::span<double> y) const {

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "headrace/matrix.hpp"
+#include "sparse/block_matrix.hpp"
+#include "sparse/import.hpp"
 #include "sparse/operator.hpp"
 #include "sparse/reorder.hpp"
 #include "sparse/survey.hpp"
@@ -23,6 +25,12 @@ struct MatrixData {
   DiagonalSurvey diagonal;
   Asymmetry asymmetry;
   Buffer<double> row_scales;
+
+  // For new values. The pattern is read back from the layout when the first come.
+  EntryMap entry_map;
+  BlockPattern pattern;
+  // How many times the values were replaced.
+  Count version = 0;
 
   double upload_seconds = 0;
   double setup_seconds = 0;

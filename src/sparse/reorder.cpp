@@ -109,6 +109,19 @@ RowOrder RowOrder::of(Device& device, const NodePattern& pattern) {
   return order;
 }
 
+NodeOrder RowOrder::by_nodes(Device& device, int block) const {
+  const Count nodes = user_rows_.size() / block;
+  NodeOrder order = {{device, nodes}, {device, nodes}};
+  const auto* rows = user_rows();
+  auto* old_of_new = order.old_of_new.data();
+  auto* new_of_old = order.new_of_old.data();
+  for_each(device, nodes, [=] HEADRACE_HD(Count node) {
+    old_of_new[node] = rows[node * block] / block;
+    new_of_old[old_of_new[node]] = static_cast<Index>(node);
+  });
+  return order;
+}
+
 void RowOrder::from_user(Device& device, const double* user, double* own) const {
   const auto* rows = user_rows();
   for_each(device, user_rows_.size(), [=] HEADRACE_HD(Count i) { own[i] = user[rows[i]]; });

@@ -22,6 +22,11 @@ NodeOrder order_by_clusters(Device& device, const NodePattern& pattern);
 // cache lines, and the rows of a slice have one length.
 NodeOrder order_by_degree(Device& device, const NodePattern& pattern, Count longest_row);
 
+// `user_rows` is a RowOrder's.
+HEADRACE_HD inline Count user_row(const Index* user_rows, Count row) {
+  return user_rows != nullptr ? user_rows[row] : row;
+}
+
 // The order of a layout's rows and columns. Empty where it is the user's.
 class RowOrder {
  public:
@@ -31,6 +36,10 @@ class RowOrder {
   bool is_identity() const { return user_rows_.empty(); }
   // For each of the layout's rows, the user's; null for the identity.
   const Index* user_rows() const { return user_rows_.data(); }
+
+  std::vector<Index> to_host() const { return user_rows_.to_host(); }
+  // The same order for nodes of `block` rows, which it must keep together. Empty for the identity.
+  NodeOrder by_nodes(Device& device, int block) const;
 
   // Between vectors in device memory that do not overlap. Not for the identity.
   void from_user(Device& device, const double* user, double* own) const;

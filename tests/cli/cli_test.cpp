@@ -177,11 +177,45 @@ TEST_F(Cli, NamesBadInput) {
   expect_failure("solve absent.mtx", 2, "absent.mtx");
   expect_failure("solve a.mtx -b three.txt", 2,
                  "three.txt: b has the wrong length: 3 rows, but the matrix has 2");
-  expect_failure("solve lower.mtx", 2,
+  expect_failure("solve lower.mtx --method cg", 2,
                  "lower.mtx: the matrix is not symmetric: it has only its lower triangle");
   expect_failure("solve nan.mtx", 2, "nan.mtx: the matrix has a value that is not finite");
   expect_failure("solve zero.mtx", 2, "zero.mtx, line 3");
-  EXPECT_EQ(run("solve lower.mtx --json").object().at("status"), "error");
+  EXPECT_EQ(run("solve lower.mtx --method cg --json").object().at("status"), "error");
+}
+
+TEST_F(Cli, SaysWhatItChoseAndWhy) {
+  const json mesh = run("solve gallery:diffusion3d:32 --device cpu --json").object();
+  EXPECT_EQ(mesh.at("precond"), "amg");
+  EXPECT_THAT(mesh.at("precond_detail").get<std::string>(), HasSubstr("levels of 32768, "));
+  EXPECT_EQ(run("solve gallery:convection3d:6 --json").object().at("method"), "bicgstab");
+  EXPECT_EQ(run("solve a.mtx --method GMRES --precond cholesky --json").object().at("precond"), "cholesky");
+
+  write("indefinite.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 1\n2 1 3\n2 2 2\n");
+  const Ran moved = run("solve indefinite.mtx -b b.txt");
+  EXPECT_EQ(moved.status, 0);
+  EXPECT_THAT(moved.err, HasSubstr("note: cg with jacobi found the matrix indefinite"));
+  EXPECT_EQ(run("solve indefinite.mtx -b b.txt --quiet").err, "");
+}
+
+TEST_F(Cli, TakesCoordinates) {
+  std::string points = "x,y,z\n";
+  for (int node = 0; node < 16 * 48; ++node)
+    points += std::to_string(node % 4) + "," + std::to_string(node / 4 % 4) + "," +
+              std::to_string(node / 16) + "\n";
+  write("points.csv", points);
+  const std::string beam = "solve gallery:beam3d:3 --precond amg --json";
+  const json without = run(beam).object();
+  EXPECT_THAT(without.at("warnings").dump(), HasSubstr("coordinates"));
+  EXPECT_LT(2 * run(beam + " --coords points.csv").object().at("iterations").get<int>(),
+            without.at("iterations").get<int>());
+
+  write("numbered.txt", "1 0 0 0\n2 1 0 0\n");
+  expect_failure("solve a.mtx --coords numbered.txt", 2,
+                 "numbered.txt: the coordinates have 2 rows and 4 columns");
+  expect_failure("solve a.mtx --coords points.csv", 2, "768 points, but the matrix has 2 rows");
+  expect_failure("solve a.mtx --block-size 3", 2, "does not divide");
+  expect_failure("solve a.mtx --coords b.txt -o b.txt", 2, "would overwrite");
 }
 
 TEST_F(Cli, LosesNoFile) {

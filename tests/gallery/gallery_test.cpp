@@ -100,7 +100,10 @@ TEST(Gallery, AllButConvectionAreExactlySymmetricAndDefinite) {
 
 TEST(Gallery, ThreadCountChangesNoBit) {
   for (const std::string_view name : gallery_names()) {
-    const int side = name == "poisson2d" ? 200 : name == "elasticity3d" ? 22 : 42;  // several blocks of rows
+    const int side = name == "poisson2d"      ? 200
+                     : name == "elasticity3d" ? 22
+                     : name == "beam3d"       ? 8
+                                              : 42;  // several blocks of rows
     const HostCsr serial = gallery_matrix(name, side, 1);
     const HostCsr parallel = gallery_matrix(name, side, 3);
     EXPECT_TRUE(serial.row_offsets == parallel.row_offsets) << name;

@@ -54,7 +54,8 @@ TEST_P(Cg, GivesTheSameBitsAtAnyThreadCount) {
       for (const int threads : {1, 3}) {
         Vector x(a.rows);
         const Context other({.device = GetParam(), .threads = threads});
-        Solver(Matrix(other, a.view(), {.layout = layout})).solve(b, x, {.max_iterations = 12});
+        Solver(Matrix(other, a.view(), {.layout = layout}), {.precond = Preconditioner::jacobi})
+            .solve(b, x, {.max_iterations = 12});
         EXPECT_TRUE(x == expected) << to_string(layout) << " on " << threads;
       }
     }
@@ -64,7 +65,7 @@ TEST_P(Cg, GivesTheSameBitsAtAnyThreadCount) {
 TEST_P(Cg, VectorsMayBeOnTheDeviceAndMayCoincide) {
   const HostCsr a = irregular_mesh(25);
   const Vector b = random_vector(a.rows);
-  Solver solver(Matrix(context(), a.view()));
+  Solver solver(Matrix(context(), a.view()), {.precond = Preconditioner::jacobi});
   DeviceVector vector(context(), b);
   EXPECT_TRUE(solver.solve(vector, vector, {.rtol = 1e-4}).converged());
   const Result warm = solver.solve(b, vector, {.guess = vector});

@@ -1,5 +1,6 @@
 // What a caller may put in place of the library's own parts: operators, memory, and a communicator.
 #include <barrier>
+#include <climits>
 #include <thread>
 
 #include "headrace/device_vector.hpp"
@@ -40,6 +41,15 @@ TEST_P(Extensions, AnOperatorStandsInForTheMatrix) {
   EXPECT_LE(relative_residual(a, b, x), 1e-8);
 }
 
+TEST_P(Extensions, AnOperatorMayBeUnsymmetricOrIndefinite) {
+  const HostCsr flow = gallery_matrix("convection3d", 7);
+  Solver by_gmres(context(), std::make_shared<WrappedMatrix>(context(), flow), {.method = Method::gmres});
+  expect_solved(by_gmres, flow, random_vector(flow.rows));
+  const HostCsr wave = plus_diagonal(gallery_matrix("poisson2d", 12), Vector(144, -0.9));
+  Solver by_default(context(), std::make_shared<WrappedMatrix>(context(), wave));
+  EXPECT_EQ(expect_solved(by_default, wave, random_vector(wave.rows)).method, Method::minres);
+}
+
 TEST_P(Extensions, AnOperatorStandsInForThePreconditioner) {
   // The second is reordered, which the operator must not notice.
   for (const HostCsr& a : {irregular_mesh(21), graph_with_hubs(90'000)}) {
@@ -66,42 +76,75 @@ TEST_P(Extensions, OperatorsThatDoNotFitAreRefused) {
   EXPECT_THAT([&] { Solver(context(), nullptr); }, fails_with("needs an operator"));
 }
 
-// Lends another context's memory, until its allowance runs out.
-class FailingAllocator final : public Allocator {
+// Lends another context's memory, up to a count of blocks and a total size.
+class LimitedAllocator final : public Allocator {
  public:
-  explicit FailingAllocator(const Context& lender) : lender_(*device_of(lender)) {}
+  explicit LimitedAllocator(const Context& lender) : lender_(*device_of(lender)) {}
   void* allocate(std::size_t bytes, void* /*stream*/) override {
-    return allowance-- > 0 ? lender_.allocate(bytes) : nullptr;
+    return allowance-- > 0 && lender_.memory_usage().bytes + bytes <= most_bytes ? lender_.allocate(bytes)
+                                                                                 : nullptr;
   }
   void deallocate(void* memory, std::size_t bytes, void* /*stream*/) noexcept override {
     lender_.deallocate(memory, bytes);
   }
 
-  int allowance = 0;
+  int allowance = INT_MAX;
+  std::size_t most_bytes = SIZE_MAX;
 
  private:
   Device& lender_;
 };
 
 TEST_P(Extensions, RunningOutOfMemoryAnywhereLeaksNothing) {
-  const auto allocator = std::make_shared<FailingAllocator>(context());
+  const auto allocator = std::make_shared<LimitedAllocator>(context());
   const Context failing({.device = GetParam(), .stream = context().stream(), .allocator = allocator});
-  const HostCsr a = graph_with_hubs(500);
-  const Vector b = random_vector(a.rows);
-  Vector x(a.rows);
-  int failures = 0;
-  for (bool is_solved = false; !is_solved;) {
-    allocator->allowance = failures;
-    try {
-      Solver(Matrix(failing, a.view(), {.layout = Layout::packed})).solve(b, x);
-      is_solved = true;
-    } catch (const OutOfMemory&) {
-      ++failures;
+  for (const auto& [a, precond] :
+       {std::pair(graph_with_hubs(500), Preconditioner::jacobi), {irregular_mesh(15), Preconditioner::amg}}) {
+    const Vector b = random_vector(a.rows);
+    Vector x(a.rows);
+    int failures = 0;
+    for (bool is_solved = false; !is_solved;) {
+      allocator->allowance = failures;
+      try {
+        Solver solver(Matrix(failing, a.view(), {.layout = Layout::packed}), {.precond = precond});
+        solver.update_values(a.values);
+        solver.solve(b, x);
+        is_solved = true;
+      } catch (const OutOfMemory&) {
+        ++failures;
+      }
+      ASSERT_EQ(context().memory_usage().bytes, 0);
     }
-    ASSERT_EQ(context().memory_usage().bytes, 0);
+    EXPECT_GT(failures, 10);
+    EXPECT_LE(relative_residual(a, b, x), 1e-8);
   }
-  EXPECT_GT(failures, 10);
-  EXPECT_LE(relative_residual(a, b, x), 1e-8);
+}
+
+TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
+  const auto allocator = std::make_shared<LimitedAllocator>(context());
+  const Context limited({.device = GetParam(), .stream = context().stream(), .allocator = allocator});
+  const HostCsr a = gallery_matrix("poisson2d", 200);
+  const Vector b = random_vector(a.rows);
+  const Matrix matrix(limited, a.view());
+  const auto peak_with = [&](Preconditioner precond) {
+    limited.reset_peak_memory();
+    Solver solver(matrix, {.precond = precond});
+    solve(solver, b, {.max_iterations = 1});
+    return limited.memory_usage().peak_bytes;
+  };
+  const std::size_t least = peak_with(Preconditioner::jacobi);
+  const std::size_t most = peak_with(Preconditioner::amg);
+  // The first has no room for the levels, and the second none for the vectors beside them.
+  for (const std::size_t limit : {least + (most - least) / 10, least + (most - least) * 9 / 10}) {
+    allocator->most_bytes = limit;
+    Solver solver(matrix);
+    const Solved solved = expect_solved(solver, a, b, {.rtol = 1e-6});
+    EXPECT_NE(solved.precond, Preconditioner::amg);
+    EXPECT_THAT(solved.notes, ::testing::Contains(HasSubstr("no room")));
+  }
+  allocator->most_bytes = least;
+  EXPECT_THAT([&] { Solver(matrix, {.precond = Preconditioner::amg}); },
+              ::testing::ThrowsMessage<OutOfMemory>(HasSubstr("amg does not fit")));
 }
 
 // Two threads of one process.
@@ -140,10 +183,8 @@ class PairCommunicator final : public Communicator {
 // Two parts with no coupling iterate as their union does only if no reduction is left local.
 TEST_P(Extensions, EveryReductionGoesThroughTheCommunicator) {
   const HostCsr parts[] = {irregular_mesh(9), scaled(gallery_matrix("poisson2d", 16), 1000)};
-  std::vector<Triplet> whole = triplets_of(parts[0]);
-  for (const Triplet& t : triplets_of(parts[1])) whole.push_back({t.row + 81, t.column + 81, t.value});
   const Vector b = random_vector(81 + 256);
-  const Solved expected = solve(from_triplets(b.size(), b.size(), whole), b);
+  const Solved expected = solve(side_by_side({parts[0], parts[1]}), b);
 
   PairCommunicator::Shared shared;
   Outcome outcomes[2];
@@ -155,8 +196,9 @@ TEST_P(Extensions, EveryReductionGoesThroughTheCommunicator) {
         data.device(), communicator, *data.stored, data.rows, data.rows, nullptr, data.row_scales.data(), 1,
         true,          true,         nullptr};
     const DeviceVector own_b(matrix.context(), std::span(b).subspan(81 * rank, data.rows));
-    Buffer<double> x(data.device(), data.rows);
-    outcomes[rank] = refine(system, ScaledProblem(system, own_b.data()), nullptr, x, false, {});
+    Column column(system, own_b.data());
+    refine({system, Method::cg}, {}, column);
+    outcomes[rank] = column.outcome;
   };
   std::thread other(solve_part, 1);
   solve_part(0);

@@ -25,16 +25,25 @@ struct Solved : Result {
 
 struct Choices {
   Layout layout = Layout::automatic;
-  Preconditioner precond = Preconditioner::automatic;
+  Preconditioner precond = Preconditioner::jacobi;
+  Method method = Method::automatic;
 };
+
+inline constexpr Choices defaults = {.precond = Preconditioner::automatic};
+inline constexpr Choices with_amg = {.precond = Preconditioner::amg};
 
 class Solving : public OnEachDevice {
  protected:
-  // Also checks what must hold whatever the status.
   Solved solve(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
                Choices choices = {}) const {
-    Vector x(a.rows, std::nan(""));
-    Solver solver(Matrix(context(), a.view(), {.layout = choices.layout}), {.precond = choices.precond});
+    Solver solver(Matrix(context(), a.view(), {.layout = choices.layout}),
+                  {.method = choices.method, .precond = choices.precond});
+    return solve(solver, b, options);
+  }
+
+  // Also checks what must hold whatever the status.
+  static Solved solve(Solver& solver, const Vector& b, const SolveOptions& options = {}) {
+    Vector x(b.size(), std::nan(""));
     const Result result = solver.solve(b, x, options);
     EXPECT_TRUE(std::ranges::all_of(x, [](double value) { return std::isfinite(value); }));
     EXPECT_TRUE(std::isfinite(result.relative_residual));
@@ -45,7 +54,16 @@ class Solving : public OnEachDevice {
 
   Solved expect_solved(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
                        Choices choices = {}) const {
-    Solved solved = solve(a, b, options, choices);
+    return checked(a, b, options, solve(a, b, options, choices));
+  }
+
+  static Solved expect_solved(Solver& solver, const HostCsr& a, const Vector& b,
+                              const SolveOptions& options = {}) {
+    return checked(a, b, options, solve(solver, b, options));
+  }
+
+ private:
+  static Solved checked(const HostCsr& a, const Vector& b, const SolveOptions& options, Solved solved) {
     EXPECT_EQ(solved.status, Status::converged) << solved.message;
     EXPECT_LE(relative_residual(a, b, solved.x), 1.01 * options.rtol);
     return solved;

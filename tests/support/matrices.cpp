@@ -104,6 +104,46 @@ HostCsr random_matrix(int rows, int columns, int longest) {
   return from_triplets(rows, columns, triplets);
 }
 
+HostCsr neumann_grid(int side, const std::function<double(int x, int y, int axis)>& weight) {
+  std::vector<Triplet> triplets;
+  for (int cell = 0; cell < side * side; ++cell) {
+    const int place[] = {cell % side, cell / side};
+    for (int axis = 0; axis < 2; ++axis) {
+      if (place[axis] + 1 == side) continue;
+      const int next = cell + (axis == 0 ? 1 : side);
+      const double w = weight ? weight(place[0], place[1], axis) : 1;
+      triplets.insert(triplets.end(), {{cell, cell, w}, {next, next, w}, {cell, next, -w}, {next, cell, -w}});
+    }
+  }
+  return from_triplets(side * side, side * side, triplets);
+}
+
+Vector solid_coordinates(const HostCsr& a, int side) {
+  Vector points;
+  for (int node = 0; node < a.rows / 3; ++node) {
+    for (const int place :
+         {node % (side + 1), node / (side + 1) % (side + 1), node / (side + 1) / (side + 1) + 1})
+      points.push_back(place);
+  }
+  return points;
+}
+
+HostCsr plus_diagonal(const HostCsr& a, const Vector& diagonal) {
+  std::vector<Triplet> triplets = triplets_of(a);
+  for (int i = 0; i < std::ssize(diagonal); ++i) triplets.push_back({i, i, diagonal[i]});
+  return from_triplets(a.rows, a.columns, triplets);
+}
+
+HostCsr side_by_side(const std::vector<HostCsr>& parts) {
+  std::vector<Triplet> triplets;
+  int rows = 0;
+  for (const HostCsr& part : parts) {
+    for (const Triplet& t : triplets_of(part)) triplets.push_back({t.row + rows, t.column + rows, t.value});
+    rows += part.rows;
+  }
+  return from_triplets(rows, rows, triplets);
+}
+
 HostCsr with_node_blocks(const HostCsr& a, int block) {
   std::vector<Triplet> triplets;
   for (const auto& [row, column, value] : triplets_of(a)) {
@@ -126,6 +166,17 @@ HostCsr shuffled(const HostCsr& a, int block) {
   std::vector<Triplet> triplets = triplets_of(a);
   for (Triplet& t : triplets) t = {renumber(t.row), renumber(t.column), t.value};
   return from_triplets(a.rows, a.columns, triplets);
+}
+
+void shuffle_within_rows(HostCsr& a) {
+  std::mt19937_64 random(a.rows);
+  for (int row = 0; row < a.rows; ++row) {
+    for (auto k = a.row_offsets[row] + 1; k < a.row_offsets[row + 1]; ++k) {
+      const auto other = a.row_offsets[row] + random() % (k - a.row_offsets[row] + 1);
+      std::swap(a.column_indices[k], a.column_indices[other]);
+      std::swap(a.values[k], a.values[other]);
+    }
+  }
 }
 
 HostCsr scaled(HostCsr a, double factor) {

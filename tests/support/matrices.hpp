@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -33,11 +34,21 @@ HostCsr graph_with_hubs(int nodes);
 // Unsymmetric, with up to `longest` entries a row anywhere, and some rows empty.
 HostCsr random_matrix(int rows, int columns, int longest);
 
+// Five-point diffusion with no flow through the boundary, so singular. weight(x, y, axis) is that of the face
+// after a cell.
+HostCsr neumann_grid(int side, const std::function<double(int x, int y, int axis)>& weight = nullptr);
+// The points of gallery:elasticity3d's or beam3d's nodes, for a matrix of that side.
+Vector solid_coordinates(const HostCsr& a, int side);
+
+HostCsr plus_diagonal(const HostCsr& a, const Vector& diagonal);
+// The matrices along the diagonal of one.
+HostCsr side_by_side(const std::vector<HostCsr>& parts);
 // Each entry becomes a dense block. Keeps symmetry and definiteness.
 HostCsr with_node_blocks(const HostCsr& a, int block);
 // Renumbers the groups of `block` unknowns at random.
 HostCsr shuffled(const HostCsr& a, int block = 1);
 HostCsr scaled(HostCsr a, double factor);
+void shuffle_within_rows(HostCsr& a);
 
 Vector reference_product(const HostCsr& a, std::span<const double> x);
 // Row by row, to within rounding.

@@ -54,4 +54,14 @@ struct Range {
   }
 };
 
+// Calls body(range) for ranges of items that take `steps` in all.
+template <class Body>
+void for_ranges(const Device& device, Count items, Count steps, const Body& body) {
+  constexpr Count piece_steps = 4096;
+  if (items == 0) return;
+  const Count length = divide_up(piece_steps * items, items + steps);
+  for_pieces<Pieces::uneven>(device, divide_up(items, length), items + steps,
+                             [&](Count piece) { body(Range::of_piece(piece, length, items)); });
+}
+
 }  // namespace headrace::cpu

@@ -35,23 +35,38 @@ __device__ __forceinline__ void wait_for_previous_kernel() {
 __device__ __forceinline__ Count thread_in_grid() { return Count{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ __forceinline__ Count threads_in_grid() { return Count{gridDim.x} * blockDim.x; }
 
-// Starts enough blocks for `wanted_threads`, or as many as run at once if that is fewer.
 template <class... Parameters, class... Arguments>
-void launch(Device& device, void (*kernel)(Parameters...), BlockShape block, Count wanted_threads,
-            const Arguments&... arguments) {
-  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block);
+void launch_blocks(Device& device, void (*kernel)(Parameters...), BlockShape block, Count blocks,
+                   bool can_start_early, const Arguments&... arguments) {
   cudaLaunchAttribute early_start{};
   early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early_start.val.programmaticStreamSerializationAllowed = 1;
 
   cudaLaunchConfig_t config{};
-  config.gridDim = std::clamp<Count>(divide_up(wanted_threads, block.threads), 1, fit.resident_blocks);
+  config.gridDim = larger<Count>(blocks, 1);
   config.blockDim = block.threads;
   config.dynamicSmemBytes = block.shared_bytes;
   config.stream = stream_of(device);
   config.attrs = &early_start;
-  config.numAttrs = fit.can_start_early ? 1 : 0;
+  config.numAttrs = can_start_early ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+// Starts enough blocks for `wanted_threads`, or as many as run at once if that is fewer.
+template <class... Parameters, class... Arguments>
+void launch(Device& device, void (*kernel)(Parameters...), BlockShape block, Count wanted_threads,
+            const Arguments&... arguments) {
+  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block);
+  const Count blocks = smaller<Count>(divide_up(wanted_threads, block.threads), fit.resident_blocks);
+  launch_blocks(device, kernel, block, blocks, fit.can_start_early, arguments...);
+}
+
+// Starts all the threads, for a kernel that has no reduction.
+template <class... Parameters, class... Arguments>
+void launch_all(Device& device, void (*kernel)(Parameters...), BlockShape block, Count threads,
+                const Arguments&... arguments) {
+  const KernelFit fit = cuda_device(device).fit(reinterpret_cast<const void*>(kernel), block);
+  launch_blocks(device, kernel, block, divide_up(threads, block.threads), fit.can_start_early, arguments...);
 }
 
 }  // namespace headrace::gpu

@@ -12,6 +12,7 @@ inline constexpr int loop_threads = 256;
 
 template <class Body>
 __global__ void __launch_bounds__(loop_threads) for_each_kernel(Count count, Body body) {
+  wait_for_previous_kernel();
   const Count i = thread_in_grid();
   if (i < count) body(i);
 }
@@ -35,8 +36,7 @@ __global__ void __launch_bounds__(loop_threads) reduce_kernel(Count count, Body 
 template <class Body>
 void for_each(Device& device, Count count, const Body& body) {
   if (count == 0) return;
-  for_each_kernel<<<divide_up(count, loop_threads), loop_threads, 0, stream_of(device)>>>(count, body);
-  check(cudaGetLastError(), "launch a kernel");
+  launch_all(device, for_each_kernel<Body>, {loop_threads}, count, count, body);
 }
 
 template <class Total, class Body>

@@ -26,11 +26,12 @@ void exclusive_sum(Device& device, Count* values, Count count) {
   });
 }
 
-void sort_by_key(Device& device, Buffer<std::uint64_t>& keys, Buffer<Count>& values, int key_bits) {
-  Buffer<std::uint64_t> other_keys(device, keys.size());
-  Buffer<Count> other_values(device, keys.size());
-  cub::DoubleBuffer<std::uint64_t> key_pair(keys.data(), other_keys.data());
-  cub::DoubleBuffer<Count> value_pair(values.data(), other_values.data());
+template <class Key, class Value>
+void sort_by_key(Device& device, Buffer<Key>& keys, Buffer<Value>& values, int key_bits) {
+  Buffer<Key> other_keys(device, keys.size());
+  Buffer<Value> other_values(device, keys.size());
+  cub::DoubleBuffer<Key> key_pair(keys.data(), other_keys.data());
+  cub::DoubleBuffer<Value> value_pair(values.data(), other_values.data());
   run_with_scratch(device, "sort", [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_pair, value_pair, keys.size(), 0, key_bits,
                                            stream_of(device));
@@ -38,5 +39,8 @@ void sort_by_key(Device& device, Buffer<std::uint64_t>& keys, Buffer<Count>& val
   if (key_pair.Current() != keys.data()) keys.swap(other_keys);
   if (value_pair.Current() != values.data()) values.swap(other_values);
 }
+
+template void sort_by_key(Device&, Buffer<std::uint64_t>&, Buffer<Count>&, int);
+template void sort_by_key(Device&, Buffer<std::uint32_t>&, Buffer<Index>&, int);
 
 }  // namespace headrace::gpu

@@ -15,19 +15,26 @@ constexpr Count piece_nodes = 512;
 // Enough independent sums to hide an addition's latency.
 constexpr int strip_nodes = 16;
 
-template <int Block, bool IsCareful>
-void add_diagonal(const DiagonalsView& matrix, const DiagonalsView::Diagonal& diagonal, Range nodes,
-                  const double* __restrict x, double* __restrict y) {
+template <class Real>
+struct Operands {
+  const Real* values;
+  const Real* x;
+  Real* y;
+};
+
+template <int Block, bool IsCareful, class Real>
+void add_diagonal(const DiagonalsView& matrix, const Diagonal& diagonal, Range nodes,
+                  const Operands<Real>& operands) {
   const Count first = std::max<Count>(nodes.first, -diagonal.offset);
   const Count count = std::min(nodes.last, Count{matrix.column_nodes} - diagonal.offset) - first;
   if (count <= 0) return;
-  const double* values[Block][Block];
+  const Real* values[Block][Block];
   for (int i = 0; i < Block; ++i) {
     for (int j = 0; j < Block; ++j)
-      values[i][j] = matrix.values + (matrix.start_of(diagonal, i, j, Block) + first);
+      values[i][j] = operands.values + (matrix.start_of(diagonal, i, j, Block) + first);
   }
-  x += (first + diagonal.offset) * Block;
-  y += first * Block;
+  const Real* __restrict x = operands.x + (first + diagonal.offset) * Block;
+  Real* __restrict y = operands.y + first * Block;
 #pragma omp simd
   for (Count n = 0; n < count; ++n) {
 #pragma GCC unroll 3
@@ -38,35 +45,35 @@ void add_diagonal(const DiagonalsView& matrix, const DiagonalsView::Diagonal& di
   }
 }
 
-template <int Block, bool IsCareful>
-void sum_stored(const DiagonalsView& matrix, Range nodes, const Product& product) {
-  std::fill(product.y + nodes.first * Block, product.y + nodes.last * Block, 0.0);
+template <int Block, bool IsCareful, class Real>
+void sum_stored(const DiagonalsView& matrix, Range nodes, const Operands<Real>& operands) {
+  std::fill(operands.y + nodes.first * Block, operands.y + nodes.last * Block, Real{0});
   for (int d = 0; d < matrix.count; ++d) {
-    add_diagonal<Block, IsCareful>(matrix, matrix.diagonals[d], nodes, product.x, product.y);
+    add_diagonal<Block, IsCareful>(matrix, matrix.diagonals[d], nodes, operands);
   }
 }
 
 // For nodes with one code. Passing over zeros also passes over the columns that are out of range.
-template <int Block, int Nodes>
-void sum_strip(const DiagonalsView& matrix, Count first, const Product& product) {
-  const double* values = matrix.values + matrix.codes[first];
+template <int Block, int Nodes, class Real>
+void sum_strip(const DiagonalsView& matrix, Count first, const Operands<Real>& operands) {
+  const Real* values = operands.values + matrix.codes[first];
   for (int i = 0; i < Block; ++i) {
-    double sums[Nodes] = {};
+    Real sums[Nodes] = {};
     for (int d = 0; d < matrix.count; ++d) {
       for (int j = 0; j < Block; ++j) {
-        const double value = values[matrix.diagonals[d].first + (i * Block + j) * matrix.stride];
+        const Real value = values[matrix.diagonals[d].first + (i * Block + j) * matrix.stride];
         if (value == 0) continue;
-        const double* x = product.x + (first + matrix.diagonals[d].offset) * Block + j;
+        const Real* x = operands.x + (first + matrix.diagonals[d].offset) * Block + j;
 #pragma GCC unroll 16
         for (int n = 0; n < Nodes; ++n) sums[n] += value * x[n * Block];
       }
     }
-    for (int n = 0; n < Nodes; ++n) product.y[(first + n) * Block + i] = sums[n];
+    for (int n = 0; n < Nodes; ++n) operands.y[(first + n) * Block + i] = sums[n];
   }
 }
 
-template <int Block>
-void sum_coded(const DiagonalsView& matrix, Range nodes, const Product& product) {
+template <int Block, class Real>
+void sum_coded(const DiagonalsView& matrix, Range nodes, const Operands<Real>& operands) {
   const std::uint8_t* codes = matrix.codes;
   const auto is_strip = [&](Count first) {
     return first >= nodes.first && first + strip_nodes <= nodes.last &&
@@ -80,30 +87,61 @@ void sum_coded(const DiagonalsView& matrix, Range nodes, const Product& product)
     }
     // A run's last strip overlaps the one before it.
     if (is_strip(end - strip_nodes)) {
-      sum_strip<Block, strip_nodes>(matrix, end - strip_nodes, product);
+      sum_strip<Block, strip_nodes>(matrix, end - strip_nodes, operands);
       node = end;
     }
-    for (; node < end; ++node) sum_strip<Block, 1>(matrix, node, product);
+    for (; node < end; ++node) sum_strip<Block, 1>(matrix, node, operands);
   }
 }
 
 HEADRACE_VECTORIZED double multiply_nodes(const DiagonalsView& matrix, Range nodes, const Product& product) {
   const Range rows = {nodes.first * matrix.block, nodes.last * matrix.block};
+  const Operands<double> operands = {matrix.values, product.x, product.y};
   with_node_block(matrix.block, [&](auto block) {
-    if (matrix.codes != nullptr) return sum_coded<block()>(matrix, nodes, product);
-    sum_stored<block(), false>(matrix, nodes, product);
+    if (matrix.codes != nullptr) return sum_coded<block()>(matrix, nodes, operands);
+    sum_stored<block(), false>(matrix, nodes, operands);
     if (has_nan(product.y + rows.first, rows.last - rows.first))
-      sum_stored<block(), true>(matrix, nodes, product);
+      sum_stored<block(), true>(matrix, nodes, operands);
   });
   return dot_share(product, rows.first, rows.last);
 }
 
+HEADRACE_VECTORIZED void sweep_nodes(const DiagonalsView& matrix, const float* values, Range nodes,
+                                     const Sweep sweep) {
+  for (int vector = 0; vector < sweep.count; ++vector) {
+    const Operands<float> operands = {values, sweep.x + vector * sweep.stride,
+                                      sweep.y + vector * sweep.y_stride};
+    with_node_block(matrix.block, [&](auto block) {
+      if (matrix.codes != nullptr) return sum_coded<block()>(matrix, nodes, operands);
+      sum_stored<block(), false>(matrix, nodes, operands);
+    });
+    const Count last = nodes.last * matrix.block;
+#pragma omp simd
+    for (Count row = nodes.first * matrix.block; row < last; ++row)
+      sweep.finish(row, operands.y[row], vector);
+  }
+}
+
+Count work_of(const DiagonalsView& matrix) {
+  return Count{matrix.nodes} * matrix.count * matrix.block * matrix.block;
+}
+
 }  // namespace
 
+void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep) {
+  // As many bytes as a piece of doubles.
+  constexpr Count length = 2 * piece_nodes;
+  for_pieces(device, divide_up(matrix.nodes, length), work_of(matrix), [&](Count piece) {
+    sweep_nodes(matrix, values, Range::of_piece(piece, length, matrix.nodes), sweep);
+  });
+}
+
 void multiply(Device& device, const DiagonalsView& matrix, const Product& product) {
-  const Count work = Count{matrix.nodes} * matrix.count * matrix.block * matrix.block;
-  finish_dot(product, sum_pieces(device, divide_up(matrix.nodes, piece_nodes), work, [&](Count piece) {
-               return multiply_nodes(matrix, Range::of_piece(piece, piece_nodes, matrix.nodes), product);
+  finish_dot(product,
+             sum_pieces(device, divide_up(matrix.nodes, piece_nodes), work_of(matrix), [&](Count piece) {
+               const Range nodes = Range::of_piece(piece, piece_nodes, matrix.nodes);
+               return for_each_vector(product,
+                                      [&](const Product& one) { return multiply_nodes(matrix, nodes, one); });
              }));
 }
 

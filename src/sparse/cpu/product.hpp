@@ -28,13 +28,21 @@ inline double dot_share(const Product& product, Count first, Count last) {
 
 // Padding is zero, and must not turn an infinite x of some other row into NaN. The test would slow the common
 // case, so a piece is first run without it, and again with it only if that gave a NaN.
-template <bool IsCareful>
-double term(double value, double x) {
+template <bool IsCareful, class Real>
+Real term(Real value, Real x) {
   return IsCareful && value == 0 ? 0 : value * x;
 }
 
 inline bool has_nan(const double* values, Count count) {
   return std::isnan(dot_product(values, values, count));
+}
+
+// Runs one piece for each vector, while the piece is in cache. Returns its share of the dot product.
+template <class Piece>
+double for_each_vector(const Product& product, const Piece& piece) {
+  double share = 0;
+  for (int vector = 0; vector < product.count; ++vector) share += piece(product.vector(vector));
+  return share;
 }
 
 // Writes the long rows of y, and returns their share of the dot product.

@@ -132,8 +132,9 @@ HEADRACE_VECTORIZED double multiply_window(const View& matrix, Count window, con
 
 void multiply(Device& device, const SlicesView& matrix, const Product& product) {
   const Count work = matrix.lines * View::lanes * matrix.block * matrix.block;
-  const double dot = sum_pieces<Pieces::uneven>(
-      device, matrix.windows, work, [&](Count window) { return multiply_window(matrix, window, product); });
+  const double dot = sum_pieces<Pieces::uneven>(device, matrix.windows, work, [&](Count window) {
+    return for_each_vector(product, [&](const Product& one) { return multiply_window(matrix, window, one); });
+  });
   finish_dot(product, dot + multiply_long_rows(device, matrix.long_rows, product));
 }
 

@@ -7,20 +7,27 @@ namespace headrace::gpu {
 namespace {
 
 constexpr int block_threads = 256;
+
 // Diagonals in flight, and blocks to a multiprocessor. With more blocks the compiler has too few registers to
 // keep the loads in flight, and that measured slower.
-template <int Block>
-constexpr int diagonals_in_flight = Block == 1 ? 8 : 2;
-template <int Block>
-constexpr int resident_blocks = blocks_that_fit(Block == 1 ? 5 : 3, block_threads);
+template <class Real, int Block, int Width>
+struct Tuning {
+  static constexpr bool is_single = sizeof(Real) == sizeof(float);
+  static constexpr int batch = Width > 1 ? (Block == 1 ? 2 : 1) : Block == 1 ? 8 : is_single ? 4 : 2;
+  static constexpr int resident_blocks = blocks_that_fit(Width > 1    ? (Block > 1 && !is_single ? 2 : 3)
+                                                         : Block == 1 ? (is_single ? 6 : 5)
+                                                                      : 3,
+                                                         block_threads);
+};
 
-template <int Block>
-__global__ void __launch_bounds__(block_threads, resident_blocks<Block>)
-    diagonals_kernel(const __grid_constant__ DiagonalsView matrix, Product product, SumScratch scratch) {
-  constexpr int batch = diagonals_in_flight<Block>;
+template <int Block, int Width, class Pass, class Real = typename Pass::Real>
+__global__ void __launch_bounds__(block_threads, Tuning<Real, Block, Width>::resident_blocks)
+    diagonals_kernel(const __grid_constant__ DiagonalsView matrix, const Real* all_values, Pass pass,
+                     SumScratch scratch) {
+  constexpr int batch = Tuning<Real, Block, Width>::batch;
   static_assert(DiagonalsView::max_diagonals % batch == 0);
   wait_for_previous_kernel();
-  if (product.is_skipped()) return;
+  if (pass.is_skipped()) return;
   const unsigned nodes = matrix.nodes;
   const unsigned step = gridDim.x * block_threads;
   const auto place_of = [&](unsigned node) -> unsigned {
@@ -30,20 +37,24 @@ __global__ void __launch_bounds__(block_threads, resident_blocks<Block>)
   double share = 0;
   unsigned node = blockIdx.x * block_threads + threadIdx.x;
   for (unsigned next_place = place_of(node); node < nodes; node += step) {
-    const double* values = matrix.values + next_place;
+    const Real* values = all_values + next_place;
     next_place = place_of(node + step);
-    double sums[Block] = {};
+    Real sums[Width][Block] = {};
     for (int first = 0; first < matrix.count; first += batch) {
-      double value[batch][Block][Block];
-      double x[batch][Block];
+      Real value[batch][Block][Block];
+      Real x[batch][Width][Block];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
-        const DiagonalsView::Diagonal& diagonal = matrix.diagonals[first + b];
+        const Diagonal& diagonal = matrix.diagonals[first + b];
         const unsigned column = node + diagonal.offset;
         const bool exists = first + b < matrix.count && column < static_cast<unsigned>(matrix.column_nodes);
 #pragma unroll
         for (int j = 0; j < Block; ++j) {
-          x[b][j] = exists ? product.x[column * Block + j] : 0;
+#pragma unroll
+          for (int v = 0; v < Width; ++v) {
+            x[b][v][j] =
+                exists && has_vector<Width>(pass, v) ? (pass.x + v * pass.stride)[column * Block + j] : 0;
+          }
 #pragma unroll
           for (int i = 0; i < Block; ++i) {
             value[b][i][j] = exists ? __ldg(values + matrix.start_of(diagonal, i, j, Block)) : 0;
@@ -51,27 +62,32 @@ __global__ void __launch_bounds__(block_threads, resident_blocks<Block>)
         }
       }
 #pragma unroll
-      for (int b = 0; b < batch; ++b) {
-#pragma unroll
-        for (int e = 0; e < Block * Block; ++e) {
-          sums[e / Block] =
-              add_unless_padding(sums[e / Block], value[b][e / Block][e % Block], x[b][e % Block]);
-        }
-      }
+      for (int b = 0; b < batch; ++b) add_block<Width>(sums, value[b], x[b]);
     }
-#pragma unroll
-    for (int i = 0; i < Block; ++i) share += product.finish(node * Block + i, sums[i]);
+    share += finish_node(pass, node, sums);
   }
-  finish_dot(share, product, scratch);
+  if constexpr (Width == 1) finish_dot(share, pass, scratch);
+}
+
+template <class Pass>
+void launch_diagonals(Device& device, const DiagonalsView& matrix, const typename Pass::Real* values,
+                      const Pass& pass) {
+  with_node_block(matrix.block, [&](auto block) {
+    with_width(pass.count, [&](auto width) {
+      launch(device, diagonals_kernel<decltype(block)::value, width(), Pass>, {block_threads}, matrix.nodes,
+             matrix, values, pass, cuda_device(device).sum_scratch());
+    });
+  });
 }
 
 }  // namespace
 
 void multiply(Device& device, const DiagonalsView& matrix, const Product& product) {
-  with_node_block(matrix.block, [&](auto block) {
-    launch(device, diagonals_kernel<block()>, {block_threads}, matrix.nodes, matrix, product,
-           cuda_device(device).sum_scratch());
-  });
+  launch_diagonals(device, matrix, matrix.values, product);
+}
+
+void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep) {
+  launch_diagonals(device, matrix, values, sweep);
 }
 
 }  // namespace headrace::gpu

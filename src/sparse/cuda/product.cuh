@@ -1,6 +1,8 @@
 // What the product kernels share.
 #pragma once
 
+#include <type_traits>
+
 #include "runtime/cuda/sums.cuh"
 #include "sparse/layouts/long_rows.hpp"
 #include "sparse/layouts/products.hpp"
@@ -18,9 +20,66 @@ __device__ __forceinline__ double add_unless_padding(double sum, double value, d
   return value != 0 ? fma(value, x, sum) : sum;
 }
 
+// Adds one block's products. Only a single product in double precision can be the user's own, and so has to
+// guard against infinite values.
+template <int Width, class Real, int Block>
+__device__ __forceinline__ void add_block(Real (&sums)[Width][Block], const Real (&values)[Block][Block],
+                                          const Real (&x)[Width][Block]) {
+#pragma unroll
+  for (int v = 0; v < Width; ++v) {
+#pragma unroll
+    for (int e = 0; e < Block * Block; ++e) {
+      Real& sum = sums[v][e / Block];
+      if constexpr (Width == 1 && std::is_same_v<Real, double>) {
+        sum = add_unless_padding(sum, values[e / Block][e % Block], x[v][e % Block]);
+      } else {
+        sum = fma(values[e / Block][e % Block], x[v][e % Block], sum);
+      }
+    }
+  }
+}
+
+// A kernel is compiled for one vector, and for up to max_vectors. Calls body(std::integral_constant<int,
+// that>).
+template <class Body>
+void with_width(int count, const Body& body) {
+  if (count == 1) return body(std::integral_constant<int, 1>{});
+  body(std::integral_constant<int, max_vectors>{});
+}
+
+// Whether a kernel of this width has work for a vector. Pass is Product or Sweep.
+template <int Width, class Pass>
+__device__ __forceinline__ bool has_vector(const Pass& pass, int vector) {
+  return Width == 1 || vector < pass.count;
+}
+
+// Returns the node's share of the dot product.
+template <class Pass, class Real, int Width, int Block>
+__device__ __forceinline__ double finish_node(const Pass& pass, unsigned node,
+                                              const Real (&sums)[Width][Block]) {
+  double share = 0;
+#pragma unroll
+  for (int v = 0; v < Width; ++v) {
+#pragma unroll
+    for (int i = 0; i < Block; ++i) {
+      if (has_vector<Width>(pass, v)) share += pass.finish(node * Block + i, sums[v][i], v);
+    }
+  }
+  return share;
+}
+
+// For kernels that take one vector.
+template <class Body>
+void for_each_vector(const Product& product, const Body& body) {
+  for (int vector = 0; vector < product.count; ++vector) body(product.vector(vector));
+}
+
 // Every thread of a product kernel ends here, with its share of the dot product.
 __device__ __forceinline__ void finish_dot(double share, const Product& product, SumScratch scratch) {
   if (product.dot != nullptr) grid_sums<1>({share}, scratch, product.dot);
+}
+
+__device__ __forceinline__ void finish_dot(double /*share*/, const Sweep& /*sweep*/, SumScratch /*scratch*/) {
 }
 
 // A warp to each piece of a long row. x[column] gives a value of x.

@@ -12,34 +12,51 @@ using View = SlicesView;
 
 // The scalar kernel needs 64 registers for four pairs in flight. Fewer pairs with more threads, or more with
 // fewer, both measured slower. With node blocks, two of them are as many bytes.
-constexpr int pairs_in_flight = 4;
-constexpr int node_blocks_in_flight = 2;
+template <int Width>
+constexpr int pairs_in_flight = Width == 1 ? 4 : 1;
+template <int Width>
+constexpr int node_blocks_in_flight = Width == 1 ? 2 : 1;
 
 // How a kernel reads x, and the shape of block that suits it.
-template <int Block>
-struct PlainVector {
+template <class Pass, int Block, int Width>
+struct PlainVectors {
+  using Real = typename Pass::Real;
+  static constexpr int width = Width;
   static constexpr int block_threads = View::window_nodes;
-  static constexpr int resident_blocks = Block == 1 ? 4 : 3;
+  static constexpr int resident_blocks =
+      blocks_that_fit((Width > 1    ? 2
+                       : Block == 1 ? 4
+                                    : 3) +
+                          (sizeof(Real) == sizeof(float) ? (Width == 1 && Block == 1 ? 2 : 1) : 0),
+                      block_threads);
 
-  __device__ PlainVector(const double* x, Index /*hub_columns*/) : x(x) {}
-  __device__ double operator[](Index column) const { return x[column]; }
+  __device__ PlainVectors(const Pass& pass, Index /*hub_columns*/) : pass(pass) {}
+  __device__ Real at(Index column, int vector) const {
+    return has_vector<Width>(pass, vector) ? (pass.x + vector * pass.stride)[column] : 0;
+  }
+  __device__ Real operator[](Index column) const { return pass.x[column]; }
 
-  const double* x;
+  const Pass& pass;
 };
 
 // A graph's product is bound by how many scattered reads the second-level cache serves. Its hubs come first,
 // so one block to a multiprocessor keeps the start of x in shared memory and spares the cache those reads.
 struct VectorWithHubs {
+  using Real = double;
+  static constexpr int width = 1;
   static constexpr int block_threads = 4 * View::window_nodes;
   static constexpr int resident_blocks = 1;
   // The rest stays first-level cache, which holds the loads in flight.
   static constexpr double share_of_shared_memory = 0.85;
 
-  __device__ VectorWithHubs(const double* x, Index hub_columns) : x(x), hub_columns(hub_columns) {
+  __device__ VectorWithHubs(const Product& product, Index hub_columns)
+      : x(product.x), hub_columns(hub_columns) {
     for (Index i = threadIdx.x; i < hub_columns; i += block_threads) hubs()[i] = x[i];
     __syncthreads();
   }
   __device__ double operator[](Index column) const { return (column < hub_columns ? hubs() : x)[column]; }
+
+  __device__ double at(Index column, int /*vector*/) const { return (*this)[column]; }
 
   __device__ static double* hubs() {
     extern __shared__ double storage[];
@@ -79,82 +96,94 @@ __device__ __forceinline__ unsigned second_of(unsigned pair) { return pair >> 16
 __device__ __forceinline__ unsigned first_of(uint2 pair) { return pair.x; }
 __device__ __forceinline__ unsigned second_of(uint2 pair) { return pair.y; }
 
-template <class Column, class Vector>
-__device__ __forceinline__ void sum_lane(const double* values, const Column* columns, int width, Index page,
-                                         const Vector& x, double (&sums)[1]) {
+template <class Column, class Vectors, class Real, int Width>
+__device__ __forceinline__ void sum_lane(const Real* values, const Column* columns, int width, Index page,
+                                         const Vectors& x, Real (&sums)[Width][1]) {
   using ColumnPair = std::conditional_t<sizeof(Column) == sizeof(Index), uint2, unsigned>;
+  using ValuePair = std::conditional_t<sizeof(Real) == sizeof(double), double2, float2>;
+  constexpr int batch = pairs_in_flight<Width>;
   const int lane = threadIdx.x % warp_size;
-  const auto gather = [&](double value, unsigned stored) {
+  const auto gather = [&](Real value, unsigned stored, Real(&factors)[Width]) {
     const Index column = decode<Column>(stored, page);
-    return value != 0 ? x[column] : 0;
+#pragma unroll
+    for (int v = 0; v < Width; ++v) factors[v] = value != 0 ? x.at(column, v) : 0;
+  };
+  const auto add = [&](Real value, const Real(&factors)[Width]) {
+#pragma unroll
+    for (int v = 0; v < Width; ++v) sums[v][0] = fma(value, factors[v], sums[v][0]);
   };
 
   const bool has_odd_line = (width & 1) != 0;
   const int odd_place = (width - 1) * View::lanes + lane;
   const unsigned odd_column = has_odd_line ? read_once(columns + odd_place) : 0;
-  const double odd_value = has_odd_line ? read_once(values + odd_place) : 0;
+  const Real odd_value = has_odd_line ? read_once(values + odd_place) : 0;
 
-  const double2* value_pairs = reinterpret_cast<const double2*>(values) + lane;
+  const ValuePair* value_pairs = reinterpret_cast<const ValuePair*>(values) + lane;
   const ColumnPair* column_pairs = reinterpret_cast<const ColumnPair*>(columns) + lane;
-  double sum = 0;
-  for (int left = width / 2; left > 0; left -= pairs_in_flight) {
-    ColumnPair column[pairs_in_flight];
-    double2 value[pairs_in_flight];
+  Real factors[batch][2][Width];
+  for (int left = width / 2; left > 0; left -= batch) {
+    ColumnPair column[batch];
+    ValuePair value[batch];
 #pragma unroll
-    for (int b = 0; b < pairs_in_flight; ++b) {
+    for (int b = 0; b < batch; ++b) {
       column[b] = b < left ? read_once(column_pairs + b * View::lanes) : ColumnPair{};
-      value[b] = b < left ? read_once(value_pairs + b * View::lanes) : double2{};
-    }
-    double2 factor[pairs_in_flight];
-#pragma unroll
-    for (int b = 0; b < pairs_in_flight; ++b) {
-      factor[b] = {gather(value[b].x, first_of(column[b])), gather(value[b].y, second_of(column[b]))};
+      value[b] = b < left ? read_once(value_pairs + b * View::lanes) : ValuePair{};
     }
 #pragma unroll
-    for (int b = 0; b < pairs_in_flight; ++b)
-      sum = fma(value[b].y, factor[b].y, fma(value[b].x, factor[b].x, sum));
-    column_pairs += pairs_in_flight * View::lanes;
-    value_pairs += pairs_in_flight * View::lanes;
+    for (int b = 0; b < batch; ++b) {
+      gather(value[b].x, first_of(column[b]), factors[b][0]);
+      gather(value[b].y, second_of(column[b]), factors[b][1]);
+    }
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      add(value[b].x, factors[b][0]);
+      add(value[b].y, factors[b][1]);
+    }
+    column_pairs += batch * View::lanes;
+    value_pairs += batch * View::lanes;
   }
-  sums[0] = fma(odd_value, gather(odd_value, odd_column), sum);
+  gather(odd_value, odd_column, factors[0][0]);
+  add(odd_value, factors[0][0]);
 }
 
-template <class Column, class Vector, int Block>
+template <class Column, class Vectors, class Real, int Width, int Block>
   requires(Block > 1)
-__device__ __forceinline__ void sum_lane(const double* values, const Column* columns, int width, Index page,
-                                         const Vector& x, double (&sums)[Block]) {
-  constexpr int batch = node_blocks_in_flight;
+__device__ __forceinline__ void sum_lane(const Real* values, const Column* columns, int width, Index page,
+                                         const Vectors& x, Real (&sums)[Width][Block]) {
+  constexpr int batch = node_blocks_in_flight<Width>;
   constexpr int elements = Block * Block;
   values += threadIdx.x % warp_size;
   columns += threadIdx.x % warp_size;
   for (int left = width; left > 0; left -= batch) {
     unsigned stored[batch];
-    double value[batch][elements];
+    Real value[batch][Block][Block];
 #pragma unroll
     for (int b = 0; b < batch; ++b) stored[b] = b < left ? read_once(columns + b * View::lanes) : 0;
 #pragma unroll
     for (int e = 0; e < batch * elements; ++e) {
-      value[e / elements][e % elements] = e / elements < left ? read_once(values + e * View::lanes) : 0;
+      value[e / elements][e / Block % Block][e % Block] =
+          e / elements < left ? read_once(values + e * View::lanes) : 0;
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
       const Index column = decode<Column>(stored[b], page) * Block;
+      Real factors[Width][Block];
 #pragma unroll
-      for (int e = 0; e < elements; ++e) {
-        sums[e / Block] = add_unless_padding(sums[e / Block], value[b][e], x[column + e % Block]);
-      }
+      for (int e = 0; e < Width * Block; ++e)
+        factors[e / Block][e % Block] = x.at(column + e % Block, e / Block);
+      add_block<Width>(sums, value[b], factors);
     }
     columns += batch * View::lanes;
     values += batch * elements * View::lanes;
   }
 }
 
-template <int Block, class Vector>
+template <int Block, class Vector, class Pass, class Real = typename Pass::Real>
 __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks)
-    slices_kernel(View matrix, Product product, Index hub_columns, SumScratch scratch) {
+    slices_kernel(View matrix, const Real* all_values, Pass pass, Index hub_columns, SumScratch scratch) {
   wait_for_previous_kernel();
-  if (product.is_skipped()) return;
-  const Vector x(product.x, hub_columns);
+  if (pass.is_skipped()) return;
+  const Vector x(pass, hub_columns);
 
   const auto windows = static_cast<unsigned>(matrix.windows);
   const unsigned step = gridDim.x * (Vector::block_threads / View::window_nodes);
@@ -169,46 +198,62 @@ __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks
     // Read a window ahead, so that the entries' loads never wait for it.
     if (window + step < windows) next = read_lane(matrix, window + step, turn);
 
-    const double* values = matrix.values + Count{own.slice.first_value_line} * View::lanes * Block * Block;
+    const Real* values = all_values + Count{own.slice.first_value_line} * View::lanes * Block * Block;
     const std::uint16_t* columns = matrix.columns + Count{own.slice.first_column_line} * View::lanes;
-    double sums[Block] = {};
+    Real sums[Vector::width][Block] = {};
     if (own.slice.has_wide_columns) {
       sum_lane(values, reinterpret_cast<const Index*>(columns), own.slice.width, own.page, x, sums);
     } else {
       sum_lane(values, columns, own.slice.width, own.page, x, sums);
     }
-    if (threadIdx.x % warp_size >= own.slice.live_lanes) continue;
-#pragma unroll
-    for (int i = 0; i < Block; ++i) {
-      share += product.finish((window * View::window_nodes + own.node) * Block + i, sums[i]);
-    }
+    if (threadIdx.x % warp_size < own.slice.live_lanes)
+      share += finish_node(pass, window * View::window_nodes + own.node, sums);
   }
-  // Last, since these small items even out the warps' loads.
-  sum_long_pieces(matrix.long_rows, x);
-  finish_dot(share, product, scratch);
+  if constexpr (Vector::width == 1 && std::is_same_v<Pass, Product>) {
+    // Last, since these small items even out the warps' loads.
+    sum_long_pieces(matrix.long_rows, x);
+    finish_dot(share, pass, scratch);
+  }
 }
 
-template <int Block, class Vector>
-void launch_slices(Device& device, const View& matrix, const Product& product, Index hub_columns) {
+template <int Block, class Vector, class Pass>
+void launch_slices(Device& device, const View& matrix, const typename Pass::Real* values, const Pass& pass,
+                   Index hub_columns) {
   const Count threads = larger(matrix.windows * View::window_nodes, matrix.long_rows.piece_count * warp_size);
-  launch(device, slices_kernel<Block, Vector>, {Vector::block_threads, hub_columns * sizeof(double)}, threads,
-         matrix, product, hub_columns, cuda_device(device).sum_scratch());
+  launch(device, slices_kernel<Block, Vector, Pass>, {Vector::block_threads, hub_columns * sizeof(double)},
+         threads, matrix, values, pass, hub_columns, cuda_device(device).sum_scratch());
+}
+
+template <class Pass>
+void launch_plain(Device& device, const View& matrix, const typename Pass::Real* values, const Pass& pass) {
+  with_node_block(matrix.block, [&](auto block) {
+    with_width(pass.count, [&](auto width) {
+      constexpr int size = decltype(block)::value;
+      launch_slices<size, PlainVectors<Pass, size, width()>>(device, matrix, values, pass, 0);
+    });
+  });
 }
 
 }  // namespace
 
 void multiply(Device& device, const SlicesView& matrix, const Product& product) {
+  if (matrix.long_rows.count == 0) return launch_plain(device, matrix, matrix.values, product);
   const auto hub_columns = static_cast<Index>(VectorWithHubs::share_of_shared_memory *
                                               device.properties().shared_bytes_per_block / sizeof(double));
-  if (matrix.has_hubs_first && matrix.block == 1 &&
-      hub_columns <= (matrix.windows - 1) * View::window_nodes) {
-    launch_slices<1, VectorWithHubs>(device, matrix, product, hub_columns);
-  } else {
-    with_node_block(matrix.block, [&](auto block) {
-      launch_slices<block(), PlainVector<block()>>(device, matrix, product, 0);
-    });
-  }
-  finish_long_rows(device, matrix.long_rows, product);
+  const bool keeps_hubs =
+      matrix.has_hubs_first && matrix.block == 1 && hub_columns <= (matrix.windows - 1) * View::window_nodes;
+  for_each_vector(product, [&](const Product& one) {
+    if (keeps_hubs) {
+      launch_slices<1, VectorWithHubs>(device, matrix, matrix.values, one, hub_columns);
+    } else {
+      launch_plain(device, matrix, matrix.values, one);
+    }
+    finish_long_rows(device, matrix.long_rows, one);
+  });
+}
+
+void sweep(Device& device, const SlicesView& matrix, const float* values, const Sweep& sweep) {
+  launch_plain(device, matrix, values, sweep);
 }
 
 }  // namespace headrace::gpu

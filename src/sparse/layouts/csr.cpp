@@ -60,6 +60,15 @@ class TiledCsr final : public StoredMatrix {
   Layout layout() const override { return Layout::csr; }
   std::string detail() const override { return "balanced tiles" + long_rows_.detail(); }
 
+  RowReader reader() const override {
+    const CsrArrays csr = csr_.arrays();
+    return {{.nodes = csr.rows, .blocks = csr.entries, .plain = {csr.offsets, csr.indices, csr.values}}};
+  }
+
+  void refill(const CsrArrays& csr, const RowOrder& /*order*/) override {
+    device_.copy(csr_.values.own_data(), csr.values, csr.entries * sizeof(double));
+  }
+
  private:
   Device& device_;
   DeviceCsr csr_;

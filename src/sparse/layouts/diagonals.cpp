@@ -96,7 +96,8 @@ Diagonals store_all(Device& device, const NodePattern& pattern, const std::vecto
       const bool is_present = k >= 0 && pattern.column(row, k) == column;
       double* to = values + view.diagonals[d].first + node;
       for (int i = 0; i < view.block; ++i) {
-        for (int j = 0; j < view.block; ++j, to += stride) *to = is_present ? pattern.value(row, k, i, j) : 0;
+        for (int j = 0; j < view.block; ++j, to += stride)
+          *to = is_present ? as_packed(pattern.value(row, k, i, j)) : 0;
       }
     }
   });
@@ -136,7 +137,8 @@ bool try_row_table(Device& device, Diagonals& matrix) {
   }
   const auto mismatch = reduce<FirstSeen>(device, nodes, [=] HEADRACE_HD(Count node, FirstSeen & total) {
     for (int plane = 0; plane < planes; ++plane) {
-      if (table[plane * table_stride + codes[node]] != values[plane * stride + node]) total.add(node);
+      if (bits_of(table[plane * table_stride + codes[node]]) != bits_of(values[plane * stride + node]))
+        total.add(node);
     }
   });
   if (mismatch) return false;
@@ -159,7 +161,7 @@ bool is_symmetric(Device& device, const DiagonalsView& view) {
         for (int j = 0; j < view.block; ++j) {
           const Count lower = view.start_of(view.diagonals[d], i, j, view.block) + node;
           const Count upper = view.start_of(view.diagonals[view.count - 1 - d], j, i, view.block) + mirror;
-          if (view.values[lower] != view.values[upper]) mismatch.add(node);
+          if (bits_of(view.values[lower]) != bits_of(view.values[upper])) mismatch.add(node);
         }
       }
     }
@@ -176,7 +178,7 @@ void drop_lower_diagonals(Device& device, Diagonals& matrix) {
   matrix.view.values = matrix.values.data();
   matrix.stored_count = all.count - first_kept;
 
-  DiagonalsView::Diagonal* next = matrix.view.diagonals;
+  Diagonal* next = matrix.view.diagonals;
   for (int d = first_kept; d < all.count; ++d) {
     const Count first = all.diagonals[d].first - dropped;
     const Index offset = all.diagonals[d].offset;
@@ -185,9 +187,43 @@ void drop_lower_diagonals(Device& device, Diagonals& matrix) {
   }
 }
 
+Diagonals store_compactly(Device& device, const NodePattern& pattern, const std::vector<Index>& offsets) {
+  Diagonals matrix = store_all(device, pattern, offsets);
+  if (!try_row_table(device, matrix) && is_symmetric(device, matrix.view))
+    drop_lower_diagonals(device, matrix);
+  return matrix;
+}
+
+class SingleDiagonals final : public SweepOperator {
+ public:
+  SingleDiagonals(Device& device, const Diagonals& matrix, double scale)
+      : device_(device),
+        view_(matrix.view),
+        values_(narrow_values(device, matrix.values, scale)),
+        codes_(Buffer<std::uint8_t>::copy_of(device, matrix.codes.data(), matrix.codes.size())) {
+    view_.values = nullptr;
+    view_.codes = codes_.data();
+  }
+
+  void sweep(const Sweep& sweep) const override {
+    if constexpr (with_cuda) {
+      if (device_.is_gpu()) return gpu::sweep(device_, view_, values_.data(), sweep);
+    }
+    if (!sweep.is_skipped()) cpu::sweep(device_, view_, values_.data(), sweep);
+  }
+  std::size_t bytes() const override { return values_.bytes() + codes_.bytes(); }
+
+ private:
+  Device& device_;
+  DiagonalsView view_;
+  Buffer<float> values_;
+  Buffer<std::uint8_t> codes_;
+};
+
 class StoredDiagonals final : public StoredMatrix {
  public:
-  StoredDiagonals(Device& device, Diagonals matrix) : device_(device), matrix_(std::move(matrix)) {}
+  StoredDiagonals(Device& device, const NodePattern& pattern, std::vector<Index> offsets)
+      : device_(device), offsets_(std::move(offsets)), matrix_(store_compactly(device, pattern, offsets_)) {}
 
   void multiply(const Product& product) const override { run_product(device_, matrix_.view, product); }
   std::size_t bytes() const override { return matrix_.values.bytes() + matrix_.codes.bytes(); }
@@ -203,8 +239,38 @@ class StoredDiagonals final : public StoredMatrix {
     return text;
   }
 
+  int node_block() const override { return matrix_.view.block; }
+
+  RowReader reader() const override {
+    const DiagonalsView& view = matrix_.view;
+    std::vector<Diagonal> sorted(view.diagonals, view.diagonals + view.count);
+    std::ranges::sort(sorted, {}, &Diagonal::offset);
+    auto diagonals = Buffer<Diagonal>::copy_of(device_, sorted.data(), view.count);
+    return {{.kind = NodeRows::Kind::diagonals,
+             .block = view.block,
+             .nodes = view.nodes,
+             .blocks = Count{view.nodes} * view.count,
+             .plain = {.values = view.values},
+             .diagonals = diagonals.data(),
+             .diagonal_count = view.count,
+             .column_nodes = view.column_nodes,
+             .diagonal_stride = view.stride,
+             .codes = view.codes},
+            std::move(diagonals)};
+  }
+
+  // The new values may have other distinct rows, or have lost their symmetry.
+  void refill(const CsrArrays& csr, const RowOrder& /*order*/) override {
+    matrix_ = store_compactly(device_, {csr, matrix_.view.block}, offsets_);
+  }
+
+  std::unique_ptr<SweepOperator> in_single_precision(double scale) const override {
+    return std::make_unique<SingleDiagonals>(device_, matrix_, scale);
+  }
+
  private:
   Device& device_;
+  std::vector<Index> offsets_;
   Diagonals matrix_;
 };
 
@@ -215,10 +281,7 @@ std::unique_ptr<StoredMatrix> try_diagonals(Device& device, const NodePattern& p
   const double slots = static_cast<double>(offsets.size()) * pattern.nodes();
   if (offsets.empty() || slots > max_slots_per_block * pattern.blocks()) return nullptr;
 
-  Diagonals matrix = store_all(device, pattern, offsets);
-  if (!try_row_table(device, matrix) && is_symmetric(device, matrix.view))
-    drop_lower_diagonals(device, matrix);
-  return std::make_unique<StoredDiagonals>(device, std::move(matrix));
+  return std::make_unique<StoredDiagonals>(device, pattern, offsets);
 }
 
 }  // namespace headrace

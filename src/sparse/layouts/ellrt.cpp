@@ -73,6 +73,14 @@ class Ellrt final : public StoredMatrix {
     return device_.is_gpu() ? threads + ", blocks of " + std::to_string(view_.block_threads) : threads;
   }
 
+  RowReader reader() const override {
+    return {{.kind = NodeRows::Kind::ellrt, .nodes = view_.rows, .blocks = view_.entries, .ellrt = view_}};
+  }
+
+  void refill(const CsrArrays& csr, const RowOrder& /*order*/) override {
+    fill(device_, csr, view_, lengths_.data(), indices_.data(), values_.data());
+  }
+
  private:
   Device& device_;
   EllrtView view_;

@@ -11,24 +11,6 @@
 
 namespace headrace {
 
-struct EllrtView {
-  Index rows;
-  // T, a power of two up to a warp.
-  int threads_per_row;
-  int block_threads;
-  // From one step of all threads to the next: T times the rows, rounded up to whole warps.
-  Count stride;
-  Count entries;
-  const Index* lengths;
-  const Index* indices;
-  const double* values;
-
-  // Where a row's k-th entry is.
-  HEADRACE_HD Count position(Count row, Index k) const {
-    return k / threads_per_row * stride + row * threads_per_row + k % threads_per_row;
-  }
-};
-
 // Throws InputError where the padding would be absurd.
 std::unique_ptr<StoredMatrix> build_ellrt(Device& device, const CsrArrays& csr, Count longest_row);
 

@@ -10,25 +10,6 @@
 
 namespace headrace {
 
-struct LongRowsView {
-  // A warp's work for a few memory latencies, so that no piece holds up the others.
-  static constexpr int piece_length = 512;
-
-  struct alignas(16) Piece {
-    Count first;
-    int length;
-  };
-
-  Count count = 0;
-  Count piece_count = 0;
-  const Index* rows = nullptr;
-  const Count* first_pieces = nullptr;
-  const Piece* pieces = nullptr;
-  const Index* indices = nullptr;
-  const double* values = nullptr;
-  double* piece_sums = nullptr;
-};
-
 class LongRows {
  public:
   LongRows() = default;

@@ -5,9 +5,6 @@
 
 namespace headrace {
 
-struct DiagonalsView;
-struct EllrtView;
-struct SlicesView;
 struct TiledCsrView;
 
 namespace cpu {
@@ -16,6 +13,9 @@ void multiply(Device& device, const DiagonalsView& matrix, const Product& produc
 void multiply(Device& device, const EllrtView& matrix, const Product& product);
 void multiply(Device& device, const SlicesView& matrix, const Product& product);
 void multiply(Device& device, const TiledCsrView& matrix, const Product& product);
+
+// With `values` in place of the view's own.
+void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep);
 
 }  // namespace cpu
 
@@ -26,7 +26,13 @@ void multiply(Device& device, const EllrtView& matrix, const Product& product);
 void multiply(Device& device, const SlicesView& matrix, const Product& product);
 void multiply(Device& device, const TiledCsrView& matrix, const Product& product);
 
+void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep);
+void sweep(Device& device, const SlicesView& matrix, const float* values, const Sweep& sweep);
+
 }  // namespace gpu
+
+// The values times `scale`, in single precision.
+Buffer<float> narrow_values(Device& device, const Buffer<double>& values, double scale);
 
 template <class View>
 void run_product(Device& device, const View& matrix, const Product& product) {

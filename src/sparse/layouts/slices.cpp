@@ -4,6 +4,7 @@
 
 #include "runtime/parallel.hpp"
 #include "sparse/layouts/products.hpp"
+#include "sparse/reorder.hpp"
 
 namespace headrace {
 namespace {
@@ -46,13 +47,13 @@ struct LaneWriter {
     double* to = values + (block == 1 ? place : k * block * block * View::lanes + lane);
     for (int i = 0; i < block; ++i) {
       for (int j = 0; j < block; ++j, to += View::lanes)
-        *to = is_entry ? pattern.value(row, source, i, j) : 0;
+        *to = is_entry ? as_packed(pattern.value(row, source, i, j)) : 0;
     }
   }
 };
 
-void fill(Device& device, const SlicePlan& plan, std::uint16_t* columns, double* values) {
-  const NodePattern pattern = plan.pattern;
+void fill(Device& device, const NodePattern& pattern, const SlicePlan& plan, std::uint16_t* columns,
+          double* values) {
   const View::Slice* slices = plan.slices.data();
   const std::uint8_t* lane_nodes = plan.lane_nodes.data();
   const SlicePlan::PageSet* page_sets = plan.page_sets.data();
@@ -84,58 +85,121 @@ void fill(Device& device, const SlicePlan& plan, std::uint16_t* columns, double*
   });
 }
 
+Buffer<NodeRows::SlicePlace> find_places(Device& device, const View& view) {
+  Buffer<NodeRows::SlicePlace> places(device, view.windows * View::window_nodes);
+  auto* to = places.data();
+  for_each(device, places.size(), [=] HEADRACE_HD(Count position) {
+    const View::Slice slice = view.slices[position / View::lanes];
+    const auto lane = static_cast<int>(position % View::lanes);
+    const int line = View::lanes * view.block * view.block;
+    const double* values = view.values + Count{slice.first_value_line} * line;
+    const auto is_past_end = [&](int k) {
+      return is_padding(values[view.block == 1 ? View::place(k, lane, slice.width, 1) : k * line + lane]);
+    };
+    int length = lane < slice.live_lanes ? slice.width : NodeRows::long_row;
+    while (length > 0 && length != NodeRows::long_row && is_past_end(length - 1)) --length;
+    const Count in_window = position % View::window_nodes;
+    to[position - in_window + view.lane_nodes[position]] = {static_cast<std::uint8_t>(in_window),
+                                                            static_cast<std::uint8_t>(length)};
+  });
+  return places;
+}
+
+class SingleSlices final : public SweepOperator {
+ public:
+  SingleSlices(Device& device, const View& view, Buffer<float> values, std::size_t index_bytes)
+      : device_(device), view_(view), values_(std::move(values)), index_bytes_(index_bytes) {}
+
+  void sweep(const Sweep& sweep) const override {
+    if constexpr (with_cuda) gpu::sweep(device_, view_, values_.data(), sweep);
+  }
+  std::size_t bytes() const override { return index_bytes_ + values_.bytes(); }
+
+ private:
+  Device& device_;
+  View view_;
+  Buffer<float> values_;
+  std::size_t index_bytes_;
+};
+
 class Slices final : public StoredMatrix {
  public:
   Slices(Device& device, SlicePlan plan)
       : device_(device),
-        block_(plan.pattern.block),
-        has_hubs_first_(plan.has_hubs_first),
-        lines_(plan.value_lines),
-        wide_share_(plan.wide_share()),
-        pages_(list_pages(device, plan.page_sets)),
-        columns_(device, plan.column_lines * View::lanes),
-        values_(device, plan.value_lines * View::lanes * block_ * block_),
-        long_rows_(LongRows::copied_from(device, plan.pattern, std::move(plan.long_rows))) {
-    fill(device, plan, columns_.data(), values_.data());
-    slices_ = std::move(plan.slices);
-    lane_nodes_ = std::move(plan.lane_nodes);
+        plan_(std::move(plan)),
+        block_(plan_.pattern.block),
+        nodes_(plan_.pattern.nodes()),
+        blocks_(plan_.pattern.blocks()),
+        pages_(list_pages(device, plan_.page_sets)),
+        columns_(device, plan_.column_lines * View::lanes),
+        values_(device, plan_.value_lines * View::lanes * block_ * block_),
+        long_rows_(LongRows::copied_from(device, plan_.pattern, std::move(plan_.long_rows))) {
+    fill(device, std::exchange(plan_.pattern, {}), plan_, columns_.data(), values_.data());
   }
 
-  void multiply(const Product& product) const override {
-    const View view = {.block = block_,
-                       .has_hubs_first = has_hubs_first_,
-                       .windows = slices_.size() / View::window_slices,
-                       .lines = lines_,
-                       .slices = slices_.data(),
-                       .lane_nodes = lane_nodes_.data(),
-                       .pages = pages_.data(),
-                       .columns = columns_.data(),
-                       .values = values_.data(),
-                       .long_rows = long_rows_.view()};
-    run_product(device_, view, product);
-  }
+  void multiply(const Product& product) const override { run_product(device_, view(), product); }
 
   std::size_t bytes() const override {
-    return slices_.bytes() + lane_nodes_.bytes() + pages_.bytes() + columns_.bytes() + values_.bytes() +
-           long_rows_.bytes();
+    return plan_.slices.bytes() + plan_.lane_nodes.bytes() + pages_.bytes() + columns_.bytes() +
+           values_.bytes() + long_rows_.bytes();
   }
 
   Layout layout() const override { return Layout::packed; }
 
   std::string detail() const override {
     return "slices" + describe_node_block(block_) + ", " +
-           std::to_string(std::lround(100 * (1 - wide_share_))) + "% with 16-bit columns" +
+           std::to_string(std::lround(100 * (1 - plan_.wide_share()))) + "% with 16-bit columns" +
            long_rows_.detail();
   }
 
+  int node_block() const override { return block_; }
+
+  RowReader reader() const override {
+    Buffer<NodeRows::SlicePlace> places = find_places(device_, view());
+    const NodeRows rows = {.kind = NodeRows::Kind::slices,
+                           .block = block_,
+                           .nodes = nodes_,
+                           .blocks = blocks_,
+                           .slices = view(),
+                           .places = places.data()};
+    return {.rows = rows, .places = std::move(places)};
+  }
+
+  void refill(const CsrArrays& csr, const RowOrder& order) override {
+    const NodeOrder nodes = order.by_nodes(device_, block_);
+    const NodePattern pattern = nodes.applied_to({csr, block_});
+    long_rows_ = LongRows::copied_from(
+        device_, pattern, Buffer<Index>::copy_of(device_, long_rows_.view().rows, long_rows_.count()));
+    fill(device_, pattern, plan_, columns_.data(), values_.data());
+  }
+
+  // A CPU does better with plain rows, and long rows have no kernel in single precision.
+  std::unique_ptr<SweepOperator> in_single_precision(double scale) const override {
+    if (!device_.is_gpu() || long_rows_.count() > 0) return nullptr;
+    return std::make_unique<SingleSlices>(device_, view(), narrow_values(device_, values_, scale),
+                                          bytes() - values_.bytes());
+  }
+
  private:
+  View view() const {
+    return {.block = block_,
+            .has_hubs_first = plan_.has_hubs_first,
+            .windows = plan_.slices.size() / View::window_slices,
+            .lines = plan_.value_lines,
+            .slices = plan_.slices.data(),
+            .lane_nodes = plan_.lane_nodes.data(),
+            .pages = pages_.data(),
+            .columns = columns_.data(),
+            .values = values_.data(),
+            .long_rows = long_rows_.view()};
+  }
+
   Device& device_;
+  // Without its pattern, whose arrays do not last.
+  SlicePlan plan_;
   int block_;
-  bool has_hubs_first_;
-  Count lines_;
-  double wide_share_;
-  Buffer<View::Slice> slices_;
-  Buffer<std::uint8_t> lane_nodes_;
+  Index nodes_;
+  Count blocks_;
   Buffer<Index> pages_;
   Buffer<std::uint16_t> columns_;
   Buffer<double> values_;

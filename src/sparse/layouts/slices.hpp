@@ -17,47 +17,6 @@
 
 namespace headrace {
 
-struct SlicesView {
-  static constexpr int lanes = 32;
-  static constexpr int window_nodes = 256;
-  static constexpr int window_slices = window_nodes / lanes;
-  static constexpr int page_bits = 11;
-  static constexpr unsigned page_mask = (1U << page_bits) - 1;
-  static constexpr int window_pages = 32;
-
-  struct alignas(16) Slice {
-    // In lines of 32 blocks, and in lines of 32 halves of a 32-bit column.
-    std::uint32_t first_value_line;
-    std::uint32_t first_column_line;
-    std::uint16_t width;
-    // The lanes from here on hold a long row, or nothing.
-    std::uint16_t live_lanes;
-    bool has_wide_columns;
-  };
-
-  int block;
-  // Whether the matrix is square, with its most read columns first.
-  bool has_hubs_first;
-  Count windows;
-  Count lines;
-  const Slice* slices;
-  // For each lane of each slice, its node's place in the window.
-  const std::uint8_t* lane_nodes;
-  // For each window, the first column of each of its pages.
-  const Index* pages;
-  const std::uint16_t* columns;
-  const double* values;
-  LongRowsView long_rows;
-
-  // Where in a slice a lane's k-th column is. Without node blocks, lines are interleaved in pairs so that a
-  // thread loads two entries at once, and its value is at the same place. With them, element e of the block
-  // is at (k * block * block + e) * lanes + lane.
-  HEADRACE_HD static int place(int k, int lane, int width, int block) {
-    const bool is_paired = block == 1 && (k | 1) < width;
-    return is_paired ? (k & ~1) * lanes + lane * 2 + (k & 1) : k * lanes + lane;
-  }
-};
-
 // All of the layout but its entries: cheap enough to make for two orderings and keep the better.
 struct SlicePlan {
   // The key is the page plus one, and its slot is the top of a column's code.

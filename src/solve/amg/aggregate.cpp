@@ -1,0 +1,228 @@
+#include "solve/amg/aggregate.hpp"
+
+#include "runtime/team.hpp"
+#include "sparse/block_matrix.hpp"
+
+namespace headrace::amg {
+namespace {
+
+// Shares of a node's strongest coupling.
+struct Thresholds {
+  // Higher makes smaller aggregates, which save iterations but cost more set-up.
+  float strong;
+  // A stretched or anisotropic element couples across its weak direction by entries that cancel: one of the
+  // diagonal's sign at a half, against two others at a quarter. An entry of that sign above this gives it
+  // away.
+  float opposed;
+};
+
+constexpr Thresholds finest_thresholds = {0.12F, 0.42F};
+// Smoothing leaves coarse levels many faint couplings, and blurs the opposed ones.
+constexpr Thresholds coarse_thresholds = {0.25F, 0.15F};
+constexpr float stretched_threshold = 0.32F;
+
+// Each look at the undecided nodes stalls a GPU, and few graphs need fewer rounds than the first.
+constexpr int rounds_before_first_look = 8;
+constexpr int rounds_between_looks = 3;
+
+constexpr unsigned not_root = 0;
+constexpr unsigned root = ~0U;
+constexpr Index unassigned = -1;
+constexpr Index left_out = -2;
+
+// Distinct for distinct nodes, and neither `root` nor `not_root`.
+HEADRACE_HD unsigned priority_of(Count node) {
+  constexpr unsigned low_bits = 0x7fffffff;
+  auto bits = static_cast<unsigned>(node);
+  bits = (bits ^ bits >> 15) * 0x2c1b3c6dU & low_bits;
+  bits = (bits ^ bits >> 12) * 0x297a2d39U & low_bits;
+  return (bits ^ bits >> 15) + 1;
+}
+
+struct Graph {
+  Index nodes;
+  Count edges;
+  const Count* offsets;
+  const Index* neighbours;
+
+  TeamWork work() const { return {nodes, edges, 16}; }
+
+  template <class T>
+  HEADRACE_HD T largest_around(Count node, Team team, const T* values) const {
+    T most = values[node];
+    for (Count k = offsets[node] + team.lane; k < offsets[node + 1]; k += team.size)
+      most = larger(most, values[neighbours[k]]);
+    return team.largest(most);
+  }
+};
+
+// Writes the strength that each node asks of a strong coupling, negative where it is left out, and its
+// filter.
+void set_bars(Device& device, const LevelView& level, Thresholds thresholds, float* bars, float* filters) {
+  for_each_team(device, {level.a.nodes, level.a.blocks, 16}, [=] HEADRACE_HD(Count node, Team team) {
+    const bool is_left_out = level.is_node_fixed(node);
+    float most = 0;
+    float most_opposed = 0;
+    if (!is_left_out) {
+      level.a.visit(level.a.row(node), team.lane, team.size, [&](const NodeRows::Block& block) {
+        const float strength = level.strength(static_cast<Index>(node), block);
+        most = larger(most, strength);
+        most_opposed = larger(most_opposed, -strength);
+      });
+    }
+    most = team.largest(most);
+    const bool is_stretched = team.largest(most_opposed) > thresholds.opposed * most;
+    if (!team.leads()) return;
+    bars[node] = is_left_out ? -1 : (is_stretched ? stretched_threshold : thresholds.strong) * most;
+    filters[node] = is_stretched ? stretched_threshold * most : 0;
+  });
+}
+
+BlockPattern find_strong_graph(Device& device, const LevelView& level, const float* bars) {
+  const NodeRows a = level.a;
+  BlockPattern graph = {a.nodes, {device, Count{a.nodes} + 1}};
+  Count* offsets = graph.offsets.data();
+  const TeamWork work = {a.nodes, a.blocks, 16};
+  // Once to count, and once to fill. Each member's first mask is kept in between.
+  const Buffer<unsigned> mask_buffer(device, Count{a.nodes} << work.size_bits(device));
+  unsigned* first_masks = mask_buffer.data();
+  for (const bool fills : {false, true}) {
+    if (fills) graph.indices = {device, lengths_to_offsets(device, graph.offsets)};
+    Index* neighbours = graph.indices.data();
+    for_each_team(device, work, [=] HEADRACE_HD(Count node, Team team) {
+      const NodeRows::Row row = level.a.row(node);
+      const float own = bars[node];
+      Count next = fills ? offsets[node] : 0;
+      // Each member notes 32 of its blocks in a mask, so the team seldom has to meet.
+      for (Index first = team.lane; own > 0 && first - team.lane < row.length; first += 32 * team.size) {
+        const bool is_known = fills && first == team.lane;
+        unsigned mask = is_known ? first_masks[node * team.size + team.lane] : 0;
+        for (int bit = 0; !is_known && bit < 32 && first + bit * team.size < row.length; ++bit) {
+          const NodeRows::Block block = level.a.at(row, first + bit * team.size);
+          const float other = block.column >= 0 ? bars[block.column] : 0;
+          const bool is_strong =
+              other > 0 && level.strength(static_cast<Index>(node), block) > (own + other) / 2;
+          mask |= is_strong ? 1U << bit : 0;
+        }
+        if (!fills && first == team.lane) first_masks[node * team.size + team.lane] = mask;
+        Count place = team.take_places(count_bits(mask), next);
+        for (Index k = first; fills && mask != 0; mask >>= 1, k += team.size) {
+          if ((mask & 1) != 0) neighbours[place++] = level.a.at(row, k).column;
+        }
+      }
+      if (!fills && team.leads()) offsets[node] = next;
+    });
+  }
+  return graph;
+}
+
+// An undecided node becomes a root where it has the highest priority within two steps, and gives up where a
+// root is that near.
+void decide_roots(Device& device, const Graph& graph, unsigned* states) {
+  const auto nearby_buffer = Buffer<unsigned>::filled_with_byte(device, graph.nodes, 1);
+  unsigned* nearby = nearby_buffer.data();
+  for (int round = 1;; ++round) {
+    for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
+      if (nearby[node] == root || nearby[node] == not_root) return;
+      const unsigned most = graph.largest_around(node, team, states);
+      if (team.leads()) nearby[node] = most;
+    });
+    for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
+      const unsigned state = states[node];
+      if (state == root || state == not_root) return;
+      const unsigned most = graph.largest_around(node, team, nearby);
+      if (team.leads() && (most == state || most == root)) states[node] = most == state ? root : not_root;
+    });
+    if (round < rounds_before_first_look || (round - rounds_before_first_look) % rounds_between_looks != 0)
+      continue;
+    const auto undecided =
+        reduce<FirstSeen>(device, graph.nodes, [=] HEADRACE_HD(Count node, FirstSeen & total) {
+          if (states[node] != root && states[node] != not_root) total.add(node);
+        });
+    if (!undecided) return;
+  }
+}
+
+// Labels the roots and their neighbours with the root's number.
+void gather_around_roots(Device& device, const Graph& graph, Index* labels) {
+  const Buffer<unsigned> state_buffer(device, graph.nodes);
+  unsigned* states = state_buffer.data();
+  for_each(device, graph.nodes, [=] HEADRACE_HD(Count node) {
+    states[node] = graph.offsets[node + 1] > graph.offsets[node] ? priority_of(node) : not_root;
+  });
+  decide_roots(device, graph, states);
+  for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
+    if (labels[node] != unassigned) return;
+    Index label = states[node] == root ? static_cast<Index>(node) : unassigned;
+    for (Count k = graph.offsets[node] + team.lane; states[node] != root && k < graph.offsets[node + 1];
+         k += team.size) {
+      if (states[graph.neighbours[k]] == root) label = larger(label, graph.neighbours[k]);
+    }
+    label = team.largest(label);
+    if (team.leads()) labels[node] = label;
+  });
+}
+
+// Each unassigned node takes the label of its strongest neighbour that has one.
+Buffer<Index> join_neighbours(Device& device, const LevelView& level, const Buffer<Index>& label_buffer) {
+  Buffer<Index> joined(device, level.a.nodes);
+  const Index* labels = label_buffer.data();
+  Index* to = joined.data();
+  for_each_team(device, {level.a.nodes, level.a.blocks, 16}, [=] HEADRACE_HD(Count node, Team team) {
+    // The strength's bits above the label, so that the larger wins and ties are settled.
+    std::uint64_t best = 0;
+    if (labels[node] == unassigned) {
+      level.a.visit(level.a.row(node), team.lane, team.size, [&](const NodeRows::Block& block) {
+        const Index label = labels[block.column];
+        if (label < 0) return;
+        const std::uint64_t strength =
+            bits_of(larger(0.0F, level.strength(static_cast<Index>(node), block))) >> 44;
+        const std::uint64_t lot = priority_of(label ^ block.column) & 0xfff;
+        if (strength != 0) best = larger(best, strength << 44 | lot << 32 | static_cast<unsigned>(label));
+      });
+    }
+    best = team.largest(best);
+    if (team.leads()) to[node] = best != 0 ? static_cast<Index>(best & 0xffffffff) : labels[node];
+  });
+  return joined;
+}
+
+// Replaces the labels by numbers from 0, and returns their count. A node that nobody took stands alone.
+Index number_aggregates(Device& device, const Buffer<Index>& label_buffer) {
+  Buffer<Count> number_buffer(device, label_buffer.size() + 1);
+  Count* numbers = number_buffer.data();
+  Index* labels = label_buffer.data();
+  for_each(device, label_buffer.size(), [=] HEADRACE_HD(Count node) {
+    if (labels[node] == unassigned) labels[node] = static_cast<Index>(node);
+    numbers[node] = labels[node] == node ? 1 : 0;
+  });
+  const auto count = static_cast<Index>(lengths_to_offsets(device, number_buffer));
+  for_each(device, label_buffer.size(), [=] HEADRACE_HD(Count node) {
+    if (labels[node] >= 0) labels[node] = static_cast<Index>(numbers[labels[node]]);
+  });
+  return count;
+}
+
+}  // namespace
+
+Aggregates aggregate(Device& device, const LevelView& level, bool is_finest) {
+  Buffer<Index> label_buffer(device, level.a.nodes);
+  Buffer<float> filters(device, level.a.nodes);
+  {
+    const Buffer<float> bar_buffer(device, level.a.nodes);
+    float* bars = bar_buffer.data();
+    set_bars(device, level, is_finest ? finest_thresholds : coarse_thresholds, bars, filters.data());
+    Index* labels = label_buffer.data();
+    for_each(device, level.a.nodes,
+             [=] HEADRACE_HD(Count node) { labels[node] = bars[node] < 0 ? left_out : unassigned; });
+    const BlockPattern strong = find_strong_graph(device, level, bars);
+    const Graph graph = {strong.rows, strong.entries(), strong.offsets.data(), strong.indices.data()};
+    gather_around_roots(device, graph, labels);
+  }
+  // The second time is for nodes with weak couplings alone.
+  for (int step = 0; step < 2; ++step) label_buffer = join_neighbours(device, level, label_buffer);
+  const Index count = number_aggregates(device, label_buffer);
+  return {count, std::move(label_buffer), std::move(filters)};
+}
+
+}  // namespace headrace::amg

@@ -1,0 +1,74 @@
+// The levels of a multigrid. They are built in double precision, and kept in single for the cycle.
+//
+// Each coarse matrix is summed from the exact one above it, and rounded only afterwards. The cycle then sees
+// rounding as noise in P, whose effect on a smooth vector's energy is of the second order.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "solve/amg/galerkin.hpp"
+#include "sparse/operator.hpp"
+#include "sparse/plain_sweep.hpp"
+
+namespace headrace::amg {
+
+struct FineMatrix {
+  NodeRows rows;
+  bool is_symmetric;
+  // The layout that `rows` reads, if it is one; it may have a quicker form for the cycle.
+  const StoredMatrix* stored;
+  // A power of two that brings the values within the range of single precision.
+  double scale;
+};
+
+// The step to the next level.
+struct Coarsening {
+  Prolongator p;
+  GalerkinPlan plan;
+  // P' D in the order of p.slots, for the smoother's diagonal D.
+  Buffer<float> restriction_values;
+
+  PlainRowsView prolongation() const;
+  PlainRowsView restriction() const;
+};
+
+// The cycle keeps each residual divided by D, so that all its vectors have the units of x.
+struct Level {
+  Count rows = 0;
+  Count entries = 0;
+  // With row_factors, it multiplies by D^-1 A. Null on a level that is solved exactly.
+  std::unique_ptr<SweepOperator> matrix;
+  Buffer<float> row_factors;
+  std::unique_ptr<SweepOperator> inverse;
+  std::optional<Coarsening> coarsening;
+
+  // What `matrix` reads, where no layout or coarsening holds it.
+  BlockPattern own_pattern;
+  Buffer<float> own_values;
+};
+
+class Hierarchy {
+ public:
+  Hierarchy(Device& device, const FineMatrix& fine, NearNull near_null);
+
+  // For new values in the same pattern. Keeps the aggregates and P. Unusable if it throws.
+  void refresh(const FineMatrix& fine);
+
+  const std::vector<Level>& levels() const { return levels_; }
+  bool is_symmetric() const { return is_symmetric_; }
+  // D on the finest level.
+  const double* diagonal() const { return diagonal_.data(); }
+
+ private:
+  // Without `near_null`, it follows the coarsenings that exist.
+  void descend(const FineMatrix& fine, NearNull* near_null);
+
+  Device& device_;
+  bool is_symmetric_;
+  std::vector<Level> levels_;
+  Buffer<double> diagonal_;
+};
+
+}  // namespace headrace::amg

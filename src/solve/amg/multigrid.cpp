@@ -1,0 +1,173 @@
+#include "solve/amg/multigrid.hpp"
+
+#include "runtime/stream.hpp"
+#include "sparse/layouts/products.hpp"
+
+namespace headrace::amg {
+namespace {
+
+// However far the rows' scales spread, the smallest is kept this far inside the range of single precision.
+constexpr double smallest_scaled_row = 0x1p-40;
+// A row this many times the smallest is a penalty. Its share of x is too small for single precision, so it
+// goes round the cycle and is only divided by its diagonal.
+constexpr double heavy_row = 0x1p80;
+
+// The levels are kept for values whose rows have grown by factors no further apart than this, and whose
+// smoothest vectors have not gained or lost much more energy than that. A cycle finds less than the whole of
+// such a vector.
+constexpr double most_growth_spread = 1.25;
+constexpr double least_energy_share = 0.02;
+constexpr double most_energy_share = 1.25;
+
+struct Growth {
+  Smallest<double> least;
+  Largest<double> most;
+
+  HEADRACE_HD void operator+=(const Growth& other) {
+    least += other.least;
+    most += other.most;
+  }
+};
+
+// What entering the cycle and leaving it have in common.
+struct Passage {
+  Product product;
+  Count rows;
+  const Index* level_rows;
+  const double* diagonal;
+  // Infinite where no row is heavy.
+  double heavy_diagonal;
+  double scale;
+
+  HEADRACE_HD bool begin() const { return !product.is_skipped(); }
+};
+
+struct Enter : Passage {
+  static constexpr int sums = 0;
+  float* b;
+
+  HEADRACE_HD void operator()(Count i, double* /*sums*/) const {
+    const Count row = user_row(level_rows, i);
+    const double factor =
+        diagonal[row] != 0 && std::fabs(diagonal[row]) < heavy_diagonal ? scale / diagonal[row] : 0;
+    for (int v = 0; v < product.count; ++v)
+      b[v * rows + row] = static_cast<float>(factor * product.x[v * product.stride + i]);
+  }
+};
+
+struct Leave : Passage {
+  static constexpr int sums = 1;
+  const float* x;
+
+  HEADRACE_HD void operator()(Count i, double* dot) const {
+    const Count row = user_row(level_rows, i);
+    const bool is_heavy = std::isfinite(heavy_diagonal) && std::fabs(diagonal[row]) >= heavy_diagonal;
+    for (int v = 0; v < product.count; ++v) {
+      *dot += product.finish(
+          i,
+          is_heavy ? product.x[v * product.stride + i] / std::fabs(diagonal[row]) : scale * x[v * rows + row],
+          v);
+    }
+  }
+};
+
+}  // namespace
+
+template <class Body>
+void Multigrid::read_matrix(const Body& body) {
+  Device& device = matrix_.device();
+  const DiagonalSurvey& diagonal = matrix_.diagonal;
+  // The methods keep r.z near 1.
+  input_scale_ = std::ldexp(1.0, std::ilogb(diagonal.typical_scale()) / 2);
+  output_scale_ = (diagonal.positive ? 1 : -1) / input_scale_;
+  const double scale =
+      1 / smaller(diagonal.typical_scale(), diagonal.smallest_scale.value / smallest_scaled_row);
+  const double heavy = heavy_row * diagonal.smallest_scale.value;
+  heavy_diagonal_ = diagonal.largest_scale.value >= heavy ? heavy : HUGE_VAL;
+  const double power_of_two = std::ldexp(1.0, std::ilogb(scale));
+
+  row_scales_ = narrow_values(device, matrix_.row_scales, power_of_two);
+  value_scale_ = power_of_two;
+  const RowReader reader = matrix_.stored->reader();
+  if (reads_layout_) return body({reader.rows, is_symmetric_, matrix_.stored.get(), power_of_two});
+  const BlockMatrix copy = gather_blocks(
+      device, restore_csr(device, reader.rows, matrix_.order, Parts::pattern_and_values), block_);
+  body({copy.rows(), is_symmetric_, nullptr, power_of_two});
+}
+
+Multigrid::Multigrid(const MatrixData& matrix, const Nodes& nodes, bool is_symmetric)
+    : matrix_(matrix),
+      block_(nodes.block(matrix)),
+      is_symmetric_(is_symmetric),
+      has_coordinates_(nodes.has_coordinates()),
+      reads_layout_(block_ == matrix.stored->node_block()),
+      level_rows_(reads_layout_ ? nullptr : matrix.order.user_rows()) {
+  Device& device = matrix.device();
+  read_matrix([&](const FineMatrix& fine) {
+    NearNull near_null = nodes.near_null(device, block_, reads_layout_ ? matrix.order.user_rows() : nullptr);
+    has_vectors_ = near_null.count > 0;
+    hierarchy_.emplace(device, fine, std::move(near_null));
+  });
+  cycle_.emplace(device, *hierarchy_, 1);
+}
+
+void Multigrid::refresh() {
+  read_matrix([&](const FineMatrix& fine) { hierarchy_->refresh(fine); });
+}
+
+bool Multigrid::has_drifted() const {
+  Device& device = matrix_.device();
+  const Buffer<double> r_buffer(device, matrix_.rows);
+  double* r = r_buffer.data();
+  const float* before = row_scales_.data();
+  const double* now = matrix_.row_scales.data();
+  const double scale = value_scale_;
+  const double unit = 1 / input_scale_;
+  const double heavy = heavy_diagonal_;
+  const auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
+    const double old = before[i] / scale;
+    total.least.add(now[i] / old);
+    total.most.add(now[i] / old);
+    r[i] = old < heavy ? unit * old : 0;
+  });
+  if (!(growth.most.value <= most_growth_spread * growth.least.value)) return true;
+
+  // A small shift of the diagonal shows only in smooth vectors, such as z = M^-1 D 1. There z.A z was about
+  // z.r.
+  const Buffer<double> z(device, matrix_.rows);
+  const Buffer<double> energies(device, 2);
+  multiply({r, z.data(), energies.data()});
+  matrix_.stored->multiply({z.data(), r, energies.data() + 1});
+  const std::vector<double> seen = energies.to_host();
+  const double share = std::copysign(1.0, output_scale_) * seen[1] / seen[0] / growth.most.value;
+  return !(share >= least_energy_share && share <= most_energy_share);
+}
+
+void Multigrid::multiply(const Product& product) const {
+  Device& device = matrix_.device();
+  if (!cycle_ || cycle_->count() < product.count) cycle_.emplace(device, *hierarchy_, product.count);
+  const Count rows = matrix_.rows;
+  stream(device, rows,
+         Enter{{product, rows, level_rows_, hierarchy_->diagonal(), heavy_diagonal_, input_scale_},
+               cycle_->input()});
+  const float* x = cycle_->run(product.count, product.skip);
+  stream(device, rows,
+         Leave{{product, rows, level_rows_, hierarchy_->diagonal(), heavy_diagonal_, output_scale_}, x},
+         product.dot);
+}
+
+std::size_t Multigrid::bytes() const {
+  return Cycle::bytes(*hierarchy_) + matrix_.rows * (4 * sizeof(double) + 2 * sizeof(float));
+}
+
+std::string Multigrid::detail() const {
+  const std::vector<Level>& levels = hierarchy_->levels();
+  std::string text = std::to_string(levels.size()) + (levels.size() == 1 ? " level of " : " levels of ");
+  for (const Level& level : levels)
+    text += (&level == levels.data() ? "" : ", ") + std::to_string(level.rows);
+  text += " rows";
+  if (block_ > 1) text += ", " + std::to_string(block_) + " unknowns a node";
+  return text;
+}
+
+}  // namespace headrace::amg

@@ -1,0 +1,170 @@
+#include "solve/amg/nodes.hpp"
+
+#include "runtime/parallel.hpp"
+#include "solve/refusals.hpp"
+
+namespace headrace::amg {
+namespace {
+
+constexpr int largest_detected_block = 6;
+constexpr Count sampled_nodes = 256;
+constexpr Index longest_sampled_row = 256;
+// Constraints and clamped unknowns make some nodes unlike the rest.
+constexpr double least_alike_share = 0.7;
+// Of a row's l1 norm; a file with seven digits leaves less.
+constexpr double zero_sum = 1e-6;
+
+struct BlockVotes {
+  int coupled[largest_detected_block + 1] = {};
+  int alike[largest_detected_block + 1] = {};
+
+  HEADRACE_HD void operator+=(const BlockVotes& other) {
+    for (int block = 0; block <= largest_detected_block; ++block) {
+      coupled[block] += other.coupled[block];
+      alike[block] += other.alike[block];
+    }
+  }
+};
+
+struct RowTraits {
+  // Of the other nodes that it couples to; zero where there are none.
+  std::uint64_t neighbours = 0;
+  bool annihilates_translations = true;
+};
+
+// Of the first unknown of the layout's node `own`, if nodes had `block` unknowns.
+HEADRACE_HD RowTraits traits_of(const NodeRows& a, const Index* old_of_new, Count own, int block) {
+  NodeRows::Row row = a.row(own);
+  row.length = smaller(row.length, longest_sampled_row);
+  const Index node = static_cast<Index>(user_row(old_of_new, own)) * a.block / block;
+  RowTraits traits;
+  double sums[largest_detected_block] = {};
+  double norm = 0;
+  Index last = node;
+  a.visit(row, 0, 1, [&](const NodeRows::Block& entry) {
+    const Index column = static_cast<Index>(user_row(old_of_new, entry.column)) * a.block;
+    if (column / block != node && column / block != last) traits.neighbours += scramble(column / block);
+    last = column / block;
+    for (int j = 0; j < a.block; ++j) {
+      sums[column % block + j] += entry(0, j);
+      norm += std::fabs(entry(0, j));
+    }
+  });
+  for (const double sum : sums) traits.annihilates_translations &= std::fabs(sum) <= zero_sum * norm;
+  return traits;
+}
+
+// Zeros within a node's blocks may have been left out. Its unknowns still have the same other nodes as
+// neighbours, or else each of their rows adds up to zero over every component on its own.
+int detect_block(const MatrixData& matrix) {
+  Device& device = matrix.device();
+  const RowReader reader = matrix.stored->reader();
+  const NodeRows a = reader.rows;
+  const NodeOrder order = matrix.order.by_nodes(device, a.block);
+  const Index* old_of_new = order.old_of_new.data();
+  const Index* new_of_old = order.new_of_old.data();
+
+  const auto vote = [=] HEADRACE_HD(Count item, BlockVotes & votes) {
+    const int block = 2 + static_cast<int>(item / sampled_nodes);
+    if (a.nodes == 0 || a.rows() % block != 0 || block % a.block != 0 || block == a.block) return;
+    const int parts = block / a.block;
+    const Count first_part = scramble(item) % (a.nodes / parts) * parts;
+    const RowTraits first = traits_of(a, old_of_new, user_row(new_of_old, first_part), block);
+    if (first.neighbours == 0) return;
+    bool are_alike = true;
+    bool annihilate = first.annihilates_translations;
+    for (int part = 1; part < parts && (are_alike || annihilate); ++part) {
+      const RowTraits other = traits_of(a, old_of_new, user_row(new_of_old, first_part + part), block);
+      are_alike &= other.neighbours == first.neighbours;
+      annihilate &= other.annihilates_translations;
+    }
+    ++votes.coupled[block];
+    votes.alike[block] += are_alike || annihilate ? 1 : 0;
+  };
+  const auto votes = reduce<BlockVotes>(device, (largest_detected_block - 1) * sampled_nodes, vote);
+  for (int block = largest_detected_block; block > 1; --block) {
+    if (votes.alike[block] > least_alike_share * votes.coupled[block]) return block;
+  }
+  return a.block;
+}
+
+Buffer<double> copy_finite(Device& device, std::span<const double> values, std::string_view name,
+                           Count per_row, Count rows) {
+  auto copy = Buffer<double>::copy_of(device, values.data(), std::ssize(values));
+  const double* all = copy.data();
+  const auto bad = reduce<FirstSeen>(device, copy.size(), [=] HEADRACE_HD(Count i, FirstSeen & total) {
+    if (!std::isfinite(all[i])) total.add(i);
+  });
+  if (bad) refuse_not_finite(name, bad.position / per_row % rows);
+  return copy;
+}
+
+// Whether all points have the same z, as a plane mesh does that was saved in three dimensions.
+bool is_flat(Device& device, const Buffer<double>& coordinates) {
+  const double* points = coordinates.data();
+  return !reduce<FirstSeen>(device, coordinates.size() / 3, [=] HEADRACE_HD(Count i, FirstSeen & raised) {
+    if (points[3 * i + 2] != points[2]) raised.add(i);
+  });
+}
+
+// `points` has `step` numbers for each node.
+void write_rigid_modes(Device& device, Count rows, int block, int dimensions, const double* points, int step,
+                       const Index* user_rows, double* modes) {
+  for_each(device, rows, [=] HEADRACE_HD(Count row) {
+    const Count given = user_row(user_rows, row);
+    const auto unknown = static_cast<int>(given % block);
+    // From the first node, since coordinates far from their origin would lose their digits.
+    double point[3] = {};
+    for (int axis = 0; axis < dimensions; ++axis)
+      point[axis] = points[given / block * step + axis] - points[axis];
+
+    const int rotations = dimensions == 2 ? 1 : 3;
+    double* own = modes + row * (dimensions + rotations);
+    for (int axis = 0; axis < dimensions; ++axis) *own++ = unknown == axis ? 1 : 0;
+    for (int axis = 3 - rotations; axis < 3; ++axis) {
+      const int from = (axis + 1) % 3;
+      const int to = (axis + 2) % 3;
+      *own++ = unknown == from ? -point[to] : unknown == to ? point[from] : unknown == 3 + axis ? 1 : 0;
+    }
+  });
+}
+
+void gather_vectors(Device& device, Count rows, int count, const double* vectors, const Index* user_rows,
+                    double* to) {
+  for_each(device, rows, [=] HEADRACE_HD(Count row) {
+    for (int j = 0; j < count; ++j) to[row * count + j] = vectors[j * rows + user_row(user_rows, row)];
+  });
+}
+
+}  // namespace
+
+Nodes::Nodes(Device& device, Count rows, const SolverOptions& options)
+    : rows_(rows),
+      block_(options.block_size),
+      dimensions_(options.dimensions),
+      coordinates_(
+          copy_finite(device, options.coordinates, "the array of coordinates", options.dimensions, rows)),
+      vectors_(copy_finite(device, options.near_null, "a near-null vector", 1, rows)) {
+  const Count points = coordinates_.size() / dimensions_;
+  if (block_ == 0 && points > 0 && points < rows) block_ = static_cast<int>(rows / points);
+}
+
+int Nodes::block(const MatrixData& matrix) const { return block_ != 0 ? block_ : detect_block(matrix); }
+
+NearNull Nodes::near_null(Device& device, int block, const Index* user_rows) const {
+  if (!vectors_.empty()) {
+    NearNull given = {static_cast<int>(vectors_.size() / rows_), {device, vectors_.size()}};
+    gather_vectors(device, rows_, given.count, vectors_.data(), user_rows, given.values.data());
+    return given;
+  }
+  const int dimensions = block == 2 && dimensions_ == 3 && is_flat(device, coordinates_) ? 2 : dimensions_;
+  if (coordinates_.empty() || !has_rotations(block, dimensions)) return {};
+  const int count = dimensions == 2 ? 3 : 6;
+  NearNull modes = {count, {device, rows_ * count}};
+  const int step = dimensions_ * (coordinates_.size() == rows_ * dimensions_ ? block : 1);
+  write_rigid_modes(device, rows_, block, dimensions, coordinates_.data(), step, user_rows,
+                    modes.values.data());
+  return modes;
+}
+
+}  // namespace headrace::amg

@@ -1,0 +1,39 @@
+// What multigrid needs to know of the mesh: how many unknowns a node has, and the vectors that A nearly
+// annihilates.
+#pragma once
+
+#include <string>
+
+#include "headrace/solver.hpp"
+#include "solve/amg/prolongator.hpp"
+#include "sparse/matrix_data.hpp"
+
+namespace headrace::amg {
+
+class Nodes {
+ public:
+  Nodes() = default;
+  // Copies what the options give. They have passed check_mesh_options.
+  Nodes(Device& device, Count rows, const SolverOptions& options);
+
+  bool has_coordinates() const { return !coordinates_.empty(); }
+  // As given, or else as the pattern shows.
+  int block(const MatrixData& matrix) const;
+  // In the order of `user_rows`.
+  NearNull near_null(Device& device, int block, const Index* user_rows) const;
+
+  // Whether such nodes have rigid-body modes: those of a solid in the plane or in space, or of a shell or a
+  // frame.
+  static bool has_rotations(int block, int dimensions) {
+    return dimensions > 1 && (block == dimensions || (block == 6 && dimensions == 3));
+  }
+
+ private:
+  Count rows_ = 0;
+  int block_ = 0;
+  int dimensions_ = 0;
+  Buffer<double> coordinates_;
+  Buffer<double> vectors_;
+};
+
+}  // namespace headrace::amg

@@ -1,0 +1,260 @@
+#include "solve/amg/prolongator.hpp"
+
+#include <bit>
+
+#include "runtime/team.hpp"
+
+namespace headrace::amg {
+namespace {
+
+// Coarse nodes touch more aggregates, and are few enough to afford them.
+constexpr int finest_width_bits = 2;
+constexpr int coarse_width_bits = 3;
+constexpr int max_width = 1 << coarse_width_bits;
+// A row weighs this many aggregates at a time besides its own, which a GPU thread holds in registers.
+constexpr int max_candidates = 12;
+// Entries read before any is weighed, so that their loads overlap.
+constexpr int batch = 4;
+// A near-null vector is dropped from an aggregate where no more than this of its square is independent there.
+constexpr double dependent_share = 1e-13;
+
+struct Smoothing {
+  // Of the Jacobi step, under the l1 diagonal.
+  double damping;
+  // An aggregate is kept where it has this share of the row's couplings.
+  float least_share;
+};
+
+// The best damping is near 4/3 over the largest eigenvalue, which is 1 for a stencil and 0.6 to 0.8
+// otherwise.
+constexpr Smoothing finest_smoothing = {1.55, 0.07F};
+constexpr Smoothing coarse_smoothing = {1.8, 0.03F};
+// More makes the coarse matrices of a fast flow unstable.
+constexpr Smoothing unsymmetric_smoothing = {1.25, 0.05F};
+
+// Other aggregates around one node. No loop indexes by a variable, which would cost a GPU its registers.
+struct Candidates {
+  Index columns[max_candidates];
+  float weights[max_candidates] = {};
+
+  HEADRACE_HD Candidates() {
+    for (Index& column : columns) column = -1;
+  }
+
+  // Once all places are taken, a newcomer takes that of the lightest, if it outweighs that.
+  HEADRACE_HD void add(Index column, float weight) {
+    for (int k = 0; k < max_candidates; ++k) {
+      if (columns[k] != column && columns[k] >= 0) continue;
+      columns[k] = column;
+      weights[k] += weight;
+      return;
+    }
+    for (int k = 0; k < max_candidates; ++k) {
+      if (weights[k] >= weight) continue;
+      const Index held = columns[k];
+      const float held_weight = weights[k];
+      columns[k] = column;
+      weights[k] = weight;
+      column = held;
+      weight = held_weight;
+    }
+  }
+
+  // Returns a negative column where none is left above `least`.
+  HEADRACE_HD Index take_heaviest(float least, float& weight) {
+    Index column = -1;
+    weight = least;
+    for (int k = 0; k < max_candidates && columns[k] >= 0; ++k) {
+      column = weights[k] > weight ? columns[k] : column;
+      weight = larger(weight, weights[k]);
+    }
+    for (int k = 0; k < max_candidates; ++k) weights[k] = columns[k] == column ? 0 : weights[k];
+    return column;
+  }
+};
+
+// An aggregate weighs the sum of its entries over the diagonal, or for blocks of their strengths. Where P is
+// for one constant, the first are its values, and this writes them too unless `values` is null.
+void choose_columns(Device& device, const LevelView& level, const Index* aggregates, const float* filters,
+                    Smoothing smoothing, int width, Index* columns, float* values) {
+  for_each_team(device, {level.a.nodes, level.a.nodes}, [=] HEADRACE_HD(Count node, Team /*alone*/) {
+    const Index own = aggregates[node];
+    const NodeRows::Row row = level.a.row(node);
+    const double factor = -1 / level.diagonal[node * level.a.block];
+    const float filter = filters[node];
+    Candidates around;
+    float coupling = 0;
+    double row_sum = 0;
+    for (Index first = 0; own >= 0 && first < row.length; first += batch) {
+      Index others[batch];
+      double weights[batch];
+      for (int b = 0; b < batch; ++b) {
+        const NodeRows::Block block = level.a.at(row, smaller(first + b, row.length - 1));
+        const bool exists = first + b < row.length && block.column >= 0;
+        others[b] = exists ? aggregates[block.column] : -1;
+        if (filter > 0 && others[b] >= 0 && level.strength_in_row(static_cast<Index>(node), block) < filter)
+          others[b] = own;
+        weights[b] = !exists                ? 0
+                     : level.a.block == 1   ? factor * block(0, 0)
+                     : block.column != node ? level.strength_in_row(static_cast<Index>(node), block)
+                                            : 0;
+      }
+      for (int b = 0; b < batch; ++b) {
+        coupling += larger(static_cast<float>(weights[b]), 0.0F);
+        row_sum += others[b] >= 0 ? weights[b] : 0;
+        if (others[b] >= 0 && others[b] != own) around.add(others[b], static_cast<float>(weights[b]));
+      }
+    }
+
+    double own_value = 1 + smoothing.damping * row_sum;
+    for (int slot = 1; slot < width; ++slot) {
+      float weight = 0;
+      const Index column = columns[node * width + slot] =
+          around.take_heaviest(smoothing.least_share * coupling, weight);
+      const float value = column >= 0 ? static_cast<float>(smoothing.damping) * weight : 0;
+      own_value -= value;
+      if (values != nullptr) values[node * width + slot] = value;
+    }
+    columns[node * width] = larger(own, -1);
+    if (values != nullptr) values[node * width] = own >= 0 ? static_cast<float>(own_value) : 0;
+  });
+}
+
+void list_slots(Device& device, Prolongator& p) {
+  Buffer<std::uint32_t> key_buffer(device, p.columns.size());
+  Buffer<Index> slot_buffer(device, p.columns.size());
+  const ProlongatorView view = p.view();
+  const auto unused = static_cast<std::uint32_t>(p.coarse_nodes);
+  std::uint32_t* keys = key_buffer.data();
+  Index* slots = slot_buffer.data();
+  for_each(device, p.columns.size(), [=] HEADRACE_HD(Count slot) {
+    keys[slot] = smaller(static_cast<std::uint32_t>(view.columns[slot]), unused);
+    slots[slot] = static_cast<Index>(slot);
+  });
+  sort_by_key(device, key_buffer, slot_buffer, std::bit_width(unused));
+
+  p.slot_offsets = {device, Count{p.coarse_nodes} + 1};
+  Count* offsets = p.slot_offsets.data();
+  const Count count = key_buffer.size();
+  keys = key_buffer.data();
+  for_each(device, p.slot_offsets.size(), [=] HEADRACE_HD(Count column) {
+    offsets[column] = first_where(0, count, [&](Count i) { return keys[i] >= column; });
+  });
+  p.slots = Buffer<Index>::copy_of(device, slot_buffer.data(), read_value(device, offsets + p.coarse_nodes));
+}
+
+// For each aggregate, the upper triangle F with which the vectors there are Q F, for a Q whose columns are
+// orthonormal under the diagonal's weights. The rows of F are the next level's vectors.
+Buffer<double> factor_vectors(Device& device, const LevelView& level, const Prolongator& p,
+                              const double* vectors) {
+  const int m = p.coarse_block;
+  auto frame_buffer = Buffer<double>::zeros(device, Count{p.coarse_nodes} * m * m);
+  double* frames = frame_buffer.data();
+  const ProlongatorView view = p.view();
+  for_each_team(
+      device, {Count{p.coarse_nodes} * m, p.slots.size() * m}, [=] HEADRACE_HD(Count item, Team team) {
+        const Count column = item / m;
+        double products[max_block] = {};
+        double total_weight = 0;
+        for (Count k = view.slot_offsets[column] + team.lane; k < view.slot_offsets[column + 1];
+             k += team.size) {
+          if ((view.slots[k] & (view.width() - 1)) != 0) continue;
+          for (int i = 0; i < view.fine_block; ++i) {
+            const Count row = Count{view.node_of(view.slots[k])} * view.fine_block + i;
+            const double weight = level.is_fixed[row] != 0 ? 0 : std::fabs(level.diagonal[row]);
+            total_weight += weight;
+            for (int j = 0; j < max_block; ++j)
+              products[j] += j < m ? weight * vectors[row * m + item % m] * vectors[row * m + j] : 0;
+          }
+        }
+        total_weight = team.sum(total_weight);
+        for (int j = 0; j < max_block; ++j) {
+          const double product = team.sum(products[j]);
+          if (team.leads() && j < m) frames[item * m + j] = product / total_weight;
+        }
+      });
+  // Cholesky's factorisation, in place.
+  for_each(device, p.coarse_nodes, [=] HEADRACE_HD(Count column) {
+    double* f = frames + column * m * m;
+    for (int i = 0; i < m; ++i) {
+      const double square = f[i * m + i];
+      for (int j = i; j < m; ++j) {
+        for (int k = 0; k < i; ++k) f[i * m + j] -= f[k * m + i] * f[k * m + j];
+      }
+      const double factor = f[i * m + i] > dependent_share * square ? 1 / std::sqrt(f[i * m + i]) : 0;
+      for (int j = 0; j < m; ++j) f[i * m + j] *= j >= i ? factor : 0;
+    }
+  });
+  return frame_buffer;
+}
+
+// `vectors` and `frames` are both null for constants.
+void smooth_blocks(Device& device, const LevelView& level, const Index* aggregates, double damping,
+                   const double* vectors, const double* frames, const ProlongatorView& p, float* values) {
+  for_each_team(device, {level.a.rows(), level.a.rows()}, [=] HEADRACE_HD(Count row, Team /*alone*/) {
+    const int m = p.coarse_block;
+    const Index node = static_cast<Index>(row) / p.fine_block;
+    const auto i = static_cast<int>(row - node * p.fine_block);
+    const Index* columns = p.columns_of(node);
+    double sums[max_width * max_block];
+    for (int e = 0; e < p.width() * m; ++e) sums[e] = 0;
+    const auto add_unknown = [&](int slot, Count unknown, int place_in_node, double weight) {
+      if (level.is_fixed[unknown] != 0) return;
+      if (vectors == nullptr) sums[slot * m + place_in_node] += weight;
+      for (int j = 0; vectors != nullptr && j < m; ++j)
+        sums[slot * m + j] += weight * vectors[unknown * m + j];
+    };
+    if (level.is_fixed[row] == 0) {
+      add_unknown(0, row, i, 1);
+      const double factor = -damping / level.diagonal[row];
+      level.a.visit(level.a.row(node), 0, 1, [&](const NodeRows::Block& block) {
+        int slot = p.width() - 1;
+        while (slot > 0 && columns[slot] != aggregates[block.column]) --slot;
+        for (int l = 0; l < p.fine_block; ++l)
+          add_unknown(slot, Count{block.column} * p.fine_block + l, l, factor * block(i, l));
+      });
+    }
+    for (int slot = 0; slot < p.width(); ++slot) {
+      double* own = sums + slot * m;
+      for (int j = 0; j < m; ++j) {
+        if (frames != nullptr && columns[slot] >= 0) {
+          const double* f = frames + Count{columns[slot]} * m * m;
+          for (int k = 0; k < j; ++k) own[j] -= own[k] * f[k * m + j];
+          own[j] = f[j * m + j] != 0 ? own[j] / f[j * m + j] : 0;
+        }
+        values[p.place((Count{node} << p.width_bits) + slot, i, j)] = static_cast<float>(own[j]);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Prolongator smooth_aggregates(Device& device, const LevelView& level, const Aggregates& aggregates,
+                              NearNull& near_null, bool is_finest) {
+  const Smoothing smoothing = !level.is_symmetric ? unsymmetric_smoothing
+                              : is_finest         ? finest_smoothing
+                                                  : coarse_smoothing;
+  const NodeRows& a = level.a;
+  Prolongator p = {.fine_nodes = a.nodes,
+                   .coarse_nodes = aggregates.count,
+                   .fine_block = a.block,
+                   .coarse_block = near_null.count > 0 ? near_null.count : a.block,
+                   .width_bits = is_finest ? finest_width_bits : coarse_width_bits};
+  p.columns = {device, Count{a.nodes} << p.width_bits};
+  p.values = {device, p.columns.size() * p.fine_block * p.coarse_block};
+  const bool is_for_one_constant = a.block == 1 && near_null.count == 0;
+  choose_columns(device, level, aggregates.of_node.data(), aggregates.filters.data(), smoothing,
+                 p.view().width(), p.columns.data(), is_for_one_constant ? p.values.data() : nullptr);
+  list_slots(device, p);
+  if (is_for_one_constant) return p;
+
+  Buffer<double> frames;
+  if (near_null.count > 0) frames = factor_vectors(device, level, p, near_null.values.data());
+  smooth_blocks(device, level, aggregates.of_node.data(), smoothing.damping, near_null.values.data(),
+                frames.data(), p.view(), p.values.data());
+  near_null.values = std::move(frames);
+  return p;
+}
+
+}  // namespace headrace::amg

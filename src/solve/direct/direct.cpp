@@ -1,0 +1,109 @@
+#include "solve/direct/direct.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "base/memory_limit.hpp"
+
+namespace headrace::direct {
+namespace {
+
+// One core's rates in Eigen's simplicial code.
+constexpr double seconds_per_multiplication = 1.6e-9;
+constexpr double seconds_per_factor_entry = 30e-9;
+constexpr double solve_seconds_per_entry = 3e-9;
+// LU has two factors, and pivoting fills them more.
+constexpr double lu_growth = 4;
+constexpr double bytes_per_entry = sizeof(double) + sizeof(Index);
+
+HostMatrix download(const MatrixData& matrix) {
+  const BlockMatrix csr =
+      restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern_and_values);
+  const std::vector<Count> offsets = csr.pattern.offsets.to_host();
+  const std::vector<Index> indices = csr.pattern.indices.to_host();
+  const std::vector<double> values = csr.values.to_host();
+
+  HostMatrix a = {.rows = matrix.rows, .offsets = {0}};
+  a.indices.reserve(indices.size());
+  a.values.reserve(values.size());
+  for (Index row = 0; row < a.rows; ++row) {
+    const auto first = values.begin() + offsets[row];
+    const auto last = values.begin() + offsets[row + 1];
+    if (std::all_of(first, last, [](double value) { return value == 0; })) {
+      a.indices.push_back(row);
+      a.values.push_back((matrix.diagonal.positive ? 1 : -1) * matrix.diagonal.typical_scale());
+    } else {
+      a.indices.insert(a.indices.end(), indices.begin() + offsets[row], indices.begin() + offsets[row + 1]);
+      a.values.insert(a.values.end(), first, last);
+    }
+    a.offsets.push_back(static_cast<Index>(a.values.size()));
+  }
+  return a;
+}
+
+}  // namespace
+
+Factorisation::Factorisation(const MatrixData& matrix, Preconditioner kind)
+    : matrix_(matrix), kind_(kind), copied_version_(matrix.version), steps_(make_cg_steps(matrix.device())) {
+  // The ordering needs room for both triangles and as much again, under 32-bit indices.
+  if (matrix.nonzeros + matrix.rows > std::numeric_limits<Index>::max() / 4) return;
+  fill_ = order_for_fill(copy_.emplace(download(matrix)));
+  user_rows_ = matrix.order.to_host();
+}
+
+bool Factorisation::fits(Count most_entries, double most_seconds) {
+  if (!fill_) return false;
+  const double growth = kind_ == Preconditioner::lu ? lu_growth : 1;
+  const auto most =
+      static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth);
+  count_fill(*fill_, most);
+  return fill_->is_counted() && fill_->entries <= most && factor_seconds() <= most_seconds;
+}
+
+double Factorisation::factor_seconds() const {
+  return (kind_ == Preconditioner::lu ? lu_growth : 1) *
+         (seconds_per_multiplication * fill_.value().multiplications +
+          seconds_per_factor_entry * fill_.value().entries);
+}
+
+double Factorisation::solve_seconds() const { return solve_seconds_per_entry * fill_.value().entries; }
+
+void Factorisation::factor() {
+  factors_.reset();
+  const bool is_lu = kind_ == Preconditioner::lu;
+  require_host_memory((is_lu ? lu_growth : 1) * bytes_per_entry * fill_.value().entries, "the factors");
+  const HostMatrix a = copy_ && copied_version_ == matrix_.version ? std::move(*copy_) : download(matrix_);
+  copy_.reset();
+  factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_.value());
+  if (factors_) return;
+  throw InputError(
+      is_lu ? "the matrix is singular, so it has no LU factors"
+            : "the matrix is indefinite, so it has no Cholesky factor; use the preconditioner auto or lu");
+}
+
+void Factorisation::multiply(const Product& product) const {
+  Device& device = matrix_.device();
+  if (product.skip != nullptr && read_value(device, product.skip) != 0) return;
+  const auto rows = static_cast<std::size_t>(matrix_.rows);
+  std::vector<double> own(rows);
+  std::vector<double> users(user_rows_.size());
+  device.copy(own.data(), product.x, rows * sizeof(double));
+  for (std::size_t i = 0; i < users.size(); ++i) users[user_rows_[i]] = own[i];
+  factors_->solve(users.empty() ? own : users);
+  for (std::size_t i = 0; i < users.size(); ++i) own[i] = users[user_rows_[i]];
+  device.copy(product.y, own.data(), rows * sizeof(double));
+  if (product.dot != nullptr) steps_->dot(product.x, product.y, matrix_.rows, product.dot);
+}
+
+std::size_t Factorisation::bytes() const {
+  return static_cast<std::size_t>((kind_ == Preconditioner::lu ? 1 : 2) * bytes_per_entry *
+                                  factors_->entries());
+}
+
+std::string Factorisation::detail() const {
+  return fmt::format("{} entries, on the host", factors_->entries());
+}
+
+}  // namespace headrace::direct

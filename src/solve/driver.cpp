@@ -1,0 +1,128 @@
+#include "solve/driver.hpp"
+
+namespace headrace {
+namespace {
+
+// A look stalls a GPU for some 15 microseconds, and each iteration queued past the stop wastes about 6, or
+// ten times that with multigrid. A CPU's look is free, so there this only sets how often the monitor is
+// called.
+constexpr int gpu_batch = 32;
+constexpr int gpu_multigrid_batch = 8;
+constexpr int cpu_batch = 4;
+
+// A sum of b below this share of its size is rounding.
+constexpr double least_inconsistency = 1e-13;
+
+}  // namespace
+
+Driver::Driver(Device& device, const MatrixData* matrix, std::shared_ptr<const Operator> map,
+               const SolverOptions& options)
+    : device_(device),
+      matrix_(matrix),
+      rows_(matrix != nullptr ? matrix->rows : map->rows()),
+      strategy_(device, matrix, rows_, options) {
+  if (map) {
+    user_matrix_.emplace(device, std::move(map), user_order_);
+    unit_scales_ = Buffer<double>::copy_of(device, std::vector(rows_, 1.0).data(), rows_);
+  }
+  if (options.custom_precond)
+    user_precond_.emplace(device, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
+  prepare();
+}
+
+void Driver::prepare(Reuse reuse) {
+  strategy_.prepare(reuse);
+  const bool has_matrix = matrix_ != nullptr;
+  if (has_matrix && std::exchange(version_, matrix_->version) != matrix_->version) null_space_.reset();
+  system_.emplace(
+      System{.device = device_,
+             .communicator = communicator_,
+             .matrix = user_matrix_ ? static_cast<const DeviceOperator&>(*user_matrix_) : *matrix_->stored,
+             .rows = rows_,
+             .columns = rows_,
+             .user_rows = has_matrix ? matrix_->order.user_rows() : nullptr,
+             .row_scales = has_matrix ? matrix_->row_scales.data() : unit_scales_.data(),
+             .typical_scale = has_matrix ? matrix_->diagonal.typical_scale() : 1,
+             .has_diagonal = has_matrix});
+  engine();
+}
+
+Engine Driver::engine() {
+  const Attempt attempt = strategy_.attempt();
+  System& system = system_.value();
+  system.is_jacobi = attempt.precond == Preconditioner::jacobi;
+  system.preconditioner =
+      user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
+  system.batch = !device_.is_gpu()                        ? cpu_batch
+                 : attempt.precond == Preconditioner::amg ? gpu_multigrid_batch
+                                                          : gpu_batch;
+
+  const bool may_reside = attempt.method == Method::cg && system.preconditioner == nullptr;
+  if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system);
+  return {system, attempt.method, may_reside && resident_ ? &*resident_ : nullptr,
+          [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); }};
+}
+
+int Driver::columns_at_once() const {
+  const Attempt attempt = strategy_.attempt();
+  const bool is_resident = resident_ && strategy_.preconditioner() == nullptr;
+  const bool shares =
+      attempt.method == Method::cg && !attempt.is_direct() && !user_matrix_ && !user_precond_ && !is_resident;
+  return shares && !strategy_.is_on_trial() ? max_vectors : 1;
+}
+
+bool Driver::start_together(const SolveOptions& options, std::span<Column* const> columns) {
+  return columns.size() < 2 || run_together(engine(), options, columns);
+}
+
+std::optional<Buffer<double>> Driver::project(Column& column) {
+  if (!null_space_) null_space_.emplace(*matrix_, NullSpace::exact_sums);
+  if (null_space_->is_empty()) return std::nullopt;
+  // An inconsistent b drives x far along the null vectors.
+  std::vector<double> vector = column.x.to_host();
+  null_space_->project(vector);
+  device_.copy(column.x.data(), vector.data(), column.x.bytes());
+
+  column.problem.copy_b(vector.data());
+  column.outcome.inconsistency = null_space_->project(vector);
+  return column.problem.exchange_b(Buffer<double>::copy_of(device_, vector.data(), rows_));
+}
+
+void Driver::suspect_inconsistency(Column& column) const {
+  const NullSpace nearly(*matrix_, NullSpace::rounded_sums);
+  if (nearly.is_empty()) return;
+  std::vector<double> b(rows_);
+  column.problem.copy_b(b.data());
+  column.outcome.inconsistency = nearly.project(b);
+}
+
+void Driver::solve(const SolveOptions& options, Column& column) {
+  Outcome& outcome = column.outcome;
+  refine(engine(), options, column);
+  // Only trouble is worth the search for null vectors.
+  const bool may_be_singular = matrix_ != nullptr && kind_of(matrix_) != MatrixKind::unsymmetric;
+  std::optional<Buffer<double>> given_b;
+  if (may_be_singular && outcome.is_trouble()) given_b = project(column);
+  if (given_b && outcome.ending != Ending::slow) {
+    outcome.condition.reset();
+    refine(engine(), options, column);
+  }
+  while (outcome.is_failure() && strategy_.move_on(outcome)) refine(engine(), options, column);
+  strategy_.end_solve(outcome);
+  if (!given_b && may_be_singular && outcome.is_trouble()) suspect_inconsistency(column);
+  if (!given_b) return;
+
+  const double reached_if_consistent = outcome.reached;
+  column.problem.exchange_b(std::move(*given_b));
+  const bool is_b_to_blame = outcome.ending == Ending::converged ||
+                             (outcome.is_trouble() && outcome.inconsistency.share > least_inconsistency);
+  if (remeasure(system(), options, column)) {
+    outcome.ending = Ending::converged;
+  } else if (is_b_to_blame &&
+             (outcome.ending == Ending::converged || outcome.reached > 2 * reached_if_consistent)) {
+    outcome.ending = Ending::inconsistent;
+  }
+  if (outcome.ending != Ending::inconsistent) outcome.inconsistency = {};
+}
+
+}  // namespace headrace

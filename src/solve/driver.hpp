@@ -1,0 +1,55 @@
+// Takes right-hand sides through a solver's attempts until each is solved, or none is left.
+#pragma once
+
+#include <optional>
+
+#include "solve/krylov/resident_cg.hpp"
+#include "solve/refinement.hpp"
+#include "solve/strategy.hpp"
+#include "solve/user_operator.hpp"
+
+namespace headrace {
+
+class Driver {
+ public:
+  // One of `matrix` and `map` is null. A matrix outlives this.
+  Driver(Device& device, const MatrixData* matrix, std::shared_ptr<const Operator> map,
+         const SolverOptions& options);
+
+  Strategy& strategy() { return strategy_; }
+  // Valid until the next call of `prepare`, and changed in place by `solve`.
+  const System& system() const { return *system_; }
+
+  void prepare(Reuse reuse = Reuse::automatic);
+  // How many columns the next call of `start_together` may take, or 1 where it would gain nothing.
+  int columns_at_once() const;
+  // Returns false where the monitor stopped it.
+  bool start_together(const SolveOptions& options, std::span<Column* const> columns);
+  void solve(const SolveOptions& options, Column& column);
+
+ private:
+  // Fits the system to the strategy's attempt.
+  Engine engine();
+  // Where the matrix has null vectors, takes them out of x and b, and returns the b that was given.
+  std::optional<Buffer<double>> project(Column& column);
+  // After a failure, for a matrix that only its rounding keeps from being singular.
+  void suspect_inconsistency(Column& column) const;
+
+  Device& device_;
+  const MatrixData* matrix_;
+  Count rows_;
+  RowOrder user_order_;
+  std::optional<UserOperator> user_matrix_;
+  std::optional<UserOperator> user_precond_;
+  Buffer<double> unit_scales_;
+  SoleCommunicator communicator_;
+  Strategy strategy_;
+  std::optional<System> system_;
+  std::optional<ResidentCg> resident_;
+  bool is_resident_planned_ = false;
+  // Of the values of this version.
+  std::optional<NullSpace> null_space_;
+  Count version_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,37 @@
+// Rough forecasts in seconds, for choosing among preconditioners. They come from sizes and the device's data
+// sheet, never from a clock or the thread count, so that the same input always gives the same bits.
+#pragma once
+
+#include <span>
+
+#include "runtime/device.hpp"
+
+namespace headrace {
+
+class Forecast {
+ public:
+  Forecast(const Device& device, Count rows, Count entries);
+
+  // One product with the matrix and Jacobi's preconditioner, or with multigrid, and a method's vector steps.
+  double jacobi_iteration() const;
+  double multigrid_iteration() const;
+  double multigrid_setup() const;
+  // Whole solves, set-up included. The first is for a three-dimensional mesh, which suits it best.
+  double jacobi_on_mesh() const;
+  double multigrid() const;
+  // Fetching the matrix, ordering it and counting its factor's entries.
+  double direct_analysis() const;
+
+ private:
+  bool is_gpu_;
+  double rows_;
+  double entries_;
+  // To stream the matrix and an iteration's vectors once.
+  double pass_;
+};
+
+// How many more iterations bring the last of `residuals` down to `target`, at the rate of their second half.
+// Infinite where they have not been falling.
+double iterations_to_reach(std::span<const double> residuals, double target);
+
+}  // namespace headrace

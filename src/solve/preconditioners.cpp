@@ -1,0 +1,92 @@
+#include "solve/preconditioners.hpp"
+
+#include <cmath>
+#include <limits>
+#include <new>
+
+#include "base/stopwatch.hpp"
+#include "solve/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+// What `auto` spends on a factorisation at most, and what Eigen's 32-bit indices allow.
+constexpr Count most_automatic_rows = 2'000'000;
+constexpr Count most_automatic_entries = 60'000'000;
+constexpr double most_automatic_seconds = 60;
+constexpr Count most_factor_entries = std::numeric_limits<Index>::max();
+
+bool is_direct(Preconditioner precond) { return Attempt{Method::automatic, precond}.is_direct(); }
+
+// Eigen and the standard containers report a lack of memory in their own way.
+template <class Body>
+void on_host(const Body& body) {
+  try {
+    body();
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory("out of memory on the host for a factorisation");
+  }
+}
+
+// Adds its lifetime to a total.
+class Timed {
+ public:
+  explicit Timed(double& total) : total_(total) {}
+  Timed(const Timed&) = delete;
+  Timed& operator=(const Timed&) = delete;
+  ~Timed() { total_ += stopwatch_.lap(); }
+
+ private:
+  double& total_;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace
+
+const Preconditioning* Preconditioners::find(Preconditioner precond) const {
+  if (precond == Preconditioner::amg) return multigrid_.get();
+  return factors_ && factors_->kind() == precond && factors_->is_factored() ? factors_.get() : nullptr;
+}
+
+bool Preconditioners::can_factor(Preconditioner precond, double most_seconds) {
+  if (is_automatic_ &&
+      (matrix_->rows > most_automatic_rows || matrix_->nonzeros > most_automatic_entries / 2))
+    return false;
+  const Timed timed(seconds_);
+  if (!factors_ || factors_->kind() != precond)
+    on_host([&] { factors_ = std::make_unique<direct::Factorisation>(*matrix_, precond); });
+  if (!is_automatic_) return factors_->fits(most_factor_entries, most_seconds);
+  return factors_->fits(most_automatic_entries, std::min(most_seconds, most_automatic_seconds));
+}
+
+void Preconditioners::build(Preconditioner precond, bool is_symmetric) {
+  if (find(precond) != nullptr) return;
+  if (is_direct(precond) && !can_factor(precond, HUGE_VAL)) refuse_fill(precond);
+  const Timed timed(seconds_);
+  if (is_direct(precond)) on_host([&] { factors_->factor(); });
+  if (precond != Preconditioner::amg) return;
+  multigrid_ = std::make_unique<amg::Multigrid>(*matrix_, nodes_, is_symmetric);
+  matrix_->device().synchronize();
+}
+
+void Preconditioners::follow_values(Preconditioner kept, Reuse reuse) {
+  const Timed timed(seconds_);
+  // Factors keep their ordering whatever happens, since that depends on the pattern alone.
+  if (factors_ && !(is_direct(kept) && reuse == Reuse::keep)) factors_->forget_values();
+  is_from_older_values_ = is_direct(kept) && reuse == Reuse::keep;
+
+  std::unique_ptr<amg::Multigrid> multigrid = std::move(multigrid_);
+  if (!multigrid || kept != Preconditioner::amg) return;
+  try {
+    if (reuse == Reuse::refresh || (reuse == Reuse::automatic && multigrid->has_drifted()))
+      multigrid->refresh();
+    matrix_->device().synchronize();
+  } catch (const OutOfMemory&) {
+    // Building it anew takes less at once.
+    return;
+  }
+  multigrid_ = std::move(multigrid);
+  is_from_older_values_ = true;
+}
+
+}  // namespace headrace

@@ -1,0 +1,136 @@
+#include "sparse/block_matrix.hpp"
+
+#include "runtime/team.hpp"
+#include "sparse/collect_pattern.hpp"
+
+namespace headrace {
+namespace {
+
+HEADRACE_HD Count count_present(const NodeRows& rows, const NodeRows::Row& row, Team team) {
+  if (rows.kind != NodeRows::Kind::diagonals) return row.length;
+  int count = 0;
+  rows.visit(row, team.lane, team.size, [&](const NodeRows::Block& /*block*/) { ++count; });
+  return team.sum(count);
+}
+
+// A team to each piece, since one such row may be much of the matrix. They are in the user's order already.
+void restore_long_rows(Device& device, const LongRowsView& rows, const Index* user_rows, const Count* offsets,
+                       Index* indices, double* values) {
+  for_each_team(device, {rows.piece_count, rows.piece_count * LongRowsView::piece_length},
+                [=] HEADRACE_HD(Count number, Team team) {
+                  const Count i = first_where(
+                      0, rows.count, [&](Count other) { return rows.first_pieces[other + 1] > number; });
+                  const LongRowsView::Piece piece = rows.pieces[number];
+                  const Count first = offsets[user_row(user_rows, rows.rows[i])] + piece.first -
+                                      rows.pieces[rows.first_pieces[i]].first;
+                  for (int k = team.lane; k < piece.length; k += team.size) {
+                    indices[first + k] =
+                        static_cast<Index>(user_row(user_rows, rows.indices[piece.first + k]));
+                    if (values != nullptr) values[first + k] = rows.values[piece.first + k];
+                  }
+                });
+}
+
+struct NodeColumns {
+  BlockRows csr;
+  int block;
+
+  template <class Add>
+  HEADRACE_HD void operator()(Count node, int first, int step, const Add& add) const {
+    const Count last = csr.offsets[(node + 1) * block];
+    for (Count entry = csr.offsets[node * block] + first; entry < last; entry += step)
+      add(csr.indices[entry] / block);
+  }
+};
+
+}  // namespace
+
+BlockPattern pattern_of(Device& device, const NodeRows& rows) {
+  BlockPattern pattern = {rows.nodes, {device, Count{rows.nodes} + 1}};
+  Count* offsets = pattern.offsets.data();
+  for_each_team(device, {rows.nodes, rows.kind == NodeRows::Kind::diagonals ? rows.blocks : 0},
+                [=] HEADRACE_HD(Count node, Team team) {
+                  const Count length = count_present(rows, rows.row(node), team);
+                  if (team.leads()) offsets[node] = length;
+                });
+  pattern.indices = {device, lengths_to_offsets(device, pattern.offsets)};
+  Index* indices = pattern.indices.data();
+  for_each_team(device, {rows.nodes, rows.blocks, 2}, [=] HEADRACE_HD(Count node, Team team) {
+    visit_in_order(rows, rows.row(node), team, [&](Count place, const NodeRows::Block& block) {
+      indices[offsets[node] + place] = block.column;
+    });
+  });
+  return pattern;
+}
+
+BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& order, Parts parts) {
+  const Index* user_rows = order.user_rows();
+  const int size = rows.block;
+  BlockMatrix csr = {.pattern = {static_cast<Index>(rows.rows()), {device, rows.rows() + 1}}};
+  Count* offsets = csr.pattern.offsets.data();
+  for_each_team(device, {rows.nodes, rows.kind == NodeRows::Kind::diagonals ? rows.blocks : 0},
+                [=] HEADRACE_HD(Count node, Team team) {
+                  const Count length = size * count_present(rows, rows.row(node), team);
+                  for (int i = team.lane; i < size; i += team.size)
+                    offsets[user_row(user_rows, node * size) + i] = length;
+                });
+  csr.pattern.indices = {device, lengths_to_offsets(device, csr.pattern.offsets)};
+  if (parts == Parts::pattern_and_values) csr.values = {device, csr.pattern.entries()};
+
+  Index* indices = csr.pattern.indices.data();
+  double* values = csr.values.data();
+  for_each_team(device, {rows.nodes, rows.blocks, 2}, [=] HEADRACE_HD(Count node, Team team) {
+    const NodeRows::Row row = rows.row(node);
+    if (row.kind != rows.kind) return;
+    const Count* starts = offsets + user_row(user_rows, node * size);
+    const auto column_of = [&](const NodeRows::Block& block) {
+      return user_row(user_rows, Count{block.column} * size);
+    };
+    // A reordered row starts in its middle, and wraps around.
+    int wrapped = 0;
+    if (user_rows != nullptr && row.length > 0) {
+      const Count first_column = column_of(rows.at(row, 0));
+      rows.visit(row, team.lane, team.size,
+                 [&](const NodeRows::Block& block) { wrapped += column_of(block) < first_column ? 1 : 0; });
+      wrapped = team.sum(wrapped);
+    }
+    visit_in_order(rows, row, team, [&](Count place, const NodeRows::Block& block) {
+      place += place + wrapped < row.length ? wrapped : wrapped - row.length;
+      const Count column = column_of(block);
+      for (int i = 0; i < size; ++i) {
+        for (int j = 0; j < size; ++j) {
+          const Count entry = starts[i] + place * size + j;
+          indices[entry] = static_cast<Index>(column + j);
+          if (values != nullptr) values[entry] = block(i, j);
+        }
+      }
+    });
+  });
+  restore_long_rows(device, rows.slices.long_rows, user_rows, offsets, indices, values);
+  return csr;
+}
+
+BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block) {
+  const BlockRows from = csr.rows().plain;
+  const Index nodes = csr.pattern.rows / block;
+  const Count entries = csr.pattern.entries();
+  BlockMatrix matrix = {block,
+                        *collect_pattern(device, {nodes, nodes, entries, entries}, NodeColumns{from, block})};
+  matrix.values = Buffer<double>::zeros(device, matrix.pattern.entries() * block * block);
+
+  const BlockRows to = matrix.rows().plain;
+  double* values = matrix.values.data();
+  for_each_team(device, {csr.pattern.rows, entries, 2}, [=] HEADRACE_HD(Count row, Team team) {
+    const Count first = to.offsets[row / block];
+    const Count length = to.offsets[row / block + 1] - first;
+    double* own = values + (first * block + row % block * length) * block;
+    for (Count entry = from.offsets[row] + team.lane; entry < from.offsets[row + 1]; entry += team.size) {
+      const Index node = from.indices[entry] / block;
+      const Count k = first_where(0, length, [&](Count place) { return to.indices[first + place] >= node; });
+      own[(k - node) * block + from.indices[entry]] = from.values[entry];
+    }
+  });
+  return matrix;
+}
+
+}  // namespace headrace
