@@ -7,7 +7,7 @@ headrace_library(solve
     direct/cholesky.cpp direct/direct.cpp direct/lu.cpp
     krylov/condition.cpp krylov/cpu/cg_steps.cpp krylov/krylov.cpp
   PORTABLE null_space.cpp profile.cpp scaled_problem.cpp
-    amg/aggregate.cpp amg/dense_inverse.cpp amg/galerkin.cpp  amg/hierarchy.cpp
+    amg/aggregate.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
     amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp krylov/minres.cpp krylov/resident_cg.cpp
     krylov/vector_steps.cpp

@@ -30,8 +30,8 @@ constexpr double direct_iterations = 3;
 // these.
 constexpr double tolerated_slowing = 1.5;
 constexpr Count unmeasured_iterations = 100;
-// A compact solid needs under 100 iterations without its rotations, and a slender one hundreds.
-constexpr Count iterations_worth_advice = 120;
+// A compact solid needs about 50 iterations without its rotations, and a slender one far more.
+constexpr Count iterations_worth_advice = 80;
 
 std::string name_of(Attempt attempt) {
   return fmt::format("{} with {}", to_string(attempt.method), to_string(attempt.precond));
@@ -144,7 +144,8 @@ bool Strategy::gives_way(Count iterations, double iterations_left) {
   const double left = iteration_seconds() * std::min(iterations_left, longest_forecast * iterations);
   if (built_.is_from_older_values()) {
     const double usual = fresh_iterations_ > 0 ? fresh_iterations_ : unmeasured_iterations;
-    return iterations + iterations_left > tolerated_slowing * usual &&
+    // Early forecasts are too gloomy to go by.
+    return iterations >= usual && iterations + iterations_left > tolerated_slowing * usual &&
            left > (attempt().is_direct() ? built_.factors().factor_seconds() : forecast_.multigrid());
   }
 

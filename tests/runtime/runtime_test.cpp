@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "headrace/device_vector.hpp"
+#include "runtime/cpu/host_pool.hpp"
 #include "runtime/primitives.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
@@ -118,6 +119,22 @@ TEST_P(Runtime, SortsStablyByTheLowBits) {
     std::ranges::stable_sort(order, {}, [&](Count i) { return keys[i] << (64 - bits); });
     EXPECT_TRUE(value_buffer.to_host() == order) << bits;
     EXPECT_EQ(key_buffer.to_host().back(), keys[order.back()]);
+  }
+}
+
+TEST(HostPool, CutsNewBlocksFromOldOnesAndGivesIdleOnesBack) {
+  constexpr std::size_t unit = 16 << 20;
+  cpu::HostPool pool;
+  char* const whole = static_cast<char*>(pool.allocate(3 * unit, nullptr));
+  pool.deallocate(whole, 3 * unit, nullptr);
+  for (int part = 0; part < 3; ++part) EXPECT_EQ(pool.allocate(unit, nullptr), whole + part * unit);
+  for (const int part : {0, 2, 1}) pool.deallocate(whole + part * unit, unit, nullptr);
+  EXPECT_EQ(pool.allocate(3 * unit, nullptr), whole);
+  pool.deallocate(whole, 3 * unit, nullptr);
+
+  for (std::size_t bytes = 4 * unit; bytes < 9 * unit; bytes += unit) {
+    pool.deallocate(pool.allocate(bytes, nullptr), bytes, nullptr);
+    EXPECT_LE(pool.held_bytes(), 1.5 * bytes);
   }
 }
 

@@ -1,76 +1,17 @@
 // The CPU as a device.
-#include <algorithm>
+
 #include <cstring>
-#include <map>
-#include <mutex>
 
 #include <fmt/format.h>
 
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
-#include "headrace/host_array.hpp"
+#include "runtime/cpu/host_pool.hpp"
 #include "runtime/cpu/threads.hpp"
 #include "runtime/device.hpp"
 
 namespace headrace {
 namespace {
-
-// Keeps large blocks for reuse, since faulting fresh pages in costs more than a pass over them. It never
-// holds more memory than was once in use at the same time.
-class HostPool final : public Allocator {
- public:
-  HostPool() = default;
-  HostPool(const HostPool&) = delete;
-  HostPool& operator=(const HostPool&) = delete;
-  ~HostPool() override { release_down_to(0); }
-
-  void* allocate(std::size_t bytes, void* /*stream*/) override {
-    if (bytes < smallest_kept) return detail::allocate_host(bytes);
-    const std::lock_guard lock(mutex_);
-    void* memory = nullptr;
-    if (const auto kept = kept_.find(bytes); kept != kept_.end()) {
-      memory = kept->second;
-      kept_bytes_ -= bytes;
-      kept_.erase(kept);
-    } else {
-      release_down_to(peak_bytes_ - std::min(peak_bytes_, used_bytes_ + bytes));
-      memory = detail::allocate_host(bytes);
-    }
-    used_bytes_ += bytes;
-    peak_bytes_ = std::max(peak_bytes_, used_bytes_);
-    return memory;
-  }
-
-  void deallocate(void* memory, std::size_t bytes, void* /*stream*/) noexcept override {
-    if (bytes < smallest_kept) return detail::free_host(memory);
-    const std::lock_guard lock(mutex_);
-    used_bytes_ -= bytes;
-    try {
-      kept_.emplace(bytes, memory);
-      kept_bytes_ += bytes;
-    } catch (const std::bad_alloc&) {
-      detail::free_host(memory);
-    }
-  }
-
- private:
-  // malloc reuses smaller blocks by itself.
-  static constexpr std::size_t smallest_kept = 128 << 10;
-
-  void release_down_to(std::size_t bytes) {
-    while (kept_bytes_ > bytes) {
-      const auto largest = kept_.extract(std::prev(kept_.end()));
-      kept_bytes_ -= largest.key();
-      detail::free_host(largest.mapped());
-    }
-  }
-
-  std::mutex mutex_;
-  std::multimap<std::size_t, void*> kept_;
-  std::size_t kept_bytes_ = 0;
-  std::size_t used_bytes_ = 0;
-  std::size_t peak_bytes_ = 0;
-};
 
 class CpuDevice final : public Device {
  public:
@@ -112,8 +53,9 @@ class CpuDevice final : public Device {
 
 std::shared_ptr<Device> open_cpu_device(const ContextOptions& options) {
   if (options.stream != nullptr) throw InputError("a CUDA stream was given for the device cpu");
-  return std::make_shared<CpuDevice>(resolve_threads(options.threads),
-                                     options.allocator ? options.allocator : std::make_shared<HostPool>());
+  return std::make_shared<CpuDevice>(
+      resolve_threads(options.threads),
+      options.allocator ? options.allocator : std::make_shared<cpu::HostPool>());
 }
 
 }  // namespace headrace

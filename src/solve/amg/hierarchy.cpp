@@ -67,9 +67,9 @@ Buffer<double> weigh_restriction(Device& device, const double* diagonal, const d
 }
 
 // In the order of pattern_of.
-Buffer<float> narrow_rows(Device& device, const NodeRows& a, const BlockPattern& pattern, double scale) {
-  Buffer<float> values(device, pattern.entries() * a.block * a.block);
-  const Count* offsets = pattern.offsets.data();
+Buffer<float> narrow_rows(Device& device, const NodeRows& a, const Count* offsets, Count blocks,
+                          double scale) {
+  Buffer<float> values(device, blocks * a.block * a.block);
   float* all = values.data();
   for_each_team(device, {a.nodes, a.blocks, 2}, [=] HEADRACE_HD(Count node, Team team) {
     const Count length = offsets[node + 1] - offsets[node];
@@ -84,23 +84,28 @@ Buffer<float> narrow_rows(Device& device, const NodeRows& a, const BlockPattern&
   return values;
 }
 
-std::unique_ptr<SweepOperator> plain_rows(Device& device, const BlockPattern& pattern, int block,
+// `pattern` must be of plain rows, whose indices outlive the result.
+std::unique_ptr<SweepOperator> plain_rows(Device& device, const NodeRows& pattern,
                                           const Buffer<float>& values) {
-  return std::make_unique<PlainRows>(device, PlainRowsView{.nodes = pattern.rows,
-                                                           .block_rows = block,
-                                                           .block_columns = block,
-                                                           .blocks = pattern.entries(),
-                                                           .offsets = pattern.offsets.data(),
-                                                           .indices = pattern.indices.data(),
+  return std::make_unique<PlainRows>(device, PlainRowsView{.nodes = pattern.nodes,
+                                                           .block_rows = pattern.block,
+                                                           .block_columns = pattern.block,
+                                                           .blocks = pattern.blocks,
+                                                           .offsets = pattern.plain.offsets,
+                                                           .indices = pattern.plain.indices,
                                                            .values = values.data()});
 }
 
 void narrow_fine_matrix(Device& device, const FineMatrix& fine, Level& level) {
   if (fine.stored != nullptr) level.matrix = fine.stored->in_single_precision(fine.scale);
   if (level.matrix) return;
-  if (level.own_pattern.offsets.empty()) level.own_pattern = pattern_of(device, fine.rows);
-  level.own_values = narrow_rows(device, fine.rows, level.own_pattern, fine.scale);
-  level.matrix = plain_rows(device, level.own_pattern, fine.rows.block, level.own_values);
+  NodeRows pattern = fine.rows;
+  if (fine.stored == nullptr || pattern.kind != NodeRows::Kind::block_rows) {
+    if (level.own_pattern.offsets.empty()) level.own_pattern = pattern_of(device, fine.rows);
+    pattern = rows_of(level.own_pattern, fine.rows.block, nullptr);
+  }
+  level.own_values = narrow_rows(device, fine.rows, pattern.plain.offsets, pattern.blocks, fine.scale);
+  level.matrix = plain_rows(device, pattern, level.own_values);
 }
 
 }  // namespace
@@ -159,21 +164,23 @@ void Hierarchy::descend(const FineMatrix& fine, NearNull* near_null) {
     } else if (near_null != nullptr) {
       level.coarsening = coarsen(device_, view, *near_null, depth == 0);
     }
-    if (depth > 0 && !level.inverse) {
-      level.own_values = narrow_values(device_, values, fine.scale);
-      level.matrix =
-          plain_rows(device_, levels_[depth - 1].coarsening->plan.coarse, a.block, level.own_values);
+    // The next level is summed first, so that its work and this level's narrow copy are not held at once.
+    Buffer<double> next_values;
+    if (level.coarsening) {
+      next_values = sum_galerkin(device_, a, level.coarsening->p, level.coarsening->plan);
+      masses = weigh_restriction(device_, view.diagonal, masses.data(), fine.scale, *level.coarsening);
     }
-    if (depth == 0) diagonal_ = matrix.release_diagonal();
+    if (depth == 0) {
+      diagonal_ = matrix.release_diagonal();
+    } else if (!level.inverse) {
+      level.own_values = narrow_values(device_, values, fine.scale);
+      level.matrix = plain_rows(device_, a, level.own_values);
+    }
+    values = std::move(next_values);
     if (!level.coarsening) break;
-
-    Coarsening& step = *level.coarsening;
-    values = sum_galerkin(device_, a, step.p, step.plan);
-    masses = weigh_restriction(device_, view.diagonal, masses.data(), fine.scale, step);
-    a = rows_of(step.plan.coarse, step.p.coarse_block, values.data());
+    a = rows_of(level.coarsening->plan.coarse, level.coarsening->p.coarse_block, values.data());
   }
   // Last, when the coarse levels' work has made room.
-  values = {};
   if (!levels_[0].inverse) narrow_fine_matrix(device_, fine, levels_[0]);
 }
 

@@ -28,9 +28,9 @@ struct Smoothing {
 // The best damping is near 4/3 over the largest eigenvalue, which is 1 for a stencil and 0.6 to 0.8
 // otherwise.
 constexpr Smoothing finest_smoothing = {1.55, 0.07F};
-constexpr Smoothing coarse_smoothing = {1.8, 0.03F};
+constexpr Smoothing coarse_smoothing = {1.8, 0.045F};
 // More makes the coarse matrices of a fast flow unstable.
-constexpr Smoothing unsymmetric_smoothing = {1.25, 0.05F};
+constexpr Smoothing unsymmetric_smoothing = {1.4, 0.05F};
 
 // Other aggregates around one node. No loop indexes by a variable, which would cost a GPU its registers.
 struct Candidates {

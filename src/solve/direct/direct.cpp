@@ -11,7 +11,7 @@ namespace headrace::direct {
 namespace {
 
 // One core's rates in Eigen's simplicial code.
-constexpr double seconds_per_multiplication = 1.6e-9;
+constexpr double seconds_per_multiplication = 1.35e-9;
 constexpr double seconds_per_factor_entry = 30e-9;
 constexpr double solve_seconds_per_entry = 3e-9;
 // LU has two factors, and pivoting fills them more.

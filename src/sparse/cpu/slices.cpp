@@ -16,25 +16,25 @@ using View = SlicesView;
 constexpr int prefetch_distance = 256;
 
 // Finds a column's values of x. Each page's origin is shifted by its number, so that a code needs no masking.
-template <int Block>
+template <class Real, int Block>
 class Gather {
  public:
-  Gather(const double* x, const Index* pages) : x_(x) {
+  Gather(const Real* x, const Index* pages) : x_(x) {
     for (int slot = 0; slot < View::window_pages; ++slot) {
       const Count origin = (Count{pages[slot]} - (slot << View::page_bits)) * Block;
-      origins_[slot] = reinterpret_cast<std::uintptr_t>(x) + origin * sizeof(double);
+      origins_[slot] = reinterpret_cast<std::uintptr_t>(x) + origin * sizeof(Real);
     }
   }
 
-  const double* at(Index column) const { return x_ + Count{column} * Block; }
-  const double* at(std::uint16_t code) const {
+  const Real* at(Index column) const { return x_ + Count{column} * Block; }
+  const Real* at(std::uint16_t code) const {
     const std::size_t wide = code;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): an origin may lie outside x, where no pointer may.
-    return reinterpret_cast<const double*>(origins_[wide >> View::page_bits] + wide * Block * sizeof(double));
+    return reinterpret_cast<const Real*>(origins_[wide >> View::page_bits] + wide * Block * sizeof(Real));
   }
 
  private:
-  const double* x_;
+  const Real* x_;
   std::uintptr_t origins_[View::window_pages];
 };
 
@@ -52,7 +52,8 @@ std::pair<Column, Column> read_pair(const Column* columns) {
 }
 
 template <bool IsCareful, class Column>
-void sum_lanes(const double* values, const Column* columns, int width, const Gather<1>& x, double* sums) {
+void sum_lanes(const double* values, const Column* columns, int width, const Gather<double, 1>& x,
+               double* sums) {
   Two pair_sums[View::lanes] = {};
   for (int k = 0; k + 2 <= width; k += 2, values += 2 * View::lanes, columns += 2 * View::lanes) {
 #pragma GCC unroll 32
@@ -72,13 +73,36 @@ void sum_lanes(const double* values, const Column* columns, int width, const Gat
     sums[lane] += term<IsCareful>(values[lane], *x.at(columns[lane]));
 }
 
-template <bool IsCareful, class Column, int Block>
+// A vector holds the pairs of two lanes.
+template <bool IsCareful, class Column>
+void sum_lanes(const float* values, const Column* columns, int width, const Gather<float, 1>& x,
+               float* sums) {
+  using Four [[gnu::vector_size(16)]] = float;
+  Four pair_sums[View::lanes / 2] = {};
+  for (int k = 0; k + 2 <= width; k += 2, values += 2 * View::lanes, columns += 2 * View::lanes) {
+#pragma GCC unroll 16
+    for (int quad = 0; quad < View::lanes / 2; ++quad) {
+      if (quad % 4 == 0) __builtin_prefetch(values + 4 * quad + 2 * prefetch_distance);
+      Four value;
+      std::memcpy(&value, values + 4 * quad, sizeof value);
+      const auto [first, second] = read_pair(columns + 4 * quad);
+      const auto [third, fourth] = read_pair(columns + 4 * quad + 2);
+      pair_sums[quad] += value * Four{*x.at(first), *x.at(second), *x.at(third), *x.at(fourth)};
+    }
+  }
+  for (int lane = 0; lane < View::lanes; ++lane) {
+    sums[lane] = pair_sums[lane / 2][lane % 2 * 2] + pair_sums[lane / 2][lane % 2 * 2 + 1];
+    if (width % 2 != 0) sums[lane] += values[lane] * *x.at(columns[lane]);
+  }
+}
+
+template <bool IsCareful, class Column, class Real, int Block>
   requires(Block > 1)
-void sum_lanes(const double* __restrict values, const Column* columns, int width, const Gather<Block>& x,
-               double* __restrict sums) {
-  std::fill_n(sums, View::lanes * Block, 0.0);
+void sum_lanes(const Real* __restrict values, const Column* columns, int width, const Gather<Real, Block>& x,
+               Real* __restrict sums) {
+  std::fill_n(sums, View::lanes * Block, Real{0});
   for (int k = 0; k < width; ++k, values += Block * Block * View::lanes, columns += View::lanes) {
-    double gathered[Block][View::lanes];
+    Real gathered[Block][View::lanes];
     for (int lane = 0; lane < View::lanes; ++lane) {
       for (int j = 0; j < Block; ++j) gathered[j][lane] = x.at(columns[lane])[j];
     }
@@ -95,9 +119,10 @@ void sum_lanes(const double* __restrict values, const Column* columns, int width
   }
 }
 
-template <bool IsCareful, int Block>
-void sum_slice(const View& matrix, const View::Slice& slice, const Gather<Block>& x, double* sums) {
-  const double* values = matrix.values + Count{slice.first_value_line} * View::lanes * Block * Block;
+template <bool IsCareful, class Real, int Block>
+void sum_slice(const View& matrix, const Real* all_values, const View::Slice& slice,
+               const Gather<Real, Block>& x, Real* sums) {
+  const Real* values = all_values + Count{slice.first_value_line} * View::lanes * Block * Block;
   const std::uint16_t* columns = matrix.columns + Count{slice.first_column_line} * View::lanes;
   if (slice.has_wide_columns) {
     sum_lanes<IsCareful>(values, reinterpret_cast<const Index*>(columns), slice.width, x, sums);
@@ -106,36 +131,63 @@ void sum_slice(const View& matrix, const View::Slice& slice, const Gather<Block>
   }
 }
 
-template <int Block>
-double multiply_slices(const View& matrix, Count window, const Product& product) {
-  const Gather<Block> x(product.x, matrix.pages + window * View::window_pages);
+// Pass is Product or Sweep.
+template <int Block, class Pass, class Real = typename Pass::Real>
+double multiply_slices(const View& matrix, const Real* values, Count window, const Pass& pass, int vector) {
+  const Gather<Real, Block> x(pass.x + vector * pass.stride, matrix.pages + window * View::window_pages);
   double share = 0;
   for (Count s = window * View::window_slices; s < (window + 1) * View::window_slices; ++s) {
     const View::Slice slice = matrix.slices[s];
-    alignas(64) double sums[View::lanes * Block];
-    sum_slice<false>(matrix, slice, x, sums);
-    if (has_nan(sums, View::lanes * Block)) sum_slice<true>(matrix, slice, x, sums);
+    alignas(64) Real sums[View::lanes * Block];
+    sum_slice<false>(matrix, values, slice, x, sums);
+    if constexpr (std::is_same_v<Pass, Product>) {
+      if (has_nan(sums, View::lanes * Block)) sum_slice<true>(matrix, values, slice, x, sums);
+    }
     for (int lane = 0; lane < slice.live_lanes; ++lane) {
       const Count node = window * View::window_nodes + matrix.lane_nodes[s * View::lanes + lane];
-      for (int i = 0; i < Block; ++i) share += product.finish(node * Block + i, sums[i * View::lanes + lane]);
+      for (int i = 0; i < Block; ++i)
+        share += pass.finish(node * Block + i, sums[i * View::lanes + lane], vector);
     }
   }
   return share;
 }
 
-HEADRACE_VECTORIZED double multiply_window(const View& matrix, Count window, const Product& product) {
-  return with_node_block(matrix.block,
-                         [&](auto block) { return multiply_slices<block()>(matrix, window, product); });
+// All the vectors, while the window is in cache.
+template <class Pass>
+double multiply_vectors(const View& matrix, const typename Pass::Real* values, Count window,
+                        const Pass pass) {
+  double share = 0;
+  for (int vector = 0; vector < pass.count; ++vector) {
+    share += with_node_block(matrix.block, [&](auto block) {
+      return multiply_slices<block()>(matrix, values, window, pass, vector);
+    });
+  }
+  return share;
 }
+
+HEADRACE_VECTORIZED double multiply_window(const View& matrix, Count window, const Product& product) {
+  return multiply_vectors(matrix, matrix.values, window, product);
+}
+
+HEADRACE_VECTORIZED void sweep_window(const View& matrix, const float* values, Count window,
+                                      const Sweep& sweep) {
+  multiply_vectors(matrix, values, window, sweep);
+}
+
+Count work_of(const View& matrix) { return matrix.lines * View::lanes * matrix.block * matrix.block; }
 
 }  // namespace
 
 void multiply(Device& device, const SlicesView& matrix, const Product& product) {
-  const Count work = matrix.lines * View::lanes * matrix.block * matrix.block;
-  const double dot = sum_pieces<Pieces::uneven>(device, matrix.windows, work, [&](Count window) {
-    return for_each_vector(product, [&](const Product& one) { return multiply_window(matrix, window, one); });
+  const double dot = sum_pieces<Pieces::uneven>(device, matrix.windows, work_of(matrix), [&](Count window) {
+    return multiply_window(matrix, window, product);
   });
   finish_dot(product, dot + multiply_long_rows(device, matrix.long_rows, product));
+}
+
+void sweep(Device& device, const SlicesView& matrix, const float* values, const Sweep& sweep) {
+  for_pieces<Pieces::uneven>(device, matrix.windows, work_of(matrix),
+                             [&](Count window) { sweep_window(matrix, values, window, sweep); });
 }
 
 }  // namespace headrace::cpu

@@ -205,12 +205,7 @@ class SingleDiagonals final : public SweepOperator {
     view_.codes = codes_.data();
   }
 
-  void sweep(const Sweep& sweep) const override {
-    if constexpr (with_cuda) {
-      if (device_.is_gpu()) return gpu::sweep(device_, view_, values_.data(), sweep);
-    }
-    if (!sweep.is_skipped()) cpu::sweep(device_, view_, values_.data(), sweep);
-  }
+  void sweep(const Sweep& sweep) const override { run_sweep(device_, view_, values_.data(), sweep); }
   std::size_t bytes() const override { return values_.bytes() + codes_.bytes(); }
 
  private:

@@ -16,6 +16,7 @@ void multiply(Device& device, const TiledCsrView& matrix, const Product& product
 
 // With `values` in place of the view's own.
 void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep);
+void sweep(Device& device, const SlicesView& matrix, const float* values, const Sweep& sweep);
 
 }  // namespace cpu
 
@@ -40,6 +41,14 @@ void run_product(Device& device, const View& matrix, const Product& product) {
     if (device.is_gpu()) return gpu::multiply(device, matrix, product);
   }
   if (!product.is_skipped()) cpu::multiply(device, matrix, product);
+}
+
+template <class View>
+void run_sweep(Device& device, const View& matrix, const float* values, const Sweep& sweep) {
+  if constexpr (with_cuda) {
+    if (device.is_gpu()) return gpu::sweep(device, matrix, values, sweep);
+  }
+  if (!sweep.is_skipped()) cpu::sweep(device, matrix, values, sweep);
 }
 
 }  // namespace headrace

@@ -110,9 +110,7 @@ class SingleSlices final : public SweepOperator {
   SingleSlices(Device& device, const View& view, Buffer<float> values, std::size_t index_bytes)
       : device_(device), view_(view), values_(std::move(values)), index_bytes_(index_bytes) {}
 
-  void sweep(const Sweep& sweep) const override {
-    if constexpr (with_cuda) gpu::sweep(device_, view_, values_.data(), sweep);
-  }
+  void sweep(const Sweep& sweep) const override { run_sweep(device_, view_, values_.data(), sweep); }
   std::size_t bytes() const override { return index_bytes_ + values_.bytes(); }
 
  private:
@@ -173,9 +171,9 @@ class Slices final : public StoredMatrix {
     fill(device_, pattern, plan_, columns_.data(), values_.data());
   }
 
-  // A CPU does better with plain rows, and long rows have no kernel in single precision.
+  // Long rows have no kernel in single precision.
   std::unique_ptr<SweepOperator> in_single_precision(double scale) const override {
-    if (!device_.is_gpu() || long_rows_.count() > 0) return nullptr;
+    if (long_rows_.count() > 0) return nullptr;
     return std::make_unique<SingleSlices>(device_, view(), narrow_values(device_, values_, scale),
                                           bytes() - values_.bytes());
   }
