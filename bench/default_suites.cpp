@@ -55,8 +55,10 @@ Timed solve_after_update(const Context& context, const Problem& problem, const D
   return converged(solve_checked(solver, problem, on), problem);
 }
 
-// Adds a random share of each negative coupling's own Laplacian, which keeps a matrix definite.
-std::vector<double> stiffened(const HostCsr& a) {
+// Stiffens each negative coupling between like unknowns by up to 10%, as a spring would, which keeps a matrix
+// definite.
+std::vector<double> stiffened(const Problem& problem) {
+  const HostCsr& a = problem.matrix;
   const std::vector<double> shares = random_vector(a.rows, 7);
   std::vector<double> values(a.values.begin(), a.values.end());
   for (std::int64_t row = 0; row < a.rows; ++row) {
@@ -64,6 +66,7 @@ std::vector<double> stiffened(const HostCsr& a) {
     std::int64_t diagonal = 0;
     for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
       if (a.column_indices[k] == row) diagonal = k;
+      if ((a.column_indices[k] - row) % problem.unknowns_per_node() != 0) continue;
       const double more = 0.1 * shares[row] * shares[a.column_indices[k]] * std::min(a.values[k], 0.0);
       values[k] += more;
       added -= more;
@@ -127,7 +130,7 @@ void time_repeats(const Context& context, std::span<const Problem> problems) {
       {"system", "first", "after new values", "with refresh forced", "one column", "8 columns", "ratio"});
   for (const Problem& problem : problems) {
     const DeviceProblem on(context, problem);
-    const DeviceVector earlier(context, stiffened(problem.matrix));
+    const DeviceVector earlier(context, stiffened(problem));
     const Timed first =
         fastest_of(runs, [&] { return solve_from_nothing(context, problem, on, Preconditioner::automatic); });
     const auto updated = [&](Reuse reuse) {

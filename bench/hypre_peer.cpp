@@ -22,16 +22,15 @@ struct Setting {
   double threshold;
   int aggressive_levels;
 };
-constexpr Setting settings[] = {{0.25, 0}, {0.25, 1}, {0.5, 1}};
+// With no aggressive level it takes fewer iterations, but longer in all.
+constexpr Setting settings[] = {{0.25, 1}, {0.5, 1}};
 
 // This rank's rows.
 class Share {
  public:
   Share(const Problem& problem, int rank, int ranks) {
-    // Three unknowns a node where the first rows are alike and long, as elasticity's are.
     const std::vector<int>& offsets = problem.narrow_offsets;
-    int shape[] = {static_cast<int>(problem.matrix.rows),
-                   offsets.size() > 3 && offsets[1] >= 24 && offsets[3] == 3 * offsets[1] ? 3 : 1};
+    int shape[] = {static_cast<int>(problem.matrix.rows), problem.unknowns_per_node()};
     MPI_Bcast(shape, 2, MPI_INT, 0, MPI_COMM_WORLD);
     functions_ = shape[1];
     std::vector<int> first_entries;
@@ -163,7 +162,7 @@ void run(std::span<char*> paths) {
     std::vector<double> x(problem.b.size());
     cells = {problem.name};
     // The first run also touches the memory for the first time, and is not counted.
-    share.solve(settings[1]);
+    share.solve(settings[0]);
     for (const Setting setting : settings) {
       const Result result = share.solve(setting);
       share.gather_x(x);

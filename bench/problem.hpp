@@ -16,6 +16,12 @@ struct Problem {
   std::vector<int> narrow_offsets;
   std::vector<double> b;
 
+  // Three where the first rows are alike and long, as elasticity's are.
+  int unknowns_per_node() const {
+    return narrow_offsets.size() > 3 && narrow_offsets[1] >= 24 && narrow_offsets[3] == 3 * narrow_offsets[1]
+               ? 3
+               : 1;
+  }
   // With 32-bit offsets.
   double csr_bytes() const { return 12.0 * matrix.nonzeros() + 4.0 * (matrix.rows + 1); }
 };

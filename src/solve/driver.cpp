@@ -20,46 +20,47 @@ Driver::Driver(Device& device, const MatrixData* matrix, std::shared_ptr<const O
     : device_(device),
       matrix_(matrix),
       rows_(matrix != nullptr ? matrix->rows : map->rows()),
-      strategy_(device, matrix, rows_, options) {
-  if (map) {
-    user_matrix_.emplace(device, std::move(map), user_order_);
+      user_matrix_(map ? std::make_unique<UserOperator>(device, std::move(map), user_order_) : nullptr),
+      strategy_(device, matrix, rows_, options),
+      system_{
+          .device = device,
+          .communicator = communicator_,
+          .matrix = matrix != nullptr ? static_cast<const DeviceOperator&>(*matrix->stored) : *user_matrix_,
+          .rows = rows_,
+          .columns = rows_,
+          .user_rows = matrix != nullptr ? matrix->order.user_rows() : nullptr,
+          .typical_scale = 1,
+          .has_diagonal = matrix != nullptr} {
+  if (matrix == nullptr)
     unit_scales_ = Buffer<double>::copy_of(device, std::vector(rows_, 1.0).data(), rows_);
-  }
+  system_.row_scales = unit_scales_.data();
   if (options.custom_precond)
     user_precond_.emplace(device, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
   prepare();
 }
 
 void Driver::prepare(Reuse reuse) {
+  if (matrix_ != nullptr) {
+    if (std::exchange(version_, matrix_->version) != matrix_->version) null_space_.reset();
+    system_.row_scales = matrix_->row_scales.data();
+    system_.typical_scale = matrix_->diagonal.typical_scale();
+  }
   strategy_.prepare(reuse);
-  const bool has_matrix = matrix_ != nullptr;
-  if (has_matrix && std::exchange(version_, matrix_->version) != matrix_->version) null_space_.reset();
-  system_.emplace(
-      System{.device = device_,
-             .communicator = communicator_,
-             .matrix = user_matrix_ ? static_cast<const DeviceOperator&>(*user_matrix_) : *matrix_->stored,
-             .rows = rows_,
-             .columns = rows_,
-             .user_rows = has_matrix ? matrix_->order.user_rows() : nullptr,
-             .row_scales = has_matrix ? matrix_->row_scales.data() : unit_scales_.data(),
-             .typical_scale = has_matrix ? matrix_->diagonal.typical_scale() : 1,
-             .has_diagonal = has_matrix});
   engine();
 }
 
 Engine Driver::engine() {
   const Attempt attempt = strategy_.attempt();
-  System& system = system_.value();
-  system.is_jacobi = attempt.precond == Preconditioner::jacobi;
-  system.preconditioner =
+  system_.is_jacobi = attempt.precond == Preconditioner::jacobi;
+  system_.preconditioner =
       user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
-  system.batch = !device_.is_gpu()                        ? cpu_batch
-                 : attempt.precond == Preconditioner::amg ? gpu_multigrid_batch
-                                                          : gpu_batch;
+  system_.batch = !device_.is_gpu()                        ? cpu_batch
+                  : attempt.precond == Preconditioner::amg ? gpu_multigrid_batch
+                                                           : gpu_batch;
 
-  const bool may_reside = attempt.method == Method::cg && system.preconditioner == nullptr;
-  if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system);
-  return {system, attempt.method, may_reside && resident_ ? &*resident_ : nullptr,
+  const bool may_reside = attempt.method == Method::cg && system_.preconditioner == nullptr;
+  if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
+  return {system_, attempt.method, may_reside && resident_ ? &*resident_ : nullptr,
           [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); }};
 }
 

@@ -17,8 +17,8 @@ class Driver {
          const SolverOptions& options);
 
   Strategy& strategy() { return strategy_; }
-  // Valid until the next call of `prepare`, and changed in place by `solve`.
-  const System& system() const { return *system_; }
+  // `prepare` and `solve` change it in place.
+  const System& system() const { return system_; }
 
   void prepare(Reuse reuse = Reuse::automatic);
   // How many columns the next call of `start_together` may take, or 1 where it would gain nothing.
@@ -39,12 +39,12 @@ class Driver {
   const MatrixData* matrix_;
   Count rows_;
   RowOrder user_order_;
-  std::optional<UserOperator> user_matrix_;
+  std::unique_ptr<UserOperator> user_matrix_;
   std::optional<UserOperator> user_precond_;
   Buffer<double> unit_scales_;
   SoleCommunicator communicator_;
   Strategy strategy_;
-  std::optional<System> system_;
+  System system_;
   std::optional<ResidentCg> resident_;
   bool is_resident_planned_ = false;
   // Of the values of this version.

@@ -71,9 +71,9 @@ void Preconditioners::build(Preconditioner precond, bool is_symmetric) {
 
 void Preconditioners::follow_values(Preconditioner kept, Reuse reuse) {
   const Timed timed(seconds_);
-  // Factors keep their ordering whatever happens, since that depends on the pattern alone.
-  if (factors_ && !(is_direct(kept) && reuse == Reuse::keep)) factors_->forget_values();
   is_from_older_values_ = is_direct(kept) && reuse == Reuse::keep;
+  // Factors keep their ordering whatever happens, since that depends on the pattern alone.
+  if (factors_ && !is_from_older_values_) factors_->forget_values();
 
   std::unique_ptr<amg::Multigrid> multigrid = std::move(multigrid_);
   if (!multigrid || kept != Preconditioner::amg) return;

@@ -15,7 +15,7 @@
 namespace headrace {
 namespace {
 
-// The vectors of some columns of one call.
+// The vectors of one call, whose guess may be one column for all.
 struct Vectors {
   std::span<const double> b;
   std::span<double> x;
@@ -34,7 +34,7 @@ struct Solver::Impl {
   Context context;
   // Absent where a user's operator stands for it.
   std::optional<Matrix> matrix;
-  std::optional<Driver> driver;
+  std::unique_ptr<Driver> driver;
 
   // What the solver itself spent on its present values.
   double setup_seconds = 0;
@@ -46,7 +46,8 @@ struct Solver::Impl {
     Stopwatch stopwatch;
     check_options(options, rows, matrix.has_value());
     const DeviceScope scope(device());
-    driver.emplace(device(), data(), std::move(map), options).strategy().take_setup_seconds();
+    driver = std::make_unique<Driver>(device(), data(), std::move(map), options);
+    driver->strategy().take_setup_seconds();
     setup_seconds = stopwatch.lap();
   }
 
@@ -179,6 +180,7 @@ std::vector<Result> Solver::solve_many(std::int64_t columns, std::span<const dou
   bool is_stopped = false;
   for (Count most = max_vectors; std::ssize(results) < columns;) {
     driver.prepare();
+    impl_->setup_seconds += driver.strategy().take_setup_seconds();
     const Count count = std::min({columns - std::ssize(results), most, Count{driver.columns_at_once()}});
     try {
       impl_->solve_columns(vectors, count, options, is_stopped, results);

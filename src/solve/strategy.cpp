@@ -101,7 +101,7 @@ void Strategy::prepare(Reuse reuse) {
   if (matrix_ != nullptr && std::exchange(version_, matrix_->version) != matrix_->version) {
     const bool goes_on = !std::exchange(needs_plan_, true) && reuse != Reuse::rebuild &&
                          kind_of(matrix_) == kind_ &&
-                         !(matrix_->diagonal.zero && attempt().precond == Preconditioner::amg);
+                         (!matrix_->diagonal.zero || attempt().precond != Preconditioner::amg);
     built_.follow_values(goes_on ? attempt().precond : Preconditioner::none, reuse);
     needs_plan_ = !goes_on || !settle();
   }

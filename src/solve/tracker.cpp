@@ -89,7 +89,7 @@ Count Tracker::next_batch() const {
   const auto longest = static_cast<double>(
       std::min(std::max(iterations() / 2, first_batch), iteration_limit(options_) - outcome_.iterations));
   // A long run's forecast is rough, and its iterations are cheap.
-  const double wanted = std::ceil(iterations_left()) + static_cast<double>(iterations() / 16);
+  const double wanted = std::ceil(iterations_left()) + std::floor(iterations() / 16.0);
   return static_cast<Count>(wanted < longest ? std::max(wanted, 1.0) : longest);
 }
 

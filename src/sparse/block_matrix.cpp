@@ -114,8 +114,10 @@ BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block) {
   const BlockRows from = csr.rows().plain;
   const Index nodes = csr.pattern.rows / block;
   const Count entries = csr.pattern.entries();
+  // There cannot be more blocks than entries.
   BlockMatrix matrix = {block,
-                        *collect_pattern(device, {nodes, nodes, entries, entries}, NodeColumns{from, block})};
+                        collect_pattern(device, {nodes, nodes, entries, entries}, NodeColumns{from, block})
+                            .value_or(BlockPattern())};
   matrix.values = Buffer<double>::zeros(device, matrix.pattern.entries() * block * block);
 
   const BlockRows to = matrix.rows().plain;

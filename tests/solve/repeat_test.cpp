@@ -92,7 +92,9 @@ TEST_P(Repeats, NewValuesMayCallForAnotherMethod) {
   Solver fixed(matrix, {.method = Method::cg});
   // Both solvers share the matrix, and follow it unasked.
   matrix.update_values(flow.values);
-  EXPECT_EQ(expect_solved(open, flow, b).method, Method::bicgstab);
+  const Solved followed = expect_solved(open, flow, b);
+  EXPECT_EQ(followed.method, Method::bicgstab);
+  EXPECT_GT(followed.seconds.solve, 0);
   for (int time = 0; time < 2; ++time) EXPECT_THAT([&] { solve(fixed, b); }, fails_with("not symmetric"));
   fixed.update_values(definite.values);
   expect_solved(fixed, definite, b);

@@ -19,6 +19,8 @@ struct Thresholds {
 constexpr Thresholds finest_thresholds = {0.12F, 0.42F};
 // Smoothing leaves coarse levels many faint couplings, and blurs the opposed ones.
 constexpr Thresholds coarse_thresholds = {0.25F, 0.15F};
+// A flow's coarse matrices have opposed entries for another reason.
+constexpr Thresholds flow_thresholds = {0.25F, 1};
 constexpr float stretched_threshold = 0.32F;
 
 // Each look at the undecided nodes stalls a GPU, and few graphs need fewer rounds than the first.
@@ -211,7 +213,11 @@ Aggregates aggregate(Device& device, const LevelView& level, bool is_finest) {
   {
     const Buffer<float> bar_buffer(device, level.a.nodes);
     float* bars = bar_buffer.data();
-    set_bars(device, level, is_finest ? finest_thresholds : coarse_thresholds, bars, filters.data());
+    set_bars(device, level,
+             is_finest            ? finest_thresholds
+             : level.is_symmetric ? coarse_thresholds
+                                  : flow_thresholds,
+             bars, filters.data());
     Index* labels = label_buffer.data();
     for_each(device, level.a.nodes,
              [=] HEADRACE_HD(Count node) { labels[node] = bars[node] < 0 ? left_out : unassigned; });

@@ -35,9 +35,13 @@ struct LevelView {
 
   HEADRACE_HD float strength_between(Index node, Index column) const {
     const NodeRows::Row row = a.row(node);
-    for (Index k = 0; k < row.length; ++k) {
+    const auto is_reached = [&](Count k) { return a.at(row, static_cast<Index>(k)).column >= column; };
+    const bool is_sorted = a.kind == NodeRows::Kind::block_rows;
+    for (auto k = static_cast<Index>(is_sorted ? first_where(0, row.length, is_reached) : 0); k < row.length;
+         ++k) {
       const NodeRows::Block block = a.at(row, k);
       if (block.column == column) return strength_in_row(node, block);
+      if (is_sorted) break;
     }
     return 0;
   }

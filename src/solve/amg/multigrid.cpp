@@ -106,9 +106,9 @@ Multigrid::Multigrid(const MatrixData& matrix, const Nodes& nodes, bool is_symme
   read_matrix([&](const FineMatrix& fine) {
     NearNull near_null = nodes.near_null(device, block_, reads_layout_ ? matrix.order.user_rows() : nullptr);
     has_vectors_ = near_null.count > 0;
-    hierarchy_.emplace(device, fine, std::move(near_null));
+    hierarchy_ = std::make_unique<Hierarchy>(device, fine, std::move(near_null));
   });
-  cycle_.emplace(device, *hierarchy_, 1);
+  cycle_ = std::make_unique<Cycle>(device, *hierarchy_, 1);
 }
 
 void Multigrid::refresh() {
@@ -124,11 +124,14 @@ bool Multigrid::has_drifted() const {
   const double scale = value_scale_;
   const double unit = 1 / input_scale_;
   const double heavy = heavy_diagonal_;
+  const Index* level_rows = level_rows_;
+  const int block = block_;
   const auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
     const double old = before[i] / scale;
     total.least.add(now[i] / old);
     total.most.add(now[i] / old);
-    r[i] = old < heavy ? unit * old : 0;
+    // Each unknown of a node gets a value of its own, so that no translation is missed.
+    r[i] = old < heavy ? unit * old * (1 - 0.8 * (user_row(level_rows, i) % block)) : 0;
   });
   if (!(growth.most.value <= most_growth_spread * growth.least.value)) return true;
 
@@ -140,12 +143,12 @@ bool Multigrid::has_drifted() const {
   matrix_.stored->multiply({z.data(), r, energies.data() + 1});
   const std::vector<double> seen = energies.to_host();
   const double share = std::copysign(1.0, output_scale_) * seen[1] / seen[0] / growth.most.value;
-  return !(share >= least_energy_share && share <= most_energy_share);
+  return std::isnan(share) || share < least_energy_share || share > most_energy_share;
 }
 
 void Multigrid::multiply(const Product& product) const {
   Device& device = matrix_.device();
-  if (!cycle_ || cycle_->count() < product.count) cycle_.emplace(device, *hierarchy_, product.count);
+  if (cycle_->count() < product.count) cycle_ = std::make_unique<Cycle>(device, *hierarchy_, product.count);
   const Count rows = matrix_.rows;
   stream(device, rows,
          Enter{{product, rows, level_rows_, hierarchy_->diagonal(), heavy_diagonal_, input_scale_},

@@ -1,7 +1,7 @@
 // Smoothed aggregation multigrid as a preconditioner of a Matrix.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "solve/amg/cycle.hpp"
 #include "solve/amg/nodes.hpp"
@@ -53,8 +53,8 @@ class Multigrid final : public Preconditioning {
   // What the levels multiply their values by, and the scales of the rows that they hold, times that.
   double value_scale_ = 1;
   Buffer<float> row_scales_;
-  std::optional<Hierarchy> hierarchy_;
-  mutable std::optional<Cycle> cycle_;
+  std::unique_ptr<Hierarchy> hierarchy_;
+  mutable std::unique_ptr<Cycle> cycle_;
 };
 
 }  // namespace headrace::amg

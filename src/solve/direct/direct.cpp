@@ -54,29 +54,28 @@ Factorisation::Factorisation(const MatrixData& matrix, Preconditioner kind)
 }
 
 bool Factorisation::fits(Count most_entries, double most_seconds) {
-  if (!fill_) return false;
+  if (fill_.lower.rows != matrix_.rows) return false;
   const double growth = kind_ == Preconditioner::lu ? lu_growth : 1;
   const auto most =
       static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth);
-  count_fill(*fill_, most);
-  return fill_->is_counted() && fill_->entries <= most && factor_seconds() <= most_seconds;
+  count_fill(fill_, most);
+  return fill_.is_counted() && fill_.entries <= most && factor_seconds() <= most_seconds;
 }
 
 double Factorisation::factor_seconds() const {
   return (kind_ == Preconditioner::lu ? lu_growth : 1) *
-         (seconds_per_multiplication * fill_.value().multiplications +
-          seconds_per_factor_entry * fill_.value().entries);
+         (seconds_per_multiplication * fill_.multiplications + seconds_per_factor_entry * fill_.entries);
 }
 
-double Factorisation::solve_seconds() const { return solve_seconds_per_entry * fill_.value().entries; }
+double Factorisation::solve_seconds() const { return solve_seconds_per_entry * fill_.entries; }
 
 void Factorisation::factor() {
   factors_.reset();
   const bool is_lu = kind_ == Preconditioner::lu;
-  require_host_memory((is_lu ? lu_growth : 1) * bytes_per_entry * fill_.value().entries, "the factors");
+  require_host_memory((is_lu ? lu_growth : 1) * bytes_per_entry * fill_.entries, "the factors");
   const HostMatrix a = copy_ && copied_version_ == matrix_.version ? std::move(*copy_) : download(matrix_);
   copy_.reset();
-  factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_.value());
+  factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_);
   if (factors_) return;
   throw InputError(
       is_lu ? "the matrix is singular, so it has no LU factors"

@@ -81,7 +81,8 @@ class Factorisation final : public Preconditioning {
   std::optional<HostMatrix> copy_;
   Count copied_version_;
   std::vector<Index> user_rows_;
-  std::optional<Fill> fill_;
+  // Empty where the matrix is too large to order.
+  Fill fill_;
   std::unique_ptr<Factors> factors_;
   std::unique_ptr<CgSteps> steps_;
 };

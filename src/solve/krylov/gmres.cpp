@@ -40,7 +40,7 @@ struct GmresScalars {
     }
     const double below = std::sqrt(sums[j + 1].squares.scaled);
     column[j] = std::hypot(last, below);
-    if (!(column[j] > 0 && std::isfinite(column[j]))) {
+    if (column[j] == 0 || !std::isfinite(column[j])) {
       course.stop = column[j] == 0 ? KrylovStop::stalled : KrylovStop::overflowed;
       return;
     }
