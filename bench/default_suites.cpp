@@ -67,7 +67,7 @@ std::vector<double> stiffened(const Problem& problem) {
     for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
       if (a.column_indices[k] == row) diagonal = k;
       if ((a.column_indices[k] - row) % problem.unknowns_per_node() != 0) continue;
-      const double more = 0.1 * shares[row] * shares[a.column_indices[k]] * std::min(a.values[k], 0.0);
+      const double more = 0.1 * (shares[row] * shares[a.column_indices[k]]) * std::min(a.values[k], 0.0);
       values[k] += more;
       added -= more;
     }
