@@ -210,6 +210,41 @@ TEST_P(Amg, RigidBodyModesHelpACubeAndRescueABeam) {
   }
 }
 
+// A mast of springs between the points of a lattice, clamped at one end. A spring resists all that is not a
+// rigid motion of its two nodes, each of which has three displacements and three rotations.
+HostCsr lattice_mast(int side, int height, Vector& points) {
+  const int strides[] = {1, side, side * side};
+  const int nodes = side * side * height;
+  std::vector<Triplet> triplets;
+  const auto add_spring = [&](double stiffness, const std::vector<std::pair<int, double>>& stretch) {
+    for (const auto& [row, left] : stretch) {
+      for (const auto& [column, right] : stretch) triplets.push_back({row, column, stiffness * left * right});
+    }
+  };
+  for (int node = 0; node < nodes; ++node) {
+    const int place[] = {node % side, node / side % side, node / side / side};
+    points.insert(points.end(), std::begin(place), std::end(place));
+    for (int axis = 0; axis < 3; ++axis) {
+      if (place[axis] + 1 == (axis == 2 ? height : side)) continue;
+      const int a = 6 * node, b = 6 * (node + strides[axis]), next = (axis + 1) % 3, last = (axis + 2) % 3;
+      add_spring(10, {{b + axis, 1}, {a + axis, -1}});
+      add_spring(1, {{b + next, 1}, {a + next, -1}, {a + 3 + last, -0.5}, {b + 3 + last, -0.5}});
+      add_spring(1, {{b + last, 1}, {a + last, -1}, {a + 3 + next, 0.5}, {b + 3 + next, 0.5}});
+      for (int turn = 3; turn < 6; ++turn) add_spring(0.1, {{b + turn, 1}, {a + turn, -1}});
+    }
+  }
+  return plus_diagonal(from_triplets(6 * nodes, 6 * nodes, triplets), Vector(6 * side * side, 10));
+}
+
+TEST_P(Amg, RigidBodyModesHelpAFrame) {
+  Vector points;
+  const HostCsr a = lattice_mast(5, 30, points);
+  const Vector b = reference_product(a, random_vector(a.rows));
+  const Solved without = solve_with(a, b, {});
+  EXPECT_THAT(without.precond_detail, HasSubstr("6 unknowns a node"));
+  EXPECT_LT(2 * solve_with(a, b, {.coordinates = points}).iterations, without.iterations);
+}
+
 TEST_P(Amg, SaysWhenCoordinatesAreOfNoUse) {
   const HostCsr a = with_node_blocks(irregular_mesh(20), 2);
   const Vector b = random_vector(a.rows);
