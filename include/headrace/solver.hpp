@@ -28,11 +28,10 @@ enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom }
 // What Solver::update_values does with the preconditioner. One that is not rebuilt, and turns out to need far
 // more iterations, is rebuilt during the solve. None of them affects the answer's accuracy.
 enum class Reuse {
-  automatic,  // keep a multigrid while the values stay near a multiple of those that it has, and otherwise
-              // refresh
-  refresh,  // recompute its values, and keep multigrid's aggregates and interpolation, or a factor's ordering
-  keep,     // leave it as it is, for values that changed little or by a common factor
-  rebuild   // choose and build it anew
+  automatic,  // keep a multigrid while the values stay near a multiple of its own, and otherwise refresh
+  refresh,    // recompute its values, with multigrid's old interpolation or a factor's old ordering
+  keep,       // leave it as it is, for values that changed little or by a common factor
+  rebuild     // choose and build it anew
 };
 
 // With r = b - A x, and D = |diag A| or the row's largest entry where that is zero:
@@ -61,8 +60,9 @@ struct SolverOptions {
   // Takes the place of `precond`. It must be symmetric and definite for cg, and positive too for minres.
   std::shared_ptr<const Operator> custom_precond;
 
-  // The rest helps multigrid on systems such as elasticity. The arrays are in host or device memory, and are
-  // copied. How many consecutive unknowns belong to one mesh node, up to 8; 0 to detect it.
+  // The rest helps multigrid, as on elasticity. Its arrays, on the host or the device, are copied.
+
+  // How many consecutive unknowns belong to one mesh node, up to 8; 0 to detect it.
   int block_size = 0;
   // `dimensions` numbers for each node in turn, or for each unknown. They give the rigid-body modes where a
   // node has as many unknowns as dimensions, or 6 in three; other nodes have no use for them.
@@ -150,8 +150,7 @@ class Solver {
   Result solve(std::span<const double> b, std::span<double> x, const SolveOptions& options = {});
 
   // The same for `columns` right-hand sides, stored one after another in b and in x. With cg, up to 8 at a
-  // time
-  // share each pass over the matrix. A monitor sees the slowest of them, and stops them all.
+  // time share each pass over the matrix. A monitor sees the slowest of them, and stops them all.
   std::vector<Result> solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,
                                  const SolveOptions& options = {});
 

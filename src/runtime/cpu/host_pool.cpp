@@ -11,7 +11,7 @@ namespace {
 
 // malloc reuses smaller blocks by itself, and AddressSanitizer has to see each block come and go.
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t smallest_kept = 16 << 20;
+constexpr std::size_t smallest_kept = 4 << 20;
 #else
 constexpr std::size_t smallest_kept = 128 << 10;
 #endif
