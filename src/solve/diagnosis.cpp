@@ -116,8 +116,6 @@ std::string inconsistency_of(const Outcome& outcome) {
 }
 
 std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& causes) {
-  // A singular but consistent system breaks down only once its residual is all rounding.
-  const bool is_at_floor = outcome.is_at_floor;
   switch (outcome.ending) {
     case Ending::converged:
       break;
@@ -134,15 +132,16 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
     case Ending::slow:
     case Ending::stalled:
     case Ending::stagnated:
-      if (is_at_floor || (outcome.ending == Ending::stagnated && outcome.reached < singular_residual))
+      if (outcome.is_at_floor || (outcome.ending == Ending::stagnated && outcome.reached < singular_residual))
         return {Status::stagnated, floor_advice(outcome)};
       return {Status::stagnated, fmt::format("the residual has stopped falling at {:.1e}: {}",
                                              outcome.reached, causes.singular())};
     case Ending::indefinite:
-      if (is_at_floor) return {Status::stagnated, floor_advice(outcome)};
+      // A singular but consistent system breaks down only once its residual is all rounding.
+      if (outcome.is_at_floor) return {Status::stagnated, floor_advice(outcome)};
       return {Status::breakdown, causes.indefinite(outcome.iterations + 1)};
     case Ending::diverged:
-      if (is_at_floor) return {Status::stagnated, floor_advice(outcome)};
+      if (outcome.is_at_floor) return {Status::stagnated, floor_advice(outcome)};
       return {Status::breakdown, "the residual grew without bound: " + causes.singular()};
     case Ending::overflowed:
       return {Status::breakdown,

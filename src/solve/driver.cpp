@@ -115,12 +115,11 @@ void Driver::solve(const SolveOptions& options, Column& column) {
 
   const double reached_if_consistent = outcome.reached;
   column.problem.exchange_b(std::move(*given_b));
-  const bool is_b_to_blame = outcome.ending == Ending::converged ||
-                             (outcome.is_trouble() && outcome.inconsistency.share > least_inconsistency);
   if (remeasure(system(), options, column)) {
     outcome.ending = Ending::converged;
-  } else if (is_b_to_blame &&
-             (outcome.ending == Ending::converged || outcome.reached > 2 * reached_if_consistent)) {
+  } else if (outcome.ending == Ending::converged ||
+             (outcome.is_trouble() && outcome.inconsistency.share > least_inconsistency &&
+              outcome.reached > 2 * reached_if_consistent)) {
     outcome.ending = Ending::inconsistent;
   }
   if (outcome.ending != Ending::inconsistent) outcome.inconsistency = {};

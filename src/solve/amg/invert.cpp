@@ -1,6 +1,5 @@
 // Gauss-Jordan elimination. It is apart from dense_inverse.cpp since nvcc cannot clone it for each vector
 // width.
-#include <algorithm>
 
 #include "runtime/cpu/vectorized.hpp"
 #include "solve/amg/dense_inverse.hpp"

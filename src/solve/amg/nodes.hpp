@@ -13,7 +13,7 @@ namespace headrace::amg {
 class Nodes {
  public:
   Nodes() = default;
-  // Copies what the options give. They have passed check_mesh_options.
+  // Copies what the options give. They have passed check_options.
   Nodes(Device& device, Count rows, const SolverOptions& options);
 
   bool has_coordinates() const { return !coordinates_.empty(); }

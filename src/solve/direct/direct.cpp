@@ -14,9 +14,10 @@ namespace {
 constexpr double seconds_per_multiplication = 1.35e-9;
 constexpr double seconds_per_factor_entry = 30e-9;
 constexpr double solve_seconds_per_entry = 3e-9;
-// LU has two factors, and pivoting fills them more.
-constexpr double lu_growth = 4;
 constexpr double bytes_per_entry = sizeof(double) + sizeof(Index);
+
+// LU has two factors, and pivoting fills them more.
+double growth_of(Preconditioner kind) { return kind == Preconditioner::lu ? 4 : 1; }
 
 HostMatrix download(const MatrixData& matrix) {
   const BlockMatrix csr =
@@ -55,7 +56,7 @@ Factorisation::Factorisation(const MatrixData& matrix, Preconditioner kind)
 
 bool Factorisation::fits(Count most_entries, double most_seconds) {
   if (fill_.lower.rows != matrix_.rows) return false;
-  const double growth = kind_ == Preconditioner::lu ? lu_growth : 1;
+  const double growth = growth_of(kind_);
   const auto most =
       static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth);
   count_fill(fill_, most);
@@ -63,7 +64,7 @@ bool Factorisation::fits(Count most_entries, double most_seconds) {
 }
 
 double Factorisation::factor_seconds() const {
-  return (kind_ == Preconditioner::lu ? lu_growth : 1) *
+  return growth_of(kind_) *
          (seconds_per_multiplication * fill_.multiplications + seconds_per_factor_entry * fill_.entries);
 }
 
@@ -72,7 +73,7 @@ double Factorisation::solve_seconds() const { return solve_seconds_per_entry * f
 void Factorisation::factor() {
   factors_.reset();
   const bool is_lu = kind_ == Preconditioner::lu;
-  require_host_memory((is_lu ? lu_growth : 1) * bytes_per_entry * fill_.entries, "the factors");
+  require_host_memory(growth_of(kind_) * bytes_per_entry * fill_.entries, "the factors");
   const HostMatrix a = copy_ && copied_version_ == matrix_.version ? std::move(*copy_) : download(matrix_);
   copy_.reset();
   factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_);

@@ -13,7 +13,7 @@
 
 namespace headrace::direct {
 
-// In the user's order, with 1 on the diagonal of an empty row.
+// In the user's order, with a value of typical size on the diagonal of an empty row.
 struct HostMatrix {
   Index rows = 0;
   std::vector<Index> offsets;
