@@ -122,7 +122,33 @@ HostCsr build_solid(std::int64_t side, std::int64_t length, RowRange range, int 
   return build_rows(range, 3 * free_nodes.size(), threads, row_length, make_row);
 }
 
+// A node's neighbours are the product of those along each axis, so their sums are products too.
+std::int64_t entries_before(std::int64_t side, std::int64_t length, std::int64_t row) {
+  std::int64_t node = row / 3;
+  std::int64_t before = 3 * (row % 3);
+  std::int64_t layer_entries = 9;
+  for (const std::int64_t width : {side + 1, side + 1, length}) {
+    const auto neighbours_before = [&](std::int64_t place) {
+      return 3 * place - (place > 0) - (place == width);
+    };
+    const std::int64_t place = node % width;
+    before = neighbours_before(place) * layer_entries +
+             (neighbours_before(place + 1) - neighbours_before(place)) * before;
+    layer_entries *= neighbours_before(width);
+    node /= width;
+  }
+  return node > 0 ? layer_entries : before;
+}
+
 }  // namespace
+
+std::int64_t solid_entries_before(std::int64_t side, std::int64_t row) {
+  return entries_before(side, side, row);
+}
+
+std::int64_t beam_entries_before(std::int64_t side, std::int64_t row) {
+  return entries_before(side, beam_slenderness * side, row);
+}
 
 HostCsr elasticity3d(std::int64_t side, RowRange range, int threads) {
   return build_solid(side, side, range, threads);

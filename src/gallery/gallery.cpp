@@ -9,7 +9,9 @@
 #include <fmt/ranges.h>
 
 #include "base/memory_limit.hpp"
+#include "base/row_cuts.hpp"
 #include "base/threads.hpp"
+#include "gallery/gallery_part.hpp"
 #include "gallery/problems.hpp"
 #include "headrace/error.hpp"
 
@@ -19,7 +21,7 @@ namespace {
 struct Problem {
   std::string_view name;
   double (*rows)(double side);  // in floating point, which no side overflows
-  int longest_row;
+  std::int64_t (*entries_before)(std::int64_t side, std::int64_t row);
   HostCsr (*build)(std::int64_t side, gallery::RowRange range, int threads);
 };
 
@@ -29,12 +31,12 @@ double free_displacements(double side) { return 3 * side * square(side + 1); }
 double beam_displacements(double side) { return gallery::beam_slenderness * free_displacements(side); }
 
 constexpr std::array problems = {
-    Problem{"poisson2d", square, 5, gallery::poisson2d},
-    Problem{"poisson3d", cube, 7, gallery::poisson3d},
-    Problem{"diffusion3d", cube, 7, gallery::diffusion3d},
-    Problem{"elasticity3d", free_displacements, 81, gallery::elasticity3d},
-    Problem{"beam3d", beam_displacements, 81, gallery::beam3d},
-    Problem{"convection3d", cube, 7, gallery::convection3d},
+    Problem{"poisson2d", square, gallery::square_entries_before, gallery::poisson2d},
+    Problem{"poisson3d", cube, gallery::cube_entries_before, gallery::poisson3d},
+    Problem{"diffusion3d", cube, gallery::cube_entries_before, gallery::diffusion3d},
+    Problem{"elasticity3d", free_displacements, gallery::solid_entries_before, gallery::elasticity3d},
+    Problem{"beam3d", beam_displacements, gallery::beam_entries_before, gallery::beam3d},
+    Problem{"convection3d", cube, gallery::cube_entries_before, gallery::convection3d},
 };
 
 const Problem& find_problem(std::string_view name) {
@@ -73,6 +75,10 @@ std::optional<GallerySpec> parse_gallery_spec(std::string_view text) {
 }
 
 HostCsr gallery_matrix(std::string_view name, std::int64_t side, int threads) {
+  return gallery_part(name, side, 0, 1, 0, threads);
+}
+
+HostCsr gallery_part(std::string_view name, std::int64_t side, int part, int parts, int block, int threads) {
   const Problem& problem = find_problem(name);
   const std::string label = fmt::format("gallery:{}:{}", name, side);
   if (side < 1) throw InputError(fmt::format("{}: the side must be at least 1", label));
@@ -81,9 +87,15 @@ HostCsr gallery_matrix(std::string_view name, std::int64_t side, int threads) {
     throw InputError(fmt::format("{}: the side is too large: it gives {:.3g} rows, and the limit is {}",
                                  label, rows, max_dimension));
   }
-  constexpr std::size_t entry_bytes = sizeof(std::int32_t) + sizeof(double);
-  require_host_memory(rows * (sizeof(std::int64_t) + problem.longest_row * entry_bytes), label);
-  return problem.build(side, {0, static_cast<std::int64_t>(rows)}, resolve_threads(threads));
+  const auto size = static_cast<std::int64_t>(rows);
+  const auto entries_before = [&](std::int64_t row) { return problem.entries_before(side, row); };
+  const auto cuts = balanced_cuts(size, parts, cut_step(size, parts, block), entries_before);
+  const gallery::RowRange range{cuts[part], cuts[part + 1]};
+
+  constexpr double entry_bytes = sizeof(std::int32_t) + sizeof(double);
+  const std::int64_t entries = entries_before(range.end) - entries_before(range.begin);
+  require_host_memory(entry_bytes * entries + sizeof(std::int64_t) * (range.end - range.begin), label);
+  return problem.build(side, range, resolve_threads(threads));
 }
 
 }  // namespace headrace

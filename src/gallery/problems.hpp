@@ -24,4 +24,10 @@ HostCsr convection3d(std::int64_t side, RowRange range, int threads);
 HostCsr elasticity3d(std::int64_t side, RowRange range, int threads);
 HostCsr beam3d(std::int64_t side, RowRange range, int threads);
 
+// The entries in the rows before `row`, in closed form, so that cutting a problem costs no pass over it.
+std::int64_t square_entries_before(std::int64_t side, std::int64_t row);
+std::int64_t cube_entries_before(std::int64_t side, std::int64_t row);
+std::int64_t solid_entries_before(std::int64_t side, std::int64_t row);
+std::int64_t beam_entries_before(std::int64_t side, std::int64_t row);
+
 }  // namespace headrace::gallery

@@ -59,9 +59,28 @@ HostCsr build_stencil(std::int64_t side, RowRange range, int threads, const Face
   return build_rows(range, strides[Axes - 1] * side, threads, row_length, make_row);
 }
 
+std::int64_t stencil_entries_before(int axes, std::int64_t side, std::int64_t cell) {
+  std::int64_t entries = (1 + 2 * axes) * cell;
+  // Along an axis, the first and the last `stride` cells of each period lack a neighbour.
+  for (std::int64_t axis = 0, stride = 1; axis < axes; ++axis, stride *= side) {
+    const std::int64_t period = stride * side, rest = cell % period;
+    entries -= cell / period * 2 * stride + std::min(rest, stride) +
+               std::max<std::int64_t>(rest + stride - period, 0);
+  }
+  return entries;
+}
+
 constexpr auto unit_weight = [](const Face& /*face*/) { return 1.0; };
 
 }  // namespace
+
+std::int64_t square_entries_before(std::int64_t side, std::int64_t row) {
+  return stencil_entries_before(2, side, row);
+}
+
+std::int64_t cube_entries_before(std::int64_t side, std::int64_t row) {
+  return stencil_entries_before(3, side, row);
+}
 
 HostCsr poisson2d(std::int64_t side, RowRange range, int threads) {
   return build_stencil<2>(side, range, threads, unit_weight);

@@ -1,1 +1,1 @@
-headrace_tests(gallery SOURCES gallery_test.cpp LINKS headrace_gallery)
+headrace_tests(gallery SOURCES gallery_part_test.cpp gallery_test.cpp LINKS headrace_gallery)
