@@ -36,6 +36,18 @@ class Assembler {
   // Takes a batch of entries; `sequence` is its place among the batches. Workers may call it at once.
   void add(std::int64_t sequence, int worker, std::span<const Entry> entries);
 
+  // Takes the entries that `produce(begin, end, emit)` gives through `emit(row, column, value)`, for each
+  // block of `count` items. An item gives at most one entry.
+  template <class Produce>
+  void add_items(std::int64_t first_sequence, std::int64_t count, const Produce& produce);
+
+  std::int64_t rows() const { return rows_; }
+  std::int64_t columns() const { return columns_; }
+
+  // For passing the entries on instead of finishing. Those of one row are in the order they came in.
+  std::vector<Pieces<Entry>::Piece> batches() const { return entries_.in_order(); }
+  void release() { entries_.release(); }
+
   // The first place that has both a stored entry and a mirror image.
   std::optional<Entry> find_mirror_clash() const;
 
@@ -53,15 +65,11 @@ class Assembler {
   Pieces<std::uint32_t> band_starts_;  // band_count_ + 1 for each batch
 };
 
-// The matrix whose entries `produce(begin, end, emit)` gives through `emit(row, column, value)`, for each
-// block of `count` items. An item gives at most one entry.
 template <class Produce>
-HostCsr assemble(std::int64_t rows, std::int64_t columns, std::int64_t count, int threads,
-                 const Produce& produce) {
-  Assembler assembler(rows, columns, threads);
+void Assembler::add_items(std::int64_t first_sequence, std::int64_t count, const Produce& produce) {
   const Blocks blocks{.size = count, .length = 1 << 15};
-  std::vector<HostArray<Entry>> batches(threads);
-  run_tasks(blocks.count(), threads, [&](std::int64_t block, int worker) {
+  std::vector<HostArray<Entry>> batches(threads_);
+  run_tasks(blocks.count(), threads_, [&](std::int64_t block, int worker) {
     HostArray<Entry>& batch = batches[worker];
     batch.resize(blocks.length);
     std::size_t size = 0;
@@ -69,9 +77,8 @@ HostCsr assemble(std::int64_t rows, std::int64_t columns, std::int64_t count, in
       if (value != 0)
         batch[size++] = {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value};
     });
-    assembler.add(block, worker, std::span(batch).first(size));
+    add(first_sequence + block, worker, std::span(batch).first(size));
   });
-  return assembler.finish();
 }
 
 }  // namespace headrace::io

@@ -49,10 +49,13 @@ HostDense to_dense(const HostCsr& matrix, int threads) {
 }
 
 HostCsr to_csr(const HostDense& dense, int threads) {
-  return assemble(dense.rows, dense.columns, std::ssize(dense.values), threads,
-                  [&](std::int64_t begin, std::int64_t end, const auto& emit) {
-                    for (auto i = begin; i < end; ++i) emit(i % dense.rows, i / dense.rows, dense.values[i]);
-                  });
+  Assembler assembler(dense.rows, dense.columns, threads);
+  assembler.add_items(0, std::ssize(dense.values),
+                      [&](std::int64_t begin, std::int64_t end, const auto& emit) {
+                        for (auto i = begin; i < end; ++i)
+                          emit(i % dense.rows, i / dense.rows, dense.values[i]);
+                      });
+  return assembler.finish();
 }
 
 }  // namespace headrace::io

@@ -8,6 +8,7 @@
 
 namespace headrace::io {
 
+// Where several readers share a file, always this reader's rows as a HostCsr.
 using Content = std::variant<HostCsr, HostDense>;
 
 // Vectors must be finite, and only the parser of a text can name the line of one that is not.

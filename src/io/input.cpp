@@ -2,6 +2,7 @@
 
 #include "base/threads.hpp"
 #include "io/archive_source.hpp"
+#include "io/collectives.hpp"
 #include "io/format_error.hpp"
 #include "io/gzip_source.hpp"
 
@@ -30,12 +31,15 @@ std::unique_ptr<Source> open_decompressor(Stream& stored) {
 
 }  // namespace
 
-Input::Input(const std::string& path, const ReadOptions& options)
+Input::Input(const std::string& path, const ReadOptions& options, const Readers& readers, int block)
     : options_(options),
+      readers_(readers),
+      block_(block),
       threads_(resolve_threads(options.threads)),
       file_(path),
       stored_(file_),
       decompressor_(open_decompressor(stored_)) {
+  expect_same_file(readers, {file_.size().value_or(0)});
   if (decompressor_) expanded_.emplace(*decompressor_);
 }
 

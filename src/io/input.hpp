@@ -1,17 +1,19 @@
-// One file being read: its content with any compression taken off, and the caller's options.
+// One file being read: its content with any compression taken off, the caller's options, and who else
+// reads it.
 #pragma once
 
 #include <memory>
 
 #include "headrace/io.hpp"
 #include "io/input_file.hpp"
+#include "io/shared_read.hpp"
 #include "io/stream.hpp"
 
 namespace headrace::io {
 
 class Input {
  public:
-  Input(const std::string& path, const ReadOptions& options);
+  Input(const std::string& path, const ReadOptions& options, const Readers& readers, int block);
 
   Stream& content() { return expanded_ ? *expanded_ : stored_; }
 
@@ -19,6 +21,9 @@ class Input {
   InputFile* seekable_file() { return file_.size() && !expanded_ ? &file_ : nullptr; }
 
   int threads() const { return threads_; }
+  const Readers& readers() const { return readers_; }
+  bool is_shared() const { return readers_.count > 1; }
+  int block() const { return block_; }  // as for cut_step
 
   // Only for the calling thread.
   void report_progress() const;
@@ -29,6 +34,8 @@ class Input {
 
  private:
   const ReadOptions& options_;
+  const Readers& readers_;
+  int block_;
   int threads_;
   InputFile file_;
   Stream stored_;

@@ -2,13 +2,17 @@
 // else, errors included, is kept out of that path's way.
 #include "io/matrix_market.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <ranges>
 #include <vector>
 
 #include "io/assembler.hpp"
+#include "io/collectives.hpp"
 #include "io/matrix_market_header.hpp"
 #include "io/pieces.hpp"
+#include "io/row_exchange.hpp"
 
 namespace headrace::io {
 namespace {
@@ -88,7 +92,8 @@ void parse_entries(TextReader& text, const MatrixMarketHeader& header,
 }
 
 HostCsr read_coordinates(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite,
-                         int threads) {
+                         const Input& input) {
+  const int threads = input.threads();
   Assembler assembler(header.rows, header.columns, threads);
   std::vector<HostArray<Entry>> batches(threads);
   std::atomic<bool> has_lower = false;
@@ -126,22 +131,32 @@ HostCsr read_coordinates(TextReader& text, const MatrixMarketHeader& header, Non
     return tally;
   });
 
-  if (const auto clash = has_lower && has_upper ? assembler.find_mirror_clash() : std::nullopt) {
+  const bool has_both_triangles = std::ranges::min(add_up(input.readers(), {has_lower, has_upper})) > 0;
+  return finish_own_rows(assembler, input, [&](const Assembler& own, std::int64_t first_row) {
+    const auto clash = has_both_triangles ? own.find_mirror_clash() : std::nullopt;
+    if (!clash) return;
     refuse(
         "the banner declares a symmetry, but both ({0}, {1}) and ({1}, {0}) are stored, and mirroring would "
         "count them twice; store one triangle, or declare the matrix 'general'",
-        clash->row + 1, clash->column() + 1);
-  }
-  return assembler.finish();
+        first_row + clash->row + 1, clash->column() + 1);
+  });
 }
 
-// `stored` is the lower triangle, column after column. A skew-symmetric file leaves the diagonal out.
+// An array goes column after column. With a symmetry it has the lower triangle, and if skew no diagonal.
+std::int64_t first_stored_row(const MatrixMarketHeader& header, std::int64_t column) {
+  return header.symmetry == Symmetry::general ? 0 : column + (header.symmetry == Symmetry::skew ? 1 : 0);
+}
+
+std::int64_t values_before(const MatrixMarketHeader& header, std::int64_t column) {
+  if (header.symmetry == Symmetry::general) return column * header.rows;
+  return column * (header.rows - first_stored_row(header, 0)) - column * (column - 1) / 2;
+}
+
 HostDense mirror_triangle(const HostArray<double>& stored, const MatrixMarketHeader& header, int threads) {
   const std::int64_t size = header.rows;
-  const std::int64_t gap = header.symmetry == Symmetry::skew ? 1 : 0;
   const auto lower = [&](std::int64_t row, std::int64_t column) {
-    if (row < column + gap) return 0.0;
-    return stored[column * (size - gap) - column * (column - 1) / 2 + (row - column - gap)];
+    const std::int64_t place = row - first_stored_row(header, column);
+    return place < 0 ? 0.0 : stored[values_before(header, column) + place];
   };
   HostDense dense = allocate_dense(size, size);
   run_blocks({.size = size, .length = 64}, threads, [&](std::int64_t begin, std::int64_t end) {
@@ -154,7 +169,36 @@ HostDense mirror_triangle(const HostArray<double>& stored, const MatrixMarketHea
   return dense;
 }
 
-HostDense read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite, int threads) {
+// A value's place is known only once all readers have counted theirs.
+HostCsr own_rows_of_array(Pieces<double>& values, const TextReader& text, const MatrixMarketHeader& header,
+                          const Input& input) {
+  Assembler assembler(header.rows, header.columns, input.threads());
+  const auto pieces = values.in_order();
+  run_tasks(std::ssize(pieces), input.threads(), [&](std::int64_t piece, int worker) {
+    const std::int64_t first = text.records_before(pieces[piece].sequence);
+    const auto ends_before = [&](std::int32_t column) { return values_before(header, column + 1) <= first; };
+    const auto columns = std::views::iota(0, static_cast<std::int32_t>(header.columns));
+    std::int32_t column = *std::ranges::partition_point(columns, ends_before);
+    std::int64_t row = first_stored_row(header, column) + first - values_before(header, column);
+    std::vector<Entry> batch;
+    for (const double value : pieces[piece].items) {
+      if (row == header.rows) row = first_stored_row(header, ++column);
+      const Entry entry{static_cast<std::int32_t>(row++), column, value};
+      if (value == 0) continue;
+      batch.push_back(entry);
+      if (header.symmetry != Symmetry::general && entry.row != column) {
+        batch.push_back(entry.mirror_image(header.mirror_sign()));
+      }
+    }
+    assembler.add(pieces[piece].sequence, worker, batch);
+  });
+  values.release();
+  return finish_own_rows(assembler, input);
+}
+
+Content read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite,
+                   const Input& input) {
+  const int threads = input.threads();
   Pieces<double> pieces(threads);
   parse_entries(text, header, [&](const Chunk& chunk) {
     std::vector<double> values;
@@ -168,7 +212,9 @@ HostDense read_array(TextReader& text, const MatrixMarketHeader& header, NonFini
     pieces.add_copy(chunk.sequence, chunk.worker, values);
     return tally;
   });
-  if (header.symmetry == Symmetry::general) return {header.rows, header.columns, pieces.concatenate()};
+  if (input.is_shared()) return own_rows_of_array(pieces, text, header, input);
+  if (header.symmetry == Symmetry::general)
+    return HostDense{header.rows, header.columns, pieces.concatenate()};
   return mirror_triangle(pieces.concatenate(), header, threads);
 }
 
@@ -177,8 +223,8 @@ HostDense read_array(TextReader& text, const MatrixMarketHeader& header, NonFini
 Content read_matrix_market(Input& input, NonFinite non_finite) {
   TextReader text(input);
   const MatrixMarketHeader header = read_matrix_market_header(text);
-  if (header.is_array) return read_array(text, header, non_finite, input.threads());
-  return read_coordinates(text, header, non_finite, input.threads());
+  if (header.is_array) return read_array(text, header, non_finite, input);
+  return read_coordinates(text, header, non_finite, input);
 }
 
 }  // namespace headrace::io

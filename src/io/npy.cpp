@@ -9,10 +9,11 @@
 
 #include "base/format.hpp"
 #include "base/memory_limit.hpp"
-#include "io/dense_layouts.hpp"
+#include "io/collectives.hpp"
 #include "io/format_error.hpp"
 #include "io/limits.hpp"
 #include "io/numbers.hpp"
+#include "io/row_exchange.hpp"
 
 namespace headrace::io {
 namespace {
@@ -75,7 +76,7 @@ Header read_header(Stream& stream) {
 }
 
 // Holds the header's claim against the file's size, or else against memory, before anything is allocated.
-std::int64_t count_items(const Header& header, const Stream& stream, int stored_bytes, int item_bytes) {
+std::int64_t count_items(const Header& header, const Stream& stream, int stored_bytes, double kept_bytes) {
   if (std::ranges::count(header.shape, 0) > 0) return 0;
   double count = 1;
   for (const std::int64_t length : header.shape) count *= static_cast<double>(length);
@@ -83,7 +84,7 @@ std::int64_t count_items(const Header& header, const Stream& stream, int stored_
     refuse("the array is cut short: its header declares {:.0f} values, but only {} follow", count,
            *left / stored_bytes);
   }
-  require_host_memory(count * item_bytes, "the array that the header declares");
+  require_host_memory(count * kept_bytes, "the array that the header declares");
   return static_cast<std::int64_t>(count);
 }
 
@@ -100,15 +101,14 @@ Item convert(const char* bytes, bool is_big_endian) {
 }
 
 template <class Item, class Stored>
-HostArray<Item> read_items(const Header& header, Stream& stream, const Input& input) {
-  const std::int64_t count = count_items(header, stream, sizeof(Stored), sizeof(Item));
-  HostArray<Item> items(count);
+void read_run(std::span<Item> items, const Header& header, Stream& stream, const Input& input) {
+  const std::int64_t count = std::ssize(items);
   // Items that need no conversion are read in place, in blocks long enough for a source to share out.
   const bool is_as_stored = std::is_same_v<Item, Stored> && !header.is_big_endian;
   const std::int64_t block_items = is_as_stored ? 1 << 24 : 1 << 16;
   HostArray<char> bytes;
   for (std::int64_t begin = 0; begin < count; begin += block_items) {
-    const std::span<Item> block = std::span(items).subspan(begin, std::min(block_items, count - begin));
+    const std::span<Item> block = items.subspan(begin, std::min(block_items, count - begin));
     if (is_as_stored) {
       read_exactly(stream, {reinterpret_cast<char*>(block.data()), block.size_bytes()});
     } else {
@@ -120,7 +120,35 @@ HostArray<Item> read_items(const Header& header, Stream& stream, const Input& in
     }
     input.report_progress();
   }
-  return items;
+}
+
+// Other readers' shares are read too, since a checksum covers the whole array.
+void pass_over(std::int64_t bytes, Stream& stream, const Input& input) {
+  HostArray<char> block(std::min<std::int64_t>(bytes, 16 << 20));
+  for (; bytes > 0; bytes -= std::ssize(block)) {
+    read_exactly(stream, std::span(block).first(std::min(bytes, std::ssize(block))));
+    input.report_progress();
+  }
+}
+
+template <class Item, class Stored>
+NpyArray<Item> read_items(const Header& header, Stream& stream, const Input& input, const Readers& keepers) {
+  const std::int64_t count =
+      count_items(header, stream, sizeof(Stored), double{sizeof(Item)} / keepers.count);
+  if (count == 0) return {header.shape, header.is_fortran_order};
+  // In Fortran's order, a share of the blocks has a run for each place in a block.
+  const std::int64_t length = header.shape.size() == 3 ? header.shape[0] : count;
+  const std::int64_t runs = header.is_fortran_order ? count / length : 1, unit = count / length / runs;
+  const std::int64_t begin = share_begin(length, keepers.rank, keepers);
+  const std::int64_t end = share_begin(length, keepers.rank + 1, keepers);
+  const std::int64_t run_items = (end - begin) * unit;
+  HostArray<Item> items(runs * run_items);
+  for (std::int64_t run = 0; run < runs; ++run) {
+    pass_over(begin * unit * sizeof(Stored), stream, input);
+    read_run<Item, Stored>(std::span(items).subspan(run * run_items, run_items), header, stream, input);
+    pass_over((length - end) * unit * sizeof(Stored), stream, input);
+  }
+  return {header.shape, header.is_fortran_order, count, begin, std::move(items)};
 }
 
 template <class Item>
@@ -151,17 +179,17 @@ void expect_end(Stream& stream) {
 }  // namespace
 
 template <class Item>
-NpyArray<Item> read_npy_array(Stream& stream, const Input& input) {
+NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep) {
   const Header header = read_header(stream);
-  NpyArray<Item> array{header.shape, header.is_fortran_order,
-                       reader_for<Item>(header.type)(header, stream, input)};
+  NpyArray<Item> array =
+      reader_for<Item>(header.type)(header, stream, input, keep == Keep::share ? input.readers() : Readers{});
   expect_end(stream);
   return array;
 }
 
-template NpyArray<double> read_npy_array(Stream&, const Input&);
-template NpyArray<std::int32_t> read_npy_array(Stream&, const Input&);
-template NpyArray<std::int64_t> read_npy_array(Stream&, const Input&);
+template NpyArray<double> read_npy_array(Stream&, const Input&, Keep);
+template NpyArray<std::int32_t> read_npy_array(Stream&, const Input&, Keep);
+template NpyArray<std::int64_t> read_npy_array(Stream&, const Input&, Keep);
 
 std::string read_npy_string(Stream& stream) {
   const Header header = read_header(stream);
@@ -171,15 +199,25 @@ std::string read_npy_string(Stream& stream) {
   return text;
 }
 
-HostDense read_npy(Input& input) {
-  NpyArray<double> array = read_npy_array<double>(input.content(), input);
+Content read_npy(Input& input) {
+  NpyArray<double> array = read_npy_array<double>(input.content(), input, Keep::share);
   if (array.shape.empty() || array.shape.size() > 2) {
     refuse("the array has {} dimensions; it must have 1 or 2", array.shape.size());
   }
   const std::int64_t rows = array.shape[0];
   const std::int64_t columns = array.shape.size() == 2 ? array.shape[1] : 1;
-  check_shape(rows, columns, std::ssize(array.items));
-  if (array.is_fortran_order) return {rows, columns, std::move(array.items)};
+  check_shape(rows, columns, array.count);
+  if (input.is_shared()) {
+    const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
+      for (auto i = begin; i < end; ++i) {
+        const std::int64_t item = array.first + i;
+        emit(array.is_fortran_order ? item % rows : item / columns,
+             array.is_fortran_order ? item / rows : item % columns, array.items[i]);
+      }
+    };
+    return assemble_own_rows(rows, columns, std::ssize(array.items), input, produce);
+  }
+  if (array.is_fortran_order) return HostDense{rows, columns, std::move(array.items)};
   return from_row_major(rows, columns, std::move(array.items), input.threads());
 }
 

@@ -5,30 +5,37 @@
 #include <string>
 #include <vector>
 
-#include "headrace/dense.hpp"
+#include "io/dense_layouts.hpp"
 #include "io/input.hpp"
 
 namespace headrace::io {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
+// How much of an array each of several readers keeps.
+enum class Keep { all, share };
+
+// A share is a run of the items. Of three dimensions it is a run of the first, the blocks of a bsr matrix,
+// laid out like an array of only those.
 template <class Item>
 struct NpyArray {
   std::vector<std::int64_t> shape;
   bool is_fortran_order = false;
+  std::int64_t count = 0;  // of the whole array's items
+  std::int64_t first = 0;  // the first item or block that is kept
   HostArray<Item> items;
 };
 
 // Reads an array of any real type as doubles, or one of any integer type as std::int32_t or std::int64_t.
 // `stream` is the input's content or a member of it.
 template <class Item>
-NpyArray<Item> read_npy_array(Stream& stream, const Input& input);
+NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep);
 
 // Reads an array that is one short ASCII string.
 std::string read_npy_string(Stream& stream);
 
 // Reads a whole file of one or two dimensions.
-HostDense read_npy(Input& input);
+Content read_npy(Input& input);
 
 // What goes before the values of `vectors` as they lie in memory. One vector gets one dimension.
 std::string npy_header(const HostDense& vectors);

@@ -1,5 +1,6 @@
 // The arrays are read straight into the types that HostCsr has, so a CSR matrix that is already normalised
-// is only checked. Everything else goes through the assembler.
+// is only checked. Everything else goes through the assembler. So does a file with several readers, each of
+// which has an even share of the values and their indices.
 #include "io/npz.hpp"
 
 #include <algorithm>
@@ -7,10 +8,10 @@
 #include <utility>
 
 #include "io/archive_source.hpp"
-#include "io/assembler.hpp"
 #include "io/format_error.hpp"
 #include "io/limits.hpp"
 #include "io/npy.hpp"
+#include "io/row_exchange.hpp"
 #include "io/stored_zip.hpp"
 
 namespace headrace::io {
@@ -27,13 +28,13 @@ struct Members {
 void read_member(std::string_view name, Source& source, const Input& input, Members& members) try {
   Stream stream(source);
   if (name == "format.npy") members.format = read_npy_string(stream);
-  if (name == "data.npy") members.data = read_npy_array<double>(stream, input);
-  if (name == "indices.npy") members.indices = read_npy_array<std::int32_t>(stream, input);
-  if (name == "row.npy") members.row = read_npy_array<std::int32_t>(stream, input);
-  if (name == "col.npy") members.col = read_npy_array<std::int32_t>(stream, input);
-  if (name == "shape.npy") members.shape = read_npy_array<std::int64_t>(stream, input);
-  if (name == "indptr.npy") members.indptr = read_npy_array<std::int64_t>(stream, input);
-  if (name == "offsets.npy") members.offsets = read_npy_array<std::int64_t>(stream, input);
+  if (name == "data.npy") members.data = read_npy_array<double>(stream, input, Keep::share);
+  if (name == "indices.npy") members.indices = read_npy_array<std::int32_t>(stream, input, Keep::share);
+  if (name == "row.npy") members.row = read_npy_array<std::int32_t>(stream, input, Keep::share);
+  if (name == "col.npy") members.col = read_npy_array<std::int32_t>(stream, input, Keep::share);
+  if (name == "shape.npy") members.shape = read_npy_array<std::int64_t>(stream, input, Keep::all);
+  if (name == "indptr.npy") members.indptr = read_npy_array<std::int64_t>(stream, input, Keep::all);
+  if (name == "offsets.npy") members.offsets = read_npy_array<std::int64_t>(stream, input, Keep::all);
 } catch (const FormatError& error) {
   refuse("{}: {}", name, error.what());
 }
@@ -74,17 +75,19 @@ void check_index(std::int64_t index, std::int64_t count, const char* name) {
 struct Compressed {
   HostArray<std::int64_t>& offsets;
   HostArray<std::int32_t>& indices;
+  std::int64_t first;  // the entry that `indices` starts with
 
   Compressed(Members& members, const NpyArray<double>& data, std::int64_t lines, int threads)
       : offsets(require(members.indptr, "indptr", 1).items),
-        indices(require(members.indices, "indices", 1).items) {
-    check_same_length("indices", std::ssize(indices), data);
+        indices(require(members.indices, "indices", 1).items),
+        first(data.first) {
+    check_same_length("indices", require(members.indices, "indices", 1).count, data);
     if (std::ssize(offsets) != lines + 1) {
       refuse("indptr.npy has length {}, and the shape needs {}", offsets.size(), lines + 1);
     }
-    if (offsets.front() != 0 || offsets.back() > std::ssize(indices)) {
+    if (offsets.front() != 0 || offsets.back() > data.shape[0]) {
       refuse("indptr.npy runs from {} to {}, but the entries from 0 to {}", offsets.front(), offsets.back(),
-             indices.size());
+             data.shape[0]);
     }
     run_blocks({lines}, threads, [&](std::int64_t begin, std::int64_t end) {
       for (auto line = begin; line < end; ++line) {
@@ -93,8 +96,14 @@ struct Compressed {
     });
   }
 
-  // Moves `line` on to the one that holds `entry`. A search, since most lines may be empty.
-  void advance(std::int64_t& line, std::int64_t entry) const {
+  // The arrays may go on past the last line.
+  std::int64_t used_entries() const {
+    return std::clamp<std::int64_t>(offsets.back() - first, 0, std::ssize(indices));
+  }
+
+  // Moves `line` on to the one that holds indices[place]. A search, since most lines may be empty.
+  void advance(std::int64_t& line, std::int64_t place) const {
+    const std::int64_t entry = first + place;
     if (entry < offsets[line + 1]) return;
     ++line;
     if (entry >= offsets[line + 1]) line = std::ranges::upper_bound(offsets, entry) - offsets.begin() - 1;
@@ -122,11 +131,11 @@ bool is_normalised(const Compressed& csr, std::span<const double> values, Shape 
   return is_normal;
 }
 
-HostCsr from_csr_or_csc(Members& members, Shape shape, int threads) {
+HostCsr from_csr_or_csc(Members& members, Shape shape, const Input& input) {
   const bool by_rows = members.format == "csr";
   NpyArray<double>& data = require(members.data, "data", 1);
-  const Compressed arrays(members, data, by_rows ? shape.rows : shape.columns, threads);
-  if (by_rows && is_normalised(arrays, data.items, shape, threads)) {
+  const Compressed arrays(members, data, by_rows ? shape.rows : shape.columns, input.threads());
+  if (by_rows && !input.is_shared() && is_normalised(arrays, data.items, shape, input.threads())) {
     return {shape.rows, shape.columns, std::move(arrays.offsets), std::move(arrays.indices),
             std::move(data.items)};
   }
@@ -138,16 +147,17 @@ HostCsr from_csr_or_csc(Members& members, Shape shape, int threads) {
       emit(by_rows ? line : index, by_rows ? index : line, data.items[i]);
     }
   };
-  return assemble(shape.rows, shape.columns, arrays.offsets.back(), threads, produce);
+  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries(), input, produce);
 }
 
-HostCsr from_bsr(Members& members, Shape shape, int threads) {
+HostCsr from_bsr(Members& members, Shape shape, const Input& input) {
   const NpyArray<double>& data = require(members.data, "data", 3);
-  const std::int64_t blocks = data.shape[0], height = data.shape[1], width = data.shape[2];
+  const std::int64_t height = data.shape[1], width = data.shape[2];
   if (height == 0 || width == 0 || shape.rows % height != 0 || shape.columns % width != 0) {
     refuse("blocks of {} x {} do not tile {} x {}", height, width, shape.rows, shape.columns);
   }
-  const Compressed arrays(members, data, shape.rows / height, threads);
+  const Compressed arrays(members, data, shape.rows / height, input.threads());
+  const std::int64_t blocks = std::ssize(arrays.indices);
   const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
     for (std::int64_t item = begin, line = 0; item < end; ++item) {
       const std::int64_t block = item / width / height, i = item / width % height, j = item % width;
@@ -157,42 +167,43 @@ HostCsr from_bsr(Members& members, Shape shape, int threads) {
            data.items[data.is_fortran_order ? block + blocks * (i + height * j) : item]);
     }
   };
-  return assemble(shape.rows, shape.columns, arrays.offsets.back() * height * width, threads, produce);
+  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries() * height * width, input, produce);
 }
 
-HostCsr from_coo(Members& members, Shape shape, int threads) {
+HostCsr from_coo(Members& members, Shape shape, const Input& input) {
   const NpyArray<double>& data = require(members.data, "data", 1);
-  const auto& rows = require(members.row, "row", 1).items;
-  const auto& columns = require(members.col, "col", 1).items;
-  check_same_length("row", std::ssize(rows), data);
-  check_same_length("col", std::ssize(columns), data);
+  const auto& rows = require(members.row, "row", 1);
+  const auto& columns = require(members.col, "col", 1);
+  check_same_length("row", rows.count, data);
+  check_same_length("col", columns.count, data);
   const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
     for (auto i = begin; i < end; ++i) {
-      check_index(rows[i], shape.rows, "row");
-      check_index(columns[i], shape.columns, "col");
-      emit(rows[i], columns[i], data.items[i]);
+      check_index(rows.items[i], shape.rows, "row");
+      check_index(columns.items[i], shape.columns, "col");
+      emit(rows.items[i], columns.items[i], data.items[i]);
     }
   };
-  return assemble(shape.rows, shape.columns, std::ssize(rows), threads, produce);
+  return assemble_own_rows(shape.rows, shape.columns, std::ssize(data.items), input, produce);
 }
 
 // data[d][j] belongs to column j of diagonal d. What falls outside the matrix is padding.
-HostCsr from_dia(Members& members, Shape shape, int threads) {
+HostCsr from_dia(Members& members, Shape shape, const Input& input) {
   const NpyArray<double>& data = require(members.data, "data", 2);
   const auto& offsets = require(members.offsets, "offsets", 1).items;
   check_same_length("offsets", std::ssize(offsets), data);
   const std::int64_t diagonals = data.shape[0], length = data.shape[1];
   const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
-    for (auto item = begin; item < end; ++item) {
+    for (auto i = begin; i < end; ++i) {
+      const std::int64_t item = data.first + i;
       const std::int64_t diagonal = data.is_fortran_order ? item % diagonals : item / length;
       const std::int64_t column = data.is_fortran_order ? item / diagonals : item % length;
       const std::int64_t offset = offsets[diagonal];
       if (column < shape.columns && offset <= column && offset > column - shape.rows) {
-        emit(column - offset, column, data.items[item]);
+        emit(column - offset, column, data.items[i]);
       }
     }
   };
-  return assemble(shape.rows, shape.columns, std::ssize(data.items), threads, produce);
+  return assemble_own_rows(shape.rows, shape.columns, std::ssize(data.items), input, produce);
 }
 
 }  // namespace
@@ -208,13 +219,12 @@ HostCsr read_npz(Input& input) {
   const auto& lengths = require(members.shape, "shape", 1).items;
   if (lengths.size() != 2) refuse("the sparse array has {} dimensions, and must have 2", lengths.size());
   const Shape shape{lengths[0], lengths[1]};
-  check_shape(shape.rows, shape.columns, members.data ? std::ssize(members.data->items) : 0);
+  check_shape(shape.rows, shape.columns, members.data ? members.data->count : 0);
 
-  if (members.format == "csr" || members.format == "csc")
-    return from_csr_or_csc(members, shape, input.threads());
-  if (members.format == "bsr") return from_bsr(members, shape, input.threads());
-  if (members.format == "coo") return from_coo(members, shape, input.threads());
-  if (members.format == "dia") return from_dia(members, shape, input.threads());
+  if (members.format == "csr" || members.format == "csc") return from_csr_or_csc(members, shape, input);
+  if (members.format == "bsr") return from_bsr(members, shape, input);
+  if (members.format == "coo") return from_coo(members, shape, input);
+  if (members.format == "dia") return from_dia(members, shape, input);
   refuse("the sparse format is {}; Headrace reads csr, csc, coo, bsr and dia", excerpt(members.format));
 }
 

@@ -1,6 +1,7 @@
 // The way in: tell a file's format from its first bytes, hand it to that reader, and turn what comes back,
 // or what goes wrong, into what the caller asked for.
 #include <cmath>
+#include <filesystem>
 #include <new>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/plain_text.hpp"
+#include "io/shared_read.hpp"
 #include "io/stored_zip.hpp"
 
 namespace headrace {
@@ -55,9 +57,10 @@ HostDense as_vectors(Content content, int threads) {
 }
 
 template <class Convert>
-auto read_file(const std::string& path, const ReadOptions& options, Wanted wanted, const Convert& convert) {
+auto read_file(const std::string& path, const ReadOptions& options, Wanted wanted, const Convert& convert,
+               const Readers& readers = {}, int block = 0) {
   try {
-    Input input(path, options);
+    Input input(path, options, readers, block);
     Content content;
     try {
       content = read_content(input, wanted);
@@ -83,6 +86,18 @@ auto read_file(const std::string& path, const ReadOptions& options, Wanted wante
 
 HostCsr read_matrix(const std::string& path, const ReadOptions& options) {
   return io::read_file(path, options, io::Wanted::matrix, io::as_matrix);
+}
+
+HostCsr read_matrix_part(const std::string& path, const Readers& readers, int block,
+                         const ReadOptions& options) {
+  // Asked before opening, which would wait for a FIFO's writer. A missing file gets its usual error there.
+  if (std::error_code ignored; path == "-" || std::filesystem::is_other(path, ignored)) {
+    throw InputError(
+        fmt::format("{}: each rank opens the matrix itself, so it cannot come from a pipe or a device; give "
+                    "a regular file",
+                    io::input_name(path)));
+  }
+  return io::read_file(path, options, io::Wanted::matrix, io::as_matrix, readers, block);
 }
 
 HostDense read_vectors(const std::string& path, const ReadOptions& options) {

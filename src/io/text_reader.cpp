@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <limits>
 #include <map>
 #include <mutex>
 
 #include "base/format.hpp"
 #include "base/tasks.hpp"
+#include "io/collectives.hpp"
 #include "io/limits.hpp"
 
 namespace headrace::io {
@@ -43,14 +45,20 @@ std::string_view peek_line(Stream& stream, char newline) {
   }
 }
 
-// Hands out the chunks from the stream's position on, to any thread.
+// Hands out this reader's chunks from the stream's position on, to any thread.
 class ChunkFetcher {
  public:
   ChunkFetcher(Input& input, char newline)
       : file_(input.seekable_file()),
         stream_(input.content()),
         start_(stream_.position()),
-        newline_(newline) {}
+        newline_(newline),
+        readers_(input.readers()) {
+    if (file_ == nullptr) return;
+    const std::int64_t chunks = Blocks{file_->size().value_or(0) - start_, chunk_bytes}.count();
+    next_sequence_ = share_begin(chunks, readers_.rank, readers_);
+    if (input.is_shared()) end_sequence_ = share_begin(chunks, readers_.rank + 1, readers_);
+  }
 
   // Fills in `chunk`, whose text then lies in `buffer`. False at the end. The sequence number is set first,
   // so that a failure has its place in the file too.
@@ -68,6 +76,7 @@ class ChunkFetcher {
   // bytes, so it reads one byte before the range, and past it to the end of the last line.
   std::optional<std::size_t> fetch_from_file(Chunk& chunk, HostArray<char>& buffer) {
     chunk.sequence = next_sequence_++;
+    if (chunk.sequence >= end_sequence_) return std::nullopt;
     const std::size_t lead = chunk.sequence > 0 ? 1 : 0;
     const std::int64_t offset = start_ + chunk.sequence * chunk_bytes - lead;
     const auto extend = [&](std::size_t bytes) {
@@ -95,14 +104,16 @@ class ChunkFetcher {
 
   std::optional<std::size_t> fetch_from_stream(Chunk& chunk, HostArray<char>& buffer) {
     const std::scoped_lock lock(stream_mutex_);
-    chunk.sequence = next_sequence_++;
-    buffer.resize(chunk_bytes);
-    buffer.resize(stream_.read(buffer));
-    if (buffer.empty()) return std::nullopt;
-    const std::string_view rest_of_line = peek_line(stream_, newline_);
-    buffer.resize(buffer.size() + rest_of_line.size());
-    std::ranges::copy_backward(rest_of_line, buffer.end());
-    stream_.skip(rest_of_line.size());
+    do {
+      chunk.sequence = next_sequence_++;
+      buffer.resize(chunk_bytes);
+      buffer.resize(stream_.read(buffer));
+      if (buffer.empty()) return std::nullopt;
+      const std::string_view rest_of_line = peek_line(stream_, newline_);
+      buffer.resize(buffer.size() + rest_of_line.size());
+      std::ranges::copy_backward(rest_of_line, buffer.end());
+      stream_.skip(rest_of_line.size());
+    } while (chunk.sequence % readers_.count != readers_.rank);
     return 0;
   }
 
@@ -110,8 +121,10 @@ class ChunkFetcher {
   Stream& stream_;
   std::int64_t start_;
   char newline_;
+  const Readers& readers_;
   std::mutex stream_mutex_;
   std::atomic<std::int64_t> next_sequence_ = 0;
+  std::int64_t end_sequence_ = std::numeric_limits<std::int64_t>::max();
 };
 
 struct ChunkOutcome {
@@ -119,9 +132,43 @@ struct ChunkOutcome {
   std::exception_ptr failure;
 };
 
+using Outcomes = std::map<std::int64_t, ChunkOutcome>;
+
+// Adds the other readers' outcomes. A failure that is not the text's fault is thrown where it happened.
+void share_outcomes(Outcomes& outcomes, const Readers& readers) {
+  struct Report {
+    std::int64_t sequence;
+    ChunkTally tally;
+    std::int64_t error_line = 0;
+    std::size_t error_length = 0;
+  };
+  std::vector<Report> reports;
+  std::vector<char> causes;
+  for (const auto& [sequence, outcome] : outcomes) {
+    try {
+      if (outcome.failure) std::rethrow_exception(outcome.failure);
+      reports.push_back({sequence, outcome.tally});
+    } catch (const FormatError& error) {
+      const std::string_view cause = error.what();
+      reports.push_back({sequence, {}, error.line, cause.size()});
+      causes.insert(causes.end(), cause.begin(), cause.end());
+    }
+  }
+  causes = gather(readers, causes);
+  auto cause = causes.begin();
+  for (const Report& report : gather(readers, reports)) {
+    ChunkOutcome& outcome = outcomes[report.sequence];
+    outcome.tally = report.tally;
+    if (report.error_length == 0) continue;
+    outcome.failure =
+        std::make_exception_ptr(FormatError({cause, cause + report.error_length}, report.error_line));
+    cause += report.error_length;
+  }
+}
+
 // Goes through the outcomes as a serial reader would have met them. Every chunk before a failed one is there.
-std::int64_t count_records(const std::map<std::int64_t, ChunkOutcome>& outcomes, std::int64_t first_line,
-                           std::int64_t max_records) {
+std::int64_t count_records(const Outcomes& outcomes, std::int64_t first_line, std::int64_t max_records,
+                           std::map<std::int64_t, std::int64_t>& records_before) {
   ChunkTally total{.lines = first_line - 1};
   for (const auto& [sequence, outcome] : outcomes) {
     try {
@@ -130,6 +177,7 @@ std::int64_t count_records(const std::map<std::int64_t, ChunkOutcome>& outcomes,
       if (error.line > 0) error.line += total.lines;
       throw;
     }
+    records_before[sequence] = total.records;
     total.lines += outcome.tally.lines;
     total.records += outcome.tally.records;
     if (total.records > max_records) break;
@@ -167,7 +215,7 @@ std::int64_t TextReader::parse_rest(std::int64_t max_records,
                                     const std::function<ChunkTally(const Chunk&)>& parse) {
   ChunkFetcher fetcher(input_, newline_);
   std::mutex outcomes_mutex;
-  std::map<std::int64_t, ChunkOutcome> outcomes;
+  Outcomes outcomes;
   std::atomic<std::int64_t> records = 0;
   std::atomic<bool> has_failed = false;
 
@@ -185,12 +233,15 @@ std::int64_t TextReader::parse_rest(std::int64_t max_records,
       } catch (...) {
         outcome.failure = std::current_exception();
         has_failed = true;
+        // Damaged compressed data comes before the nonsense that another reader has parsed from it.
+        if (input_.is_shared() && input_.seekable_file() == nullptr && chunk.text.empty()) throw;
       }
       const std::scoped_lock lock(outcomes_mutex);
       outcomes.emplace(chunk.sequence, outcome);
     }
   });
-  return count_records(outcomes, line_number_, max_records);
+  if (input_.is_shared()) share_outcomes(outcomes, input_.readers());
+  return count_records(outcomes, line_number_, max_records, records_before_);
 }
 
 }  // namespace headrace::io

@@ -3,10 +3,13 @@
 // From a regular file, each thread fetches its own chunks. From a pipe or a decompressor, threads take turns
 // to fetch, and parse while another does. Either way a chunk is parsed while it is still in cache, and the
 // whole text is never in memory.
+//
+// Several readers of one file each parse a range of its chunks, or take turns at those of a decompressor.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -59,8 +62,12 @@ class TextReader {
   void next_line();
 
   // Parses from the current line to the end, and returns the count of records. It gives up once that passes
-  // `max_records`. Of several errors it throws the first in the file.
+  // `max_records`. Of several errors it throws the first in the file. Collective: the count and the
+  // errors are those of all readers.
   std::int64_t parse_rest(std::int64_t max_records, const std::function<ChunkTally(const Chunk&)>& parse);
+
+  // After parse_rest, the count of records before a chunk.
+  std::int64_t records_before(std::int64_t sequence) const { return records_before_.at(sequence); }
 
  private:
   void load_line();
@@ -70,6 +77,7 @@ class TextReader {
   std::string line_;
   std::size_t stored_length_ = 0;  // without a '\n' that the file's last line lacks
   std::int64_t line_number_ = 1;
+  std::map<std::int64_t, std::int64_t> records_before_;
 };
 
 }  // namespace headrace::io

@@ -4,5 +4,5 @@ find_package(ZLIB REQUIRED)
 headrace_tests(io
   SOURCES
     collections_test.cpp fixtures.cpp large_text_test.cpp matrix_market_test.cpp numpy_test.cpp
-    plain_text_test.cpp sources_test.cpp write_test.cpp
+    plain_text_test.cpp shared_read_test.cpp sources_test.cpp write_test.cpp
   LINKS headrace_io LibArchive::LibArchive ZLIB::ZLIB)

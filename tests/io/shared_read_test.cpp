@@ -1,0 +1,290 @@
+// Several readers of one file, each on a thread, against read_matrix.
+#include "io/shared_read.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <barrier>
+#include <random>
+#include <thread>
+
+#include <sys/stat.h>
+
+#include "io/fixtures.hpp"
+#include "io/limits.hpp"
+#include "io/numpy_files.hpp"
+#include "support/test_data.hpp"
+
+namespace headrace::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+struct AnotherReaderFailed {};
+
+// A reader for each path. Throws what the lowest failing one threw.
+std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block = 0) {
+  const int count = static_cast<int>(paths.size());
+  std::vector<HostCsr> parts(count);
+  std::vector<std::exception_ptr> failures(count);
+  std::vector<std::vector<HostArray<char>>> posted(count);
+  std::atomic<bool> has_failed = false;
+  bool must_stop = false;
+  std::barrier meeting(count, [&]() noexcept { must_stop = has_failed; });
+  const auto read = [&](int rank) {
+    const auto exchange = [&](std::vector<HostArray<char>> parcels) {
+      posted[rank] = std::move(parcels);
+      meeting.arrive_and_wait();
+      if (must_stop) throw AnotherReaderFailed();
+      std::vector<HostArray<char>> received(count);
+      for (int sender = 0; sender < count; ++sender) received[sender] = std::move(posted[sender].at(rank));
+      meeting.arrive_and_wait();
+      return received;
+    };
+    try {
+      parts[rank] = read_matrix_part(paths[rank], {rank, count, exchange}, block, {.threads = 1 + rank % 2});
+    } catch (const AnotherReaderFailed&) {
+      EXPECT_TRUE(has_failed);
+    } catch (...) {
+      failures[rank] = std::current_exception();
+      has_failed = true;
+    }
+    meeting.arrive_and_drop();
+  };
+  std::vector<std::thread> threads(count);
+  for (int rank = 0; rank < count; ++rank) threads[rank] = std::thread(read, rank);
+  for (std::thread& thread : threads) thread.join();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+  return parts;
+}
+
+HostCsr concatenate(const std::vector<HostCsr>& parts) {
+  HostCsr whole{.columns = parts[0].columns};
+  for (const HostCsr& part : parts) {
+    EXPECT_EQ(part.columns, whole.columns);
+    for (std::int64_t row = 1; row <= part.rows; ++row)
+      whole.row_offsets.push_back(whole.nonzeros() + part.row_offsets[row]);
+    whole.rows += part.rows;
+    whole.column_indices.insert(whole.column_indices.end(), part.column_indices.begin(),
+                                part.column_indices.end());
+    whole.values.insert(whole.values.end(), part.values.begin(), part.values.end());
+  }
+  return whole;
+}
+
+// Expects read_matrix's matrix or message from any count of readers. Returns the message, or "read".
+std::string compare_readers(const std::string& path, const std::vector<int>& counts = {1, 2, 3, 4, 8}) {
+  const auto attempt = [](const auto& read) -> std::pair<HostCsr, std::string> {
+    try {
+      return {read(), "read"};
+    } catch (const InputError& error) {
+      return {{}, error.what()};
+    }
+  };
+  const auto [whole, message] = attempt([&] { return read_matrix(path); });
+  for (const int count : counts) {
+    const auto [joined, shared_message] =
+        attempt([&] { return concatenate(read_parts(std::vector(count, path))); });
+    EXPECT_EQ(shared_message, message) << count << " readers";
+    EXPECT_TRUE(same_bits(joined, whole)) << count << " readers of " << path;
+  }
+  return message;
+}
+
+class SharedRead : public FileTest {
+ protected:
+  std::string compare(std::string_view bytes) const { return compare_readers(file(bytes)); }
+
+  // A fifth are zero, and the sum of the others depends on their order.
+  std::vector<double> values(int count) {
+    std::vector<double> all(count);
+    for (double& value : all) value = random_() % 5 == 0 ? 0 : std::normal_distribution<double>()(random_);
+    return all;
+  }
+
+  std::vector<std::int32_t> indices(int count, int limit) {
+    std::vector<std::int32_t> all(count);
+    for (std::int32_t& index : all) index = static_cast<std::int32_t>(random_() % limit);
+    return all;
+  }
+
+  std::vector<std::int32_t> offsets(int lines, int entries) {
+    std::vector<std::int32_t> all = indices(lines + 1, entries);
+    std::ranges::sort(all);
+    all.front() = 0;
+    return all;
+  }
+
+  // Below the diagonal of 200 rows, in random order and with many duplicates.
+  std::string entry_lines(int count) {
+    std::string text;
+    for (const double value : values(count)) {
+      const auto row = 2 + random_() % 199;
+      text += fmt::format("{} {} {}\n", row, 1 + random_() % (row - 1), value);
+    }
+    return text;
+  }
+
+ private:
+  std::seed_seq seed_{11};
+  std::mt19937 random_{seed_};
+};
+
+std::string coordinates(std::string_view symmetry, int size, int entries, const std::string& lines) {
+  return fmt::format("%%MatrixMarket matrix coordinate real {0}\n% note\n{1} {1} {2}\n{3}", symmetry, size,
+                     entries, lines);
+}
+
+TEST_F(SharedRead, SumsCoordinatesInTheOrderOfTheFile) {
+  const std::string lines = entry_lines(60'000);
+  for (const char* symmetry : {"general", "symmetric", "skew-symmetric"}) {
+    EXPECT_EQ(compare(coordinates(symmetry, 200, 60'000, lines)), "read");
+  }
+  std::string text = coordinates("symmetric", 200, 60'000, lines);
+  for (const char* method : {"gzip", "zstd"}) EXPECT_EQ(compare(compress(text, method)), "read");
+  std::ranges::replace(text, '\n', '\r');
+  text.pop_back();
+  EXPECT_EQ(compare(text), "read");
+}
+
+TEST_F(SharedRead, PlacesTheValuesOfAnArray) {
+  const std::map<std::string, int> counts = {
+      {"general\n300 170", 51'000}, {"symmetric\n300 300", 45'150}, {"skew-symmetric\n300 300", 44'850}};
+  for (const auto& [header, count] : counts) {
+    std::string text = "%%MatrixMarket matrix array real " + header;
+    for (const double value : values(count))
+      text += fmt::format("\n{}{}", value, value > 2 ? "\n% note" : "");
+    EXPECT_EQ(compare(text), "read");
+    EXPECT_EQ(compare(compress(text, "zstd")), "read");
+  }
+}
+
+TEST_F(SharedRead, LeavesPartsEmptyWhereRowsAreFew) {
+  EXPECT_EQ(compare(coordinates("general", 3, 2, "1 1 1\n3 2 5\n")), "read");
+  EXPECT_EQ(compare(coordinates("general", 5, 0, "")), "read");
+  EXPECT_EQ(compare(coordinates("general", 0, 0, "")), "read");
+  EXPECT_EQ(compare(npy("<f8", "3, 0", "")), "read");
+}
+
+TEST_F(SharedRead, NamesTheSameLineAndCause) {
+  const std::string lines = entry_lines(20'000);
+  const std::map<std::string, std::string> texts = {
+      {"line 3: the file has more entries", coordinates("general", 200, 39'999, lines + lines)},
+      {"it ends after 40000", coordinates("general", 200, 40'001, lines + lines)},
+      {"line 20004: the row index 201",
+       coordinates("general", 200, 40'002, lines + "201 1 1\n" + lines + "1 1 x\n")},
+      {"both (201, 202) and (202, 201)",
+       coordinates("symmetric", 203, 20'004, "202 201 1\n203 202 1\n" + lines + "201 202 1\n202 203 1\n")},
+      {"a line is longer",
+       coordinates("general", 200, 20'001, lines + std::string(io::max_line_bytes + 500'000, '1'))},
+      {"only 0 entries", coordinates("general", 2'000'000'000, 0, "")},
+  };
+  for (const auto& [cause, text] : texts) {
+    EXPECT_THAT(compare(text), HasSubstr(cause));
+    EXPECT_THAT(compare(compress(text, "zstd")), HasSubstr(cause));
+  }
+  EXPECT_THAT(compare_readers(path("missing")), HasSubstr("cannot open"));
+}
+
+TEST_F(SharedRead, BlamesDamageRatherThanWhatItDecodesTo) {
+  const std::string lines = entry_lines(12'000);
+  std::string bytes =
+      compress(coordinates("general", 200, 72'001, lines + "x\n" + entry_lines(60'000)), "gzip");
+  bytes[bytes.size() - 6] ^= 1;  // in the checksum
+  const std::string name = file(bytes);
+  for (const int count : {2, 3, 8})
+    EXPECT_THAT([&] { read_parts(std::vector(count, name)); }, fails_with("damaged"));
+}
+
+TEST_F(SharedRead, ReadsNpyInEitherOrder) {
+  for (const bool is_fortran : {false, true}) {
+    const std::string bytes = npy("<f8", "31, 17", bytes_of(values(31 * 17)), is_fortran);
+    EXPECT_EQ(compare(bytes), "read");
+    EXPECT_EQ(compare(compress(bytes, "xz")), "read");
+    EXPECT_THAT(compare(compress(bytes.substr(0, 3000), "bzip2")), HasSubstr("cut short"));
+  }
+  EXPECT_EQ(compare(ints(indices(50, 4))), "read");
+}
+
+TEST_F(SharedRead, ReadsEveryKindOfNpz) {
+  constexpr int rows = 60, columns = 45, count = 5000;
+  const auto check = [&](const char* format, Members members, const char* outcome = "read") {
+    SCOPED_TRACE(format);
+    members.insert({{"format.npy", npy("|S3", "", format)},
+                    {"shape.npy", longs({rows, columns})},
+                    {"data.npy", reals(values(count))}});
+    for (const std::string& bytes :
+         {savez(members), zip(members, "compression=deflate"), compress(savez(members), "gzip")}) {
+      EXPECT_THAT(compare(bytes), ::testing::EndsWith(outcome));
+    }
+  };
+  check("csr", {{"indptr.npy", ints(offsets(rows, count))}, {"indices.npy", ints(indices(count, columns))}});
+  check("csc",
+        {{"indptr.npy", ints(offsets(columns, count / 2))}, {"indices.npy", ints(indices(count, rows))}});
+  check("coo", {{"row.npy", ints(indices(count, rows))}, {"col.npy", ints(indices(count, columns))}});
+  for (const bool is_fortran : {false, true}) {
+    check("bsr", {{"indptr.npy", ints(offsets(rows / 2, 501))},
+                  {"indices.npy", ints(indices(501, columns / 3))},
+                  {"data.npy", npy("<f8", "501, 2, 3", bytes_of(values(501 * 6)), is_fortran)}});
+    check("dia", {{"offsets.npy", ints({-20, 0, 3, 0, 0})},
+                  {"data.npy", npy("<f8", "5, 47", bytes_of(values(5 * 47)), is_fortran)}});
+  }
+
+  std::vector<std::int32_t> flawed = indices(count, columns);
+  flawed[3000] = 77;
+  flawed[4900] = 88;
+  check("coo", {{"row.npy", ints(indices(count, rows))}, {"col.npy", ints(flawed)}},
+        "77 is out of range: 0 to 44");
+  check("csr",
+        {{"indptr.npy", ints(offsets(rows, count))}, {"indices.npy", ints(indices(count - 1, columns))}},
+        "has length 4999, but data.npy 5000");
+}
+
+TEST_F(SharedRead, BalancesEntriesThatCrowdIntoFewRows) {
+  // They lie unevenly in a few bins of the first histogram, which is then too coarse.
+  constexpr int size = 2'400'000, count = 600'000, block = 3;
+  std::vector<std::int32_t> rows(count), columns(count);
+  for (int i = 0; i < count; ++i) {
+    rows[i] = size / 2 + 300 + i % 900;
+    columns[i] = i;
+  }
+  const std::string name = file(savez({{"format.npy", npy("|S3", "", "coo")},
+                                       {"shape.npy", longs({size, size})},
+                                       {"row.npy", ints(rows)},
+                                       {"col.npy", ints(columns)},
+                                       {"data.npy", reals(std::vector(count, 1.0))}}));
+  for (const int readers : {2, 3, 4, 8}) {
+    const double share = static_cast<double>(size + count) / readers;
+    for (const HostCsr& part : read_parts(std::vector(readers, name), block)) {
+      EXPECT_NEAR(part.rows + part.nonzeros(), share, share / 100) << readers;
+      EXPECT_EQ(part.rows % block, 0);
+    }
+  }
+}
+
+TEST_F(SharedRead, RefusesWhatNotEveryReaderCanOpen) {
+  ASSERT_EQ(mkfifo(path("fifo").c_str(), 0600), 0);
+  for (const std::string& name : {std::string("-"), path("fifo")}) {
+    EXPECT_THAT([&] { read_parts({name, name}); }, fails_with("give a regular file"));
+  }
+}
+
+TEST_F(SharedRead, RefusesCopiesThatDiffer) {
+  std::filesystem::rename(file(coordinates("general", 3, 1, "1 1 1\n")), path("first"));
+  for (const std::string& other :
+       {coordinates("general", 3, 1, "1 1 1.5\n"), coordinates("general", 4, 1, "1 1 1\n")}) {
+    EXPECT_THAT([&] { read_parts({path("first"), file(other)}); },
+                fails_with("ranks 0 and 1 see different files"));
+  }
+}
+
+TEST_F(SharedRead, AgreesOnThePublicFiles) {
+  SKIP_WITHOUT_TEST_DATA();
+  const auto formats = test_data() / "matrix-market", matrices = test_data() / "matrices";
+  for (const ManifestRow& row : read_manifest(formats)) compare_readers(formats / row.at("file"));
+  for (const ManifestRow& row : read_manifest(matrices)) compare_readers(matrices / row.at("file"), {3});
+}
+
+}  // namespace
+}  // namespace headrace::testing
