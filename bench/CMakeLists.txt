@@ -22,3 +22,11 @@ headrace_configure(headrace-bench-hypre)
 target_compile_definitions(headrace-bench-hypre PRIVATE OMPI_SKIP_MPICXX)
 target_include_directories(headrace-bench-hypre SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
 target_link_libraries(headrace-bench-hypre PRIVATE headrace_io headrace_gallery MPI::MPI_CXX ${HYPRE_LIBRARY})
+
+add_executable(headrace-bench-links links.cpp)
+headrace_configure(headrace-bench-links)
+target_compile_definitions(headrace-bench-links PRIVATE OMPI_SKIP_MPICXX)
+target_link_libraries(headrace-bench-links PRIVATE headrace_base MPI::MPI_CXX)
+
+add_executable(headrace-bench-delay delay_line.cpp)
+headrace_configure(headrace-bench-delay)
