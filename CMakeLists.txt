@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(Headrace VERSION 0.1.0 LANGUAGES CXX)
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for wherever a toolkit is found")
+set(HEADRACE_MPI AUTO CACHE STRING "Build the solves across MPI ranks: ON, OFF or AUTO")
+set(HEADRACE_METIS AUTO CACHE STRING "Build the partition by METIS: ON, OFF or AUTO")
 option(HEADRACE_BUILD_CLI "Build the headrace command" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_BUILD_BENCH "Build the benchmark program" OFF)
@@ -15,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Cuda.cmake)
+include(cmake/Optional.cmake)
 include(cmake/Targets.cmake)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -25,6 +28,7 @@ add_subdirectory(src/io)
 add_subdirectory(src/gallery)
 add_subdirectory(src/runtime)
 add_subdirectory(src/sparse)
+add_subdirectory(src/distributed)
 add_subdirectory(src/solve)
 
 # Everything, for programs that do not mind linking what they do not use.

@@ -30,3 +30,12 @@ target_link_libraries(headrace-bench-links PRIVATE headrace_base MPI::MPI_CXX)
 
 add_executable(headrace-bench-delay delay_line.cpp)
 headrace_configure(headrace-bench-delay)
+
+if(HEADRACE_BUILD_TESTS AND HEADRACE_BUILD_CLI)
+  set(scaling ${PROJECT_SOURCE_DIR}/scripts/scaling)
+  add_test(NAME Scaling.Measures COMMAND ${scaling} --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --device cpu --parts 2
+    --side 16 --methods cg --repeat 1)
+  set_tests_properties(Scaling.Measures PROPERTIES PASS_REGULAR_EXPRESSION "Weak scaling.*\\| 2 \\| 20 \\| mpi \\|")
+  add_test(NAME Scaling.Forecasts COMMAND ${scaling} --forecast --bandwidth 2000)
+  set_tests_properties(Scaling.Forecasts PROPERTIES PASS_REGULAR_EXPRESSION "not measured.*\\| 512 \\| 4096 \\|")
+endif()

@@ -3,9 +3,9 @@
 #include <stdexcept>
 
 #include "cusparse_peer.hpp"
+#include "distributed/matrix_parts.hpp"
 #include "measure.hpp"
 #include "runtime/cuda/check.hpp"
-#include "sparse/matrix_data.hpp"
 #include "suites.hpp"
 #include "table.hpp"
 
@@ -32,7 +32,7 @@ ProductTimes time_product(const Context& gpu, const Problem& problem, const Devi
   const double user_order =
       median_seconds(gpu, products_per_batch, [&] { matrix.multiply(on.b_span(), on.x_span()); });
   check_product(problem, on.take_x(), std::string(to_string(layout)));
-  const MatrixData& data = data_of(matrix);
+  const MatrixData& data = parts_of(matrix).first();
   if (data.order.is_identity()) return {user_order, user_order, matrix};
 
   const Buffer<double> x(on.device, matrix.rows());

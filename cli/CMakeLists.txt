@@ -1,8 +1,12 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(headrace arguments.cpp console.cpp info.cpp job.cpp main.cpp multiply.cpp solve.cpp solve_report.cpp)
+add_executable(headrace arguments.cpp console.cpp info.cpp job.cpp launch.cpp main.cpp multiply.cpp row_shares.cpp
+  solve.cpp solve_inputs.cpp solve_report.cpp)
 headrace_configure(headrace)
 target_link_libraries(headrace PRIVATE Headrace::headrace CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(HEADRACE_WITH_MPI)
+  target_link_libraries(headrace PRIVATE Headrace::mpi)
+endif()
 # Nothing here is hot, and the header-only libraries take long to optimise.
 target_compile_options(headrace PRIVATE -O1)

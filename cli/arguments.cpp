@@ -65,7 +65,7 @@ void add_file(CLI::App& command, const std::string& flag, std::optional<std::str
 
 void add_common(CLI::App& command, CommonArguments& common) {
   command.add_option("--device", common.device, "Where to run (default: auto, the faster for the job)")
-      ->type_name("auto|cpu|cuda[:N]");
+      ->type_name("auto|cpu|cuda[:N,...]");
   add_number(command, "--threads", common.threads, 0, "CPU threads (default: all)");
   command.add_flag_callback(
       "--json", [&common] { common.json = true; }, "Print one JSON object and nothing else");
@@ -90,11 +90,20 @@ void add_layout(CLI::App& command, MatrixOptions& options) {
              {Layout::automatic, Layout::csr, Layout::ellr_t, Layout::packed}, "How the matrix is stored");
 }
 
-CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
+std::function<ExitStatus()> printing(const std::string& text) {
+  return [text] {
+    print_result(text);
+    return success;
+  };
+}
+
+CLI::App& add_solve(CLI::App& app, SolveArguments& arguments, CommonArguments& common) {
   CLI::App& command = add_command(app, "solve", "Solve A x = b", arguments.matrix,
                                   "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
                                   "  headrace solve stiffness.npz -b loads.npy --coords nodes.csv\n"
-                                  "  headrace solve gallery:poisson3d:100 --rtol 1e-10 --json");
+                                  "  headrace solve gallery:poisson3d:100 --rtol 1e-10 --json\n"
+                                  "  headrace solve gallery:poisson3d:400 --device cuda:0,1,2,3\n"
+                                  "  mpirun -n 8 headrace solve mesh.mtx --partition metis -o x.npy");
   SolveOptions& options = arguments.solve_options;
   add_file(command, "-b", arguments.b,
            "Right-hand sides, one a column (default: A times a fixed random vector)");
@@ -104,9 +113,10 @@ CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   add_number(command, "--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   add_number(command, "--max-iter", options.max_iterations, std::int64_t{0},
              "Iteration limit (default: 200000)");
-  add_choice(command, "--method", arguments.solver_options.method,
-             {Method::automatic, Method::cg, Method::minres, Method::gmres, Method::bicgstab},
-             "The iteration");
+  add_choice(
+      command, "--method", arguments.solver_options.method,
+      {Method::automatic, Method::cg, Method::pipelined_cg, Method::minres, Method::gmres, Method::bicgstab},
+      "The iteration");
   add_choice(command, "--precond", arguments.solver_options.precond,
              {Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi, Preconditioner::amg,
               Preconditioner::cholesky, Preconditioner::lu},
@@ -116,6 +126,11 @@ CLI::App& add_solve(CLI::App& app, SolveArguments& arguments) {
   add_file(command, "--coords", arguments.coordinates,
            "A point for each node, one a row, for elasticity's rigid-body modes");
   add_layout(command, arguments.matrix_options);
+  add_choice(command, "--partition", arguments.matrix_options.partition, {Partition::rows, Partition::metis},
+             "Which rows each device or rank works on");
+  add_choice(command, "--transport", common.transport,
+             {Transport::automatic, Transport::peer, Transport::nccl, Transport::mpi, Transport::staged},
+             "How their halos and sums travel");
   add_choice(command, "--stop", options.stop, {StopRule::both, StopRule::residual},
              "Whether rtol must also hold with each row divided by its diagonal");
   add_number(command, "--repeat", arguments.repeat, 1,
@@ -136,7 +151,7 @@ CLI::App& add_multiply(CLI::App& app, MultiplyArguments& arguments) {
 
 }  // namespace
 
-ExitStatus parse_and_run(int argc, const char* const* argv) {
+std::function<ExitStatus()> parse_command(const Launch& launch, int argc, const char* const* argv) {
   CLI::App app("Solves large sparse linear systems, on a GPU or the CPU.", "headrace");
   app.footer(
       "Examples:\n"
@@ -149,7 +164,7 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   SolveArguments solve_arguments;
   MultiplyArguments multiply_arguments;
   InfoArguments info_arguments;
-  CLI::App& solve = add_solve(app, solve_arguments);
+  CLI::App& solve = add_solve(app, solve_arguments, common);
   CLI::App& multiply = add_multiply(app, multiply_arguments);
   CLI::App& info =
       add_command(app, "info", "Describe a matrix", info_arguments.matrix, "  headrace info matrix.mtx.gz");
@@ -158,17 +173,17 @@ ExitStatus parse_and_run(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    print_result(app.help());
-    return success;
+    return printing(app.help());
   } catch (const CLI::CallForVersion& version_line) {
-    print_result(std::string(version_line.what()) + '\n');
-    return success;
+    return printing(std::string(version_line.what()) + '\n');
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
-  if (solve) return run_solve(common, solve_arguments);
-  if (multiply) return run_multiply(common, multiply_arguments);
-  if (info) return run_info(common, info_arguments);
+  if (solve) return [=, &launch] { return run_solve(launch, common, solve_arguments); };
+  // The other commands leave nothing for further ranks to do.
+  if ((multiply || info) && !launch.is_first()) return printing("");
+  if (multiply) return [=] { return run_multiply(common, multiply_arguments); };
+  if (info) return [=] { return run_info(common, info_arguments); };
   throw InputError("name a command: solve, multiply or info; see --help");
 }
 

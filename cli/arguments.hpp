@@ -5,7 +5,7 @@
 
 namespace headrace::cli {
 
-// Runs the command that the arguments name. Throws InputError where they make no sense.
-ExitStatus parse_and_run(int argc, const char* const* argv);
+// The command that the arguments name, ready to run. Throws InputError where they make no sense.
+std::function<ExitStatus()> parse_command(const Launch& launch, int argc, const char* const* argv);
 
 }  // namespace headrace::cli

@@ -7,6 +7,7 @@
 
 #include "headrace/matrix.hpp"
 #include "headrace/solver.hpp"
+#include "launch.hpp"
 
 namespace headrace::cli {
 
@@ -15,6 +16,7 @@ enum ExitStatus { success = 0, answer_is_no = 1, bad_input = 2, machine_failed =
 struct CommonArguments {
   std::string device = "auto";
   int threads = 0;
+  Transport transport = Transport::automatic;
   bool json = false;
   bool quiet = false;
 };
@@ -42,7 +44,7 @@ struct InfoArguments {
   std::string matrix;
 };
 
-ExitStatus run_solve(const CommonArguments& common, const SolveArguments& arguments);
+ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments);
 ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments);
 ExitStatus run_info(const CommonArguments& common, const InfoArguments& arguments);
 

@@ -18,11 +18,18 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view erase_line = "\r\033[K";
 
-void write_to_stderr(std::string_view text) noexcept { std::fwrite(text.data(), 1, text.size(), stderr); }
+bool is_silent = false;
+
+void write_to_stderr(std::string_view text) noexcept {
+  if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 }  // namespace
 
+void fall_silent() { is_silent = true; }
+
 void print_result(std::string_view text) {
+  if (is_silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw IoError(fmt::format("could not write to standard output: {}", std::strerror(errno)));
   }
@@ -41,7 +48,7 @@ void print_summary(std::string_view text, bool is_output_taken) {
 }
 
 void print_message(std::string_view text) noexcept {
-  std::fprintf(stderr, "headrace: %.*s\n", static_cast<int>(text.size()), text.data());
+  if (!is_silent) std::fprintf(stderr, "headrace: %.*s\n", static_cast<int>(text.size()), text.data());
 }
 
 std::string summary_line(std::string_view label, std::string_view value) {

@@ -12,6 +12,9 @@ namespace headrace::cli {
 
 using Json = nlohmann::ordered_json;
 
+// From here on this process prints nothing, as on every rank but the first.
+void fall_silent();
+
 // These throw IoError where the output cannot be written.
 void print_result(std::string_view text);
 void print_json(const Json& object);
@@ -36,6 +39,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
+  bool is_enabled() const { return is_enabled_; }
   void update(double fraction, std::string_view note = {});
 
  private:

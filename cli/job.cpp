@@ -6,16 +6,45 @@
 #include <fmt/format.h>
 
 #include "base/stopwatch.hpp"
+#include "base/threads.hpp"
 #include "console.hpp"
+#include "gallery/gallery_part.hpp"
+#include "io/shared_read.hpp"
+#include "runtime/spread.hpp"
 
 namespace headrace::cli {
 
-Job::Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs)
+namespace {
+
+Readers readers_of(Communicator& ranks) {
+  const auto exchange = [&ranks](std::vector<HostArray<char>> parcels) {
+    return ranks.trade(std::move(parcels));
+  };
+  return {ranks.rank(), ranks.size(), exchange};
+}
+
+}  // namespace
+
+Job::Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs,
+         const Launch* launch)
     : common_(common) {
-  if (std::ranges::count(inputs, std::optional<std::string>("-")) > 1) {
-    throw InputError("only one input can be -, standard input");
+  if (launch != nullptr && launch->has_ranks()) {
+    ranks_ =
+        spread_of(context_.emplace(launch->open(
+                      {.device = common.device, .threads = common.threads, .transport = common.transport})))
+            .ranks;
+  } else {
+    ranks_ = std::make_shared<Communicator>(open_cpu_device({.threads = 1}), nullptr);
   }
+  ranks_->together([&] {
+    if (std::ranges::count(inputs, std::optional<std::string>("-")) > 1)
+      throw InputError("only one input can be -, standard input");
+  });
   if (common.device != "auto") context(0);
+}
+
+int Job::threads() const {
+  return ranks_->is_alone() ? resolve_threads(common_.threads) : ranks_->device().threads();
 }
 
 void Job::check_output(const std::string& path,
@@ -33,13 +62,15 @@ void Job::check_output(const std::string& path,
   check_output_path(path);
 }
 
-HostCsr Job::read_matrix(const std::string& source) {
+HostCsr Job::read_matrix(const std::string& source, int block) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
   const auto spec = parse_gallery_spec(source);
+  const ReadOptions options = {threads(), [&](double done) { bar.update(done); }};
   HostCsr matrix =
-      spec ? gallery_matrix(spec->name, spec->side, common_.threads)
-           : headrace::read_matrix(source, {common_.threads, [&](double done) { bar.update(done); }});
+      spec ? gallery_part(spec->name, spec->side, ranks_->rank(), ranks_->size(), block, threads())
+      : ranks_->is_alone() ? headrace::read_matrix(source, options)
+                           : read_matrix_part(source, readers_of(*ranks_), block, options);
   read_seconds_ += stopwatch.lap();
   return matrix;
 }
@@ -47,7 +78,7 @@ HostCsr Job::read_matrix(const std::string& source) {
 HostDense Job::read_table(const std::string& path) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
-  HostDense table = headrace::read_vectors(path, {common_.threads, [&](double done) { bar.update(done); }});
+  HostDense table = headrace::read_vectors(path, {threads(), [&](double done) { bar.update(done); }});
   read_seconds_ += stopwatch.lap();
   return table;
 }
@@ -69,13 +100,15 @@ HostDense Job::read_vectors(const std::string& path, std::string_view name, std:
 }
 
 void Job::write_vectors(const std::string& path, const HostDense& vectors) const {
-  headrace::write_vectors(path, vectors, {.threads = common_.threads});
+  headrace::write_vectors(path, vectors, {.threads = threads()});
 }
 
 const Context& Job::context(double expected_traffic) {
   if (context_) return *context_;
-  return context_.emplace(ContextOptions{
-      .device = common_.device, .threads = common_.threads, .expected_traffic = expected_traffic});
+  return context_.emplace(ContextOptions{.device = common_.device,
+                                         .threads = common_.threads,
+                                         .expected_traffic = expected_traffic,
+                                         .transport = common_.transport});
 }
 
 std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }

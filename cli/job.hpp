@@ -7,19 +7,27 @@
 #include <string>
 
 #include "commands.hpp"
+#include "distributed/communicator.hpp"
 #include "headrace/headrace.hpp"
 
 namespace headrace::cli {
 
 class Job {
  public:
-  Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs);
+  // With a launch of several ranks it is their joint job, and this is collective.
+  Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs,
+      const Launch* launch = nullptr);
+
+  // Just this process, unless it is such a job.
+  Communicator& ranks() const { return *ranks_; }
+  int threads() const;
 
   // Refuses a path that cannot be written, or that is one of the files to keep.
   void check_output(const std::string& path, std::initializer_list<std::optional<std::string>> kept) const;
 
-  // From a file or the gallery.
-  HostCsr read_matrix(const std::string& source);
+  // From a file or the gallery. A rank gets its own rows, cut between nodes of `block` unknowns if that is
+  // known.
+  HostCsr read_matrix(const std::string& source, int block = 0);
   // `name` is the vector's, and `dimension` is "rows" or "columns".
   HostDense read_vectors(const std::string& path, std::string_view name, std::int64_t length,
                          std::string_view dimension);
@@ -34,6 +42,7 @@ class Job {
  private:
   const CommonArguments& common_;
   std::optional<Context> context_;
+  std::shared_ptr<Communicator> ranks_;
   double read_seconds_ = 0;
 };
 

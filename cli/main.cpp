@@ -35,8 +35,12 @@ int main(int argc, char** argv) {
   // Known even where the other arguments cannot be parsed.
   const bool wants_json =
       std::any_of(argv, argv + argc, [](std::string_view word) { return word == "--json"; });
+  const Launch launch;
+  if (!launch.is_first()) fall_silent();
   try {
-    return parse_and_run(argc, argv);
+    std::function<ExitStatus()> command;
+    launch.together([&] { command = parse_command(launch, argc, argv); });
+    return command();
   } catch (const headrace::InputError& error) {
     return fail(bad_input, error.what(), wants_json);
   } catch (const std::bad_alloc&) {

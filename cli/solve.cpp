@@ -1,82 +1,21 @@
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include "commands.hpp"
 #include "console.hpp"
 #include "job.hpp"
+#include "solve_inputs.hpp"
 #include "solve_report.hpp"
 
 namespace headrace::cli {
 namespace {
 
-struct Inputs {
-  HostCsr a;
-  HostDense b;
-  std::optional<HostDense> guess;
-  // Point by point.
-  std::vector<double> coordinates;
-  int dimensions = 3;
-  // x*, where b was made from it.
-  std::optional<HostArray<double>> known_solution;
-};
-
-// The standard fixes this generator's output, so x* is the same everywhere.
-HostArray<double> fixed_random_vector(std::int64_t size) {
-  std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): it must repeat
-  HostArray<double> vector(size);
-  for (double& value : vector) value = static_cast<double>(random() >> 11) * 0x1p-53;
-  return vector;
-}
-
-void read_coordinates(Job& job, const std::string& path, Inputs& inputs) {
-  const HostDense points = job.read_table(path);
-  if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
-    throw InputError(
-        fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "
-                    "y and z and nothing else",
-                    name_of(path), points.rows, points.columns));
-  }
-  inputs.dimensions = static_cast<int>(points.columns);
-  for (std::int64_t point = 0; point < points.rows; ++point) {
-    for (int axis = 0; axis < inputs.dimensions; ++axis)
-      inputs.coordinates.push_back(points.column(axis)[point]);
-  }
-}
-
-Inputs read_inputs(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
-  Inputs inputs = {.a = job.read_matrix(arguments.matrix)};
-  const HostCsr& a = inputs.a;
-  if (arguments.b) {
-    inputs.b = job.read_vectors(*arguments.b, "b", a.rows, "rows");
-  } else {
-    // Always on the CPU and in CSR, so that every device and layout is given the same b.
-    const Context cpu({.device = "cpu", .threads = common.threads});
-    const HostArray<double>& solution = inputs.known_solution.emplace(fixed_random_vector(a.columns));
-    inputs.b = {a.rows, 1, HostArray<double>(a.rows)};
-    blaming(arguments.matrix,
-            [&] { Matrix(cpu, a.view(), {.layout = Layout::csr}).multiply(solution, inputs.b.values); });
-    if (!std::ranges::all_of(inputs.b.values, [](double value) { return std::isfinite(value); })) {
-      throw InputError(name_of(arguments.matrix) +
-                       ": the default b = A x* overflows double precision; give -b");
-    }
-  }
-  if (arguments.guess) {
-    const HostDense& guess = inputs.guess.emplace(job.read_vectors(*arguments.guess, "x0", a.rows, "rows"));
-    if (guess.columns != 1 && guess.columns != inputs.b.columns) {
-      throw InputError(fmt::format("{}: x0 has {} columns, but b has {}", name_of(*arguments.guess),
-                                   guess.columns, inputs.b.columns));
-    }
-  }
-  if (arguments.coordinates) read_coordinates(job, *arguments.coordinates, inputs);
-  return inputs;
-}
-
 // A mesh of n points takes Jacobi's CG of the order of sqrt(n) iterations, each a pass over the matrix and
 // eleven over a vector. Multigrid takes as long as a fixed number of them.
-double expected_traffic(const Inputs& inputs, const SolveArguments& arguments) {
+double expected_traffic(const SolveInputs& inputs, const SolveArguments& arguments) {
   constexpr double multigrid_passes = 200;
   const Preconditioner precond = arguments.solver_options.precond;
   const bool is_diagonal = precond == Preconditioner::none || precond == Preconditioner::jacobi;
@@ -86,57 +25,79 @@ double expected_traffic(const Inputs& inputs, const SolveArguments& arguments) {
   return (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * passes * inputs.b.columns * arguments.repeat;
 }
 
-SolveReport solve_from_nothing(const Context& context, const Inputs& inputs, const SolveArguments& arguments,
-                               bool is_quiet, HostDense& x) {
-  SolveReport report = {Matrix(context, inputs.a.view(), arguments.matrix_options)};
+SolveReport solve_from_nothing(const Context& context, const SolveInputs& inputs,
+                               const SolveArguments& arguments, bool is_quiet, HostDense& x) {
+  MatrixOptions matrix_options = arguments.matrix_options;
+  matrix_options.block_size = inputs.block_size;
+  SolveReport report = {Matrix(context, inputs.a.view(), matrix_options)};
   SolverOptions solver_options = arguments.solver_options;
   solver_options.coordinates = inputs.coordinates;
   solver_options.dimensions = inputs.dimensions;
+  solver_options.block_size = inputs.block_size;
   Solver solver(report.matrix, solver_options);
 
   SolveOptions options = arguments.solve_options;
   if (inputs.guess) options.guess = inputs.guess->values;
   ProgressBar bar("solving", is_quiet);
-  options.monitor = [&](const Progress& progress) {
+  const auto show = [&](const Progress& progress) {
     const double digits =
         std::log(progress.relative_residual) / std::log(std::clamp(options.rtol, 1e-16, 0.5));
     bar.update(std::clamp(digits, 0.0, 1.0),
                fmt::format("iteration {}, residual {:.1e}", progress.iterations, progress.relative_residual));
     return true;
   };
+  // Among several parts a monitor costs an exchange.
+  if (bar.is_enabled()) options.monitor = show;
   report.results = solver.solve_many(inputs.b.columns, inputs.b.values, x.values, options);
 
   // Each result counts the matrix's upload and the set-up.
-  report.seconds.upload = report.matrix.upload_seconds();
+  Timings& seconds = report.times.seconds;
+  seconds.upload = report.matrix.upload_seconds();
   for (const Result& result : report.results) {
-    report.seconds.upload += result.seconds.upload - report.matrix.upload_seconds();
-    report.seconds.setup = result.seconds.setup;
-    report.seconds.solve += result.seconds.solve;
-    report.seconds.download += result.seconds.download;
+    seconds.upload += result.seconds.upload - report.matrix.upload_seconds();
+    seconds.setup = result.seconds.setup;
+    seconds.solve += result.seconds.solve;
+    seconds.download += result.seconds.download;
+    if (!result.communication) continue;
+    report.times.halo_seconds += result.communication->halo_seconds;
+    report.times.reduction_seconds += result.communication->reduction_seconds;
   }
   return report;
 }
 
 double total(const Timings& seconds) { return seconds.upload + seconds.setup + seconds.solve; }
 
-double relative_error(std::span<const double> x, std::span<const double> expected) {
+struct ErrorSums {
   long double error = 0;
   long double size = 0;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const long double difference = x[i] - expected[i];
-    error += difference * difference;
-    size += expected[i] * expected[i];
+
+  void operator+=(const ErrorSums& other) {
+    error += other.error;
+    size += other.size;
   }
+};
+
+double error_from_known_solution(Communicator& ranks, std::span<const double> x, std::int64_t first_row) {
+  ErrorSums own;
+  for (std::int64_t i = 0; i < std::ssize(x); ++i) {
+    const long double expected = known_solution(first_row + i);
+    own += {(x[i] - expected) * (x[i] - expected), expected * expected};
+  }
+  const auto [error, size] = ranks.merge(own);
   return size > 0 ? static_cast<double>(std::sqrt(error / size)) : 0;
 }
 
-}  // namespace
+std::size_t peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
+}
 
-ExitStatus run_solve(const CommonArguments& common, const SolveArguments& arguments) {
-  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
-  if (arguments.output)
-    job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
-  const Inputs inputs = read_inputs(job, common, arguments);
+ExitStatus solve_and_report(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
+  Communicator& ranks = job.ranks();
+  const bool writes = arguments.output && ranks.rank() == 0;
+  if (writes) job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
+  const SolveInputs inputs(job, arguments);
   const Context& context = job.context(expected_traffic(inputs, arguments));
 
   HostDense x = {inputs.b.rows, inputs.b.columns, HostArray<double>(inputs.b.values.size())};
@@ -145,17 +106,30 @@ ExitStatus run_solve(const CommonArguments& common, const SolveArguments& argume
                    [&] { return solve_from_nothing(context, inputs, arguments, common.quiet, x); });
   };
   // Every run gives the same bits, so only the times of the earlier ones are kept, and not their memory.
-  std::vector<Timings> runs;
-  for (int run = 1; run < arguments.repeat; ++run) runs.push_back(run_once().seconds);
+  std::vector<RunTimes> runs;
+  for (int run = 1; run < arguments.repeat; ++run) runs.push_back(run_once().times);
   SolveReport report = run_once();
-  runs.push_back(report.seconds);
-  report.seconds = std::ranges::min(runs, {}, total);
-  report.read_seconds = job.read_seconds();
-  if (inputs.known_solution) report.solution_error = relative_error(x.values, *inputs.known_solution);
+  runs.push_back(report.times);
+  report.times = std::ranges::min(runs, {}, [](const RunTimes& times) { return total(times.seconds); });
 
-  if (arguments.output) job.write_vectors(*arguments.output, x);
+  const auto largest = [&](auto own) { return std::ranges::max(ranks.gather(own)); };
+  report.read_seconds = largest(job.read_seconds());
+  report.peak_device_bytes = largest(context.memory_usage().peak_bytes);
+  if (!arguments.b) report.solution_error = error_from_known_solution(ranks, x.values, inputs.shares.first());
+  if (arguments.output) x = inputs.shares.collect(std::move(x));
+  if (writes) job.write_vectors(*arguments.output, x);
+  report.peak_host_bytes = largest(peak_resident_bytes());
   print_report(report, common, arguments.output == "-");
   return report.worst().converged() ? success : answer_is_no;
+}
+
+}  // namespace
+
+ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments) {
+  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates}, &launch);
+  ExitStatus status = success;
+  job.ranks().together([&] { status = solve_and_report(job, common, arguments); });
+  return status;
 }
 
 }  // namespace headrace::cli

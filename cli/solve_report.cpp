@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/format.hpp"
 #include "console.hpp"
 #include "job.hpp"
 
@@ -17,7 +18,7 @@ double bandwidth(const SolveReport& report) {
   double bytes = 0;
   for (const Result& result : report.results)
     bytes += static_cast<double>(result.bytes_per_iteration) * result.iterations;
-  return bytes > 0 ? bytes / report.seconds.solve : 0;
+  return bytes > 0 ? bytes / report.times.seconds.solve : 0;
 }
 
 Json result_json(const Result& result) {
@@ -31,11 +32,39 @@ Json result_json(const Result& result) {
           {"notes", result.notes}};
 }
 
+Json communication_json(const Communication& parts, const RunTimes& times) {
+  return {{"seconds",
+           {{"compute", times.compute_seconds()},
+            {"halo", times.halo_seconds},
+            {"reduction", times.reduction_seconds}}},
+          {"halo_bytes_per_product", parts.halo_bytes_per_product},
+          {"bytes_per_iteration", parts.bytes_per_iteration},
+          {"messages_per_iteration", parts.messages_per_iteration},
+          {"reductions_per_iteration", parts.reductions_per_iteration},
+          {"imbalance", parts.imbalance}};
+}
+
+std::string communication_text(const Communication& parts, const RunTimes& times) {
+  return summary_line("parts",
+                      fmt::format("{} on {} host{}, transport {}, the largest {:.1f}% above the mean",
+                                  parts.parts, parts.hosts, parts.hosts == 1 ? "" : "s",
+                                  to_string(parts.transport), 100 * (parts.imbalance - 1))) +
+         summary_line(
+             "solve",
+             fmt::format("compute {}, halo {}, reduction {}", format_seconds(times.compute_seconds()),
+                         format_seconds(times.halo_seconds), format_seconds(times.reduction_seconds))) +
+         summary_line("sent",
+                      fmt::format("{} in {:.0f} messages an iteration; a product's halo is {}",
+                                  format_bytes(parts.bytes_per_iteration), parts.messages_per_iteration,
+                                  format_bytes(parts.halo_bytes_per_product)));
+}
+
 Json report_json(const SolveReport& report) {
   const Result& worst = report.worst();
   const Matrix& matrix = report.matrix;
+  const std::optional<Communication>& parts = worst.communication;
   Json json = result_json(worst);
-  json.update({{"rows", matrix.rows()},
+  json.update({{"rows", matrix.columns()},
                {"nonzeros", matrix.nonzeros()},
                {"method", to_string(worst.method)},
                {"precond", to_string(worst.precond)},
@@ -44,16 +73,20 @@ Json report_json(const SolveReport& report) {
                {"layout_detail", matrix.layout_detail()},
                {"device", matrix.context().device_id()},
                {"device_name", matrix.context().device_name()},
-               {"ranks", 1},
+               {"ranks", matrix.context().parts()},
+               {"hosts", parts ? parts->hosts : 1},
+               {"transport", parts ? Json(to_string(parts->transport)) : Json()},
                {"seconds",
                 {{"read", report.read_seconds},
-                 {"upload", report.seconds.upload},
-                 {"setup", report.seconds.setup},
-                 {"solve", report.seconds.solve},
-                 {"download", report.seconds.download}}},
+                 {"upload", report.times.seconds.upload},
+                 {"setup", report.times.seconds.setup},
+                 {"solve", report.times.seconds.solve},
+                 {"download", report.times.seconds.download}}},
                {"bytes_per_iteration", worst.bytes_per_iteration},
-               {"peak_device_bytes", matrix.context().memory_usage().peak_bytes},
+               {"peak_device_bytes", report.peak_device_bytes},
+               {"peak_host_bytes", report.peak_host_bytes},
                {"right_hand_sides", report.results.size()}});
+  if (parts) json["communication"] = communication_json(*parts, report.times);
   if (report.solution_error) json["solution_error"] = *report.solution_error;
   if (report.results.size() > 1) {
     for (const Result& result : report.results) json["results"].push_back(result_json(result));
@@ -80,7 +113,7 @@ std::string report_text(const SolveReport& report) {
         summary_line("b", fmt::format("none given, so A x* for a fixed random x*; relative error in x {:.2e}",
                                       *report.solution_error));
   }
-  text += summary_line("matrix", format_shape(matrix.rows(), matrix.columns(), matrix.nonzeros()));
+  text += summary_line("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros()));
   text += summary_line(
       "method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
                             worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
@@ -89,10 +122,13 @@ std::string report_text(const SolveReport& report) {
   text += summary_line("layout", describe_layout(matrix));
   text += summary_line("device", describe_device(matrix.context()));
   text += summary_line(
-      "time", fmt::format("read {}, upload {}, set-up {}, solve {}", format_seconds(report.read_seconds),
-                          format_seconds(report.seconds.upload), format_seconds(report.seconds.setup),
-                          format_seconds(report.seconds.solve)));
-  const auto peak = matrix.context().peak_bandwidth();
+      "time",
+      fmt::format("read {}, upload {}, set-up {}, solve {}", format_seconds(report.read_seconds),
+                  format_seconds(report.times.seconds.upload), format_seconds(report.times.seconds.setup),
+                  format_seconds(report.times.seconds.solve)));
+  if (worst.communication) text += communication_text(*worst.communication, report.times);
+  // A rank knows only its own card.
+  const auto peak = matrix.rows() == matrix.columns() ? matrix.context().peak_bandwidth() : std::nullopt;
   const std::string share =
       peak ? fmt::format(", {:.0f}% of the memory's rated speed", 100 * bandwidth(report) / *peak) : "";
   return text + summary_line("traffic", fmt::format("{:.1f} GB/s{}", bandwidth(report) / 1e9, share));

@@ -1,6 +1,7 @@
 // The outcome of `headrace solve`, as text and as JSON.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,13 +11,25 @@
 
 namespace headrace::cli {
 
+// Over all right-hand sides.
+struct RunTimes {
+  Timings seconds;
+  // Within the solve.
+  double halo_seconds = 0;
+  double reduction_seconds = 0;
+
+  double compute_seconds() const { return std::max(0.0, seconds.solve - halo_seconds - reduction_seconds); }
+};
+
 struct SolveReport {
   Matrix matrix;
   // One for each right-hand side.
   std::vector<Result> results;
-  // Over all of them.
-  Timings seconds;
+  RunTimes times;
+  // Of the rank that took most.
   double read_seconds = 0;
+  std::size_t peak_device_bytes = 0;
+  std::size_t peak_host_bytes = 0;
   // |x - x*| / |x*|, where b was made from a known x*.
   std::optional<double> solution_error;
 

@@ -4,7 +4,8 @@ function(headrace_configure target)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(${target} PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
+  target_compile_definitions(${target} PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>
+    HEADRACE_WITH_MPI=$<BOOL:${HEADRACE_WITH_MPI}> HEADRACE_WITH_METIS=$<BOOL:${HEADRACE_WITH_METIS}>)
   # Options are given by designated initializers, which leave fields out on purpose.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)

@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# headrace_tests(name SOURCES ... [PORTABLE ...] LINKS ...) makes the program bin/test_<name>.
-function(headrace_tests name)
+# headrace_test_program(name SOURCES ... [PORTABLE ...] LINKS ...) makes the program bin/test_<name>.
+function(headrace_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;LINKS")
   set(target test_${name})
   add_executable(${target} ${arg_SOURCES})
@@ -12,8 +12,18 @@ function(headrace_tests name)
   target_link_libraries(${target} PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
   # GoogleTest's macros take long to optimise, and the hot loops are in the library.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
+
+# The same, and gives CTest each of its tests.
+function(headrace_tests name)
+  headrace_test_program(${name} ${ARGN})
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
+# The count of ranks comes next. Open MPI refuses root, and more ranks than cores, unless it is told.
+set(headrace_mpirun env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  ${MPIEXEC_EXECUTABLE} -n)
+set(headrace_mpirun ${headrace_mpirun} PARENT_SCOPE)
 
 add_library(test_support STATIC support/matrices.cpp)
 headrace_configure(test_support)
@@ -25,6 +35,7 @@ add_subdirectory(gallery)
 add_subdirectory(runtime)
 add_subdirectory(sparse)
 add_subdirectory(solve)
+add_subdirectory(distributed)
 if(HEADRACE_BUILD_CLI)
   add_subdirectory(cli)
 endif()

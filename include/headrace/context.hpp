@@ -5,10 +5,23 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace headrace {
 
-class Device;
+struct Spread;
+
+// How halos and sums travel between the parts of a solve. docs/distributed.md says what `automatic` takes.
+enum class Transport {
+  automatic,
+  peer,   // one process: straight into the other part's memory
+  nccl,   // ranks on GPUs: by NCCL, on the stream
+  mpi,    // ranks: by MPI, from the device's own memory; on GPUs that needs a GPU-aware MPI
+  staged  // GPUs: through pinned host memory
+};
+
+// "auto", or as above.
+std::string_view to_string(Transport transport);
 
 // A source of device memory to use in place of the context's own pool. Memory is used in the order of
 // `stream`, a cudaStream_t (null on the CPU), and must be aligned to 256 bytes on a GPU and 64 on the CPU.
@@ -21,18 +34,21 @@ class Allocator {
 };
 
 struct ContextOptions {
-  // "auto", "cpu", "cuda" or "cuda:N". A device that is named and missing is a DeviceError.
+  // "auto", "cpu", "cuda" or "cuda:N". A device that is named and missing is a DeviceError. A list, such as
+  // "cuda:0,1", splits each square Matrix into a part for each entry; one may repeat, as in "cpu:0,0".
   std::string device = "auto";
-  // CPU threads; 0 is all of them.
+  // CPU threads, which the parts of a list share out; 0 is all of them.
   int threads = 0;
   // A cudaStream_t, other than cudaStreamPerThread, that outlives the context. Without one, the context makes
-  // a stream that orders itself with CUDA's legacy default stream. This and the allocator need a named
+  // a stream that orders itself with CUDA's legacy default stream. This and the allocator need one named
   // device.
   void* stream = nullptr;
   std::shared_ptr<Allocator> allocator;
   // For "auto": about how many bytes of memory traffic the whole job takes. A job that the CPU finishes
   // before a GPU has started stays on the CPU. Without this, "auto" takes a GPU wherever there is one.
   std::optional<double> expected_traffic;
+
+  Transport transport = Transport::automatic;
 };
 
 struct MemoryUsage {
@@ -40,21 +56,25 @@ struct MemoryUsage {
   std::size_t peak_bytes = 0;
 };
 
-// Copies share one device, which lives as long as anything made from it.
+// Copies share their devices, which live as long as anything made from them.
 class Context {
  public:
   explicit Context(const ContextOptions& options = {});
 
-  // "cpu" or "cuda:N".
+  // "cpu", "cuda:N" or a list.
   const std::string& device_id() const;
   // Such as "NVIDIA H100 80GB HBM3".
   const std::string& device_name() const;
   bool is_gpu() const;
   int threads() const;
-  // The data sheet's memory bandwidth in bytes a second, where the device reports it.
+  // How many parts a matrix has: the devices of a list, or the MPI ranks. And this process's rank.
+  int parts() const;
+  int rank() const;
+  // The data sheet's memory bandwidth in bytes a second, over this process's cards, where they report it.
   std::optional<double> peak_bandwidth() const;
 
-  // The cudaStream_t that all work is queued on; null on the CPU.
+  // The cudaStream_t that all work is queued on; null on the CPU. Of a list it is the first device's, where
+  // a DeviceVector lives too.
   void* stream() const;
   // Waits for the queued work.
   void synchronize() const;
@@ -64,8 +84,12 @@ class Context {
   void reset_peak_memory() const;
 
  private:
-  friend const std::shared_ptr<Device>& device_of(const Context& context);
-  std::shared_ptr<Device> device_;
+  friend const Spread& spread_of(const Context& context);
+  friend Context context_of(Spread spread);
+
+  explicit Context(std::shared_ptr<const Spread> spread, std::nullptr_t /*tag*/)
+      : spread_(std::move(spread)) {}
+  std::shared_ptr<const Spread> spread_;
 };
 
 }  // namespace headrace

@@ -13,7 +13,7 @@
 
 namespace headrace {
 
-struct MatrixData;
+struct MatrixParts;
 
 // How a matrix is stored. None of them changes a value; docs/architecture.md describes each.
 enum class Layout { automatic, csr, ellr_t, packed };
@@ -21,8 +21,19 @@ enum class Layout { automatic, csr, ellr_t, packed };
 // "auto", "csr", "ellr-t" or "packed".
 std::string_view to_string(Layout layout);
 
+// Which rows each part works on, where the context has several. Vectors keep the caller's order either way.
+enum class Partition {
+  rows,  // consecutive ones: as the ranks gave them, or in one process balanced by non-zeros
+  metis  // those that METIS finds connected, for a matrix whose order is poor
+};
+
+std::string_view to_string(Partition partition);
+
 struct MatrixOptions {
   Layout layout = Layout::automatic;
+  Partition partition = Partition::rows;
+  // How many consecutive rows must stay in one part. With 0, nodes of up to 6 unknowns do.
+  int block_size = 0;
 };
 
 // Copies share one matrix, which one thread at a time may use.
@@ -42,12 +53,13 @@ class Matrix {
   void multiply(std::span<const double> x, std::span<double> y) const;
 
   const Context& context() const;
+  // On an MPI rank this is its own rows; all that follows is of the whole matrix.
   std::int64_t rows() const;
   std::int64_t columns() const;
   // The entries given, with duplicates counted once.
   std::int64_t nonzeros() const;
 
-  // Never `automatic`.
+  // Never `automatic`. Each part has its own, and this is that of the one with the most non-zeros.
   Layout layout() const;
   // For people, such as "7 diagonals, 4 of them stored".
   std::string layout_detail() const;
@@ -60,8 +72,8 @@ class Matrix {
   double setup_seconds() const;
 
  private:
-  friend const MatrixData& data_of(const Matrix& matrix);
-  std::shared_ptr<MatrixData> data_;
+  friend const MatrixParts& parts_of(const Matrix& matrix);
+  std::shared_ptr<MatrixParts> data_;
 };
 
 }  // namespace headrace

@@ -17,8 +17,9 @@
 namespace headrace {
 
 // `automatic` takes cg for a definite matrix, minres for a symmetric indefinite one, and otherwise bicgstab
-// and then gmres.
-enum class Method { automatic, cg, minres, gmres, bicgstab };
+// and then gmres. `pipelined_cg` has one reduction an iteration, hidden behind the product, at the price of
+// half as much memory traffic again; `automatic` takes it for cg where the ranks span hosts.
+enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg };
 
 // `automatic` takes the one that is forecast to finish first, and moves on where that fails or proves slow.
 // `amg` is algebraic multigrid; `cholesky` and `lu` are exact factors on the host, for small systems.
@@ -101,6 +102,28 @@ struct Timings {
   double download = 0;
 };
 
+// What the parts of a solve spent on each other.
+struct Communication {
+  int parts = 1;
+  int hosts = 1;
+  // Never `automatic`.
+  Transport transport = Transport::peer;
+
+  // These add up to Timings::solve. A device waits for a halo or a reduction only where the product does not
+  // hide it; each is the mean over the parts.
+  double compute_seconds = 0;
+  double halo_seconds = 0;
+  double reduction_seconds = 0;
+
+  // Sent by all parts together. An iteration's include its reductions and its preconditioner.
+  std::int64_t halo_bytes_per_product = 0;
+  double bytes_per_iteration = 0;
+  double messages_per_iteration = 0;
+  double reductions_per_iteration = 0;
+  // The most non-zeros of a part, over their mean.
+  double imbalance = 1;
+};
+
 struct Result {
   Status status = Status::converged;
   // Unless converged, the likely cause and what to try.
@@ -127,6 +150,8 @@ struct Result {
   Timings seconds;
   // What one iteration reads and writes, a user's operators aside.
   std::int64_t bytes_per_iteration = 0;
+  // Where there are several parts.
+  std::optional<Communication> communication;
 
   bool converged() const { return status == Status::converged; }
 };

@@ -14,6 +14,14 @@
 
 namespace headrace {
 
+// `from` may be host or device memory. Waits for the queued work.
+template <class T>
+std::vector<T> to_host(Device& device, const T* from, Count size) {
+  std::vector<T> host(size);
+  device.copy(host.data(), from, size * sizeof(T));
+  return host;
+}
+
 // Owns uninitialised memory from the device's pool, and is never copied by accident. It may be destroyed
 // while queued work still uses it, but not after its device.
 template <class T>
@@ -54,12 +62,12 @@ class Buffer {
   Count size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::size_t bytes() const { return size_ * sizeof(T); }
+  // On a GPU, the host must not read through it.
+  std::span<T> span() const { return {data_, static_cast<std::size_t>(size_)}; }
 
   // Waits for the queued work.
   std::vector<T> to_host() const {
-    std::vector<T> host(size_);
-    if (size_ > 0) device_->copy(host.data(), data_, bytes());
-    return host;
+    return empty() ? std::vector<T>() : headrace::to_host(*device_, data_, size_);
   }
 
   void swap(Buffer& other) noexcept {
@@ -73,6 +81,11 @@ class Buffer {
   T* data_ = nullptr;
   Count size_ = 0;
 };
+
+template <class T, class Allocator>
+Buffer<T> buffer_of(Device& device, const std::vector<T, Allocator>& host) {
+  return Buffer<T>::copy_of(device, host.data(), std::ssize(host));
+}
 
 // An array that the device's loops can read: the caller's own where the device holds it, or else a copy.
 template <class T>

@@ -1,15 +1,15 @@
 #include "headrace/context.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <string_view>
+#include <array>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
-#include "runtime/device.hpp"
+#include "runtime/device_names.hpp"
+#include "runtime/spread.hpp"
 
 namespace headrace {
 namespace {
@@ -49,45 +49,79 @@ std::shared_ptr<Device> open_fastest(const ContextOptions& options) {
   }
 }
 
-// The N of "KIND:N", 0 for "KIND", and nothing for any other text.
-std::optional<int> ordinal_of(std::string_view text, std::string_view kind) {
-  if (text == kind) return 0;
-  if (!text.starts_with(kind) || text[kind.size()] != ':') return std::nullopt;
-  int ordinal = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data() + kind.size() + 1, last, ordinal);
-  if (error != std::errc() || end != last || ordinal < 0) return std::nullopt;
-  return ordinal;
-}
-
-std::shared_ptr<Device> open_device(const ContextOptions& options) {
-  std::string name = options.device;
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  if (name == "auto") return open_fastest(options);
-  if (name == "cpu") return open_cpu_device(options);
-  if (const auto ordinal = ordinal_of(name, "cuda")) return open_cuda(*ordinal, options);
-  if (ordinal_of(name, "opencl")) throw DeviceError("Headrace has no OpenCL back end: use cpu or cuda[:N]");
-  throw InputError(fmt::format("unknown device '{}': use auto, cpu, cuda or cuda:N", options.device));
+Spread open_devices(const ContextOptions& options) {
+  const DeviceNames names = parse_device_names(options);
+  const std::vector<int> ordinals = names.ordinals.empty() ? std::vector{0} : names.ordinals;
+  Spread spread = {.transport = options.transport, .parts = static_cast<int>(ordinals.size())};
+  ContextOptions own = options;
+  if (spread.parts > 1) {
+    if (options.stream != nullptr || options.allocator)
+      throw InputError("a stream or an allocator belongs to one device, and a list names several");
+    own.threads = std::max(1, resolve_threads(options.threads) / spread.parts);
+  }
+  for (const int ordinal : ordinals) {
+    spread.devices.push_back(names.kind == DeviceKind::automatic ? open_fastest(own)
+                             : names.kind == DeviceKind::cpu     ? open_cpu_device(own)
+                                                                 : open_cuda(ordinal, own));
+  }
+  spread.id = spread.parts == 1 ? spread.devices[0]->properties().id
+                                : fmt::format("{}:{}", names.kind == DeviceKind::cpu ? "cpu" : "cuda",
+                                              fmt::join(ordinals, ","));
+  return spread;
 }
 
 }  // namespace
 
-Context::Context(const ContextOptions& options) : device_(open_device(options)) {}
-
-const std::string& Context::device_id() const { return device_->properties().id; }
-const std::string& Context::device_name() const { return device_->properties().name; }
-bool Context::is_gpu() const { return device_->is_gpu(); }
-int Context::threads() const { return device_->threads(); }
-std::optional<double> Context::peak_bandwidth() const { return device_->properties().peak_bandwidth; }
-void* Context::stream() const { return device_->stream(); }
-MemoryUsage Context::memory_usage() const { return device_->memory_usage(); }
-void Context::reset_peak_memory() const { device_->reset_peak_memory(); }
-
-void Context::synchronize() const {
-  const DeviceScope scope(*device_);
-  device_->synchronize();
+std::string_view to_string(Transport transport) {
+  return std::array{"auto", "peer", "nccl", "mpi", "staged"}.at(static_cast<int>(transport));
 }
 
-const std::shared_ptr<Device>& device_of(const Context& context) { return context.device_; }
+Context::Context(const ContextOptions& options) : spread_(std::make_shared<Spread>(open_devices(options))) {}
+
+const std::string& Context::device_id() const { return spread_->id; }
+const std::string& Context::device_name() const { return device_of(*this)->properties().name; }
+bool Context::is_gpu() const { return device_of(*this)->is_gpu(); }
+int Context::threads() const {
+  return device_of(*this)->threads() * static_cast<int>(spread_->devices.size());
+}
+int Context::parts() const { return spread_->parts; }
+int Context::rank() const { return spread_->rank; }
+void* Context::stream() const { return device_of(*this)->stream(); }
+
+std::optional<double> Context::peak_bandwidth() const {
+  std::set<std::string> cards;
+  std::optional<double> total;
+  for (const auto& device : spread_->devices) {
+    const std::optional<double> own = device->properties().peak_bandwidth;
+    if (own && cards.insert(device->properties().id).second) total = total.value_or(0) + *own;
+  }
+  return total;
+}
+
+MemoryUsage Context::memory_usage() const {
+  MemoryUsage total;
+  for (const auto& device : spread_->devices) {
+    const MemoryUsage own = device->memory_usage();
+    total = {total.bytes + own.bytes, total.peak_bytes + own.peak_bytes};
+  }
+  return total;
+}
+
+void Context::reset_peak_memory() const {
+  for (const auto& device : spread_->devices) device->reset_peak_memory();
+}
+
+void Context::synchronize() const {
+  for (const auto& device : spread_->devices) {
+    const DeviceScope scope(*device);
+    device->synchronize();
+  }
+}
+
+const Spread& spread_of(const Context& context) { return *context.spread_; }
+Context context_of(Spread spread) { return Context(std::make_shared<Spread>(std::move(spread)), nullptr); }
+const std::shared_ptr<Device>& device_of(const Context& context) {
+  return spread_of(context).devices.front();
+}
 
 }  // namespace headrace

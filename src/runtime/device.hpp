@@ -7,11 +7,15 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "headrace/context.hpp"
 #include "runtime/portable.hpp"
 
 namespace headrace {
+
+// The most devices that one process may name.
+inline constexpr int max_local_parts = 64;
 
 struct DeviceProperties {
   std::string id;
@@ -82,10 +86,12 @@ class DeviceScope {
   int previous_;
 };
 
+// The first, where there are several.
 const std::shared_ptr<Device>& device_of(const Context& context);
 
 std::shared_ptr<Device> open_cpu_device(const ContextOptions& options);
 // Throws DeviceError, with advice, where that device cannot be used.
 std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options);
+std::vector<std::string> list_cuda_devices();
 
 }  // namespace headrace

@@ -12,7 +12,7 @@
 namespace headrace {
 
 // A step is a struct, since the host calls nvcc's lambdas through a pointer. It has
-//   static constexpr int sums   0, 1 or 3
+//   static constexpr int sums   0, 1, 3 or 4
 //   bool begin()                reads its scalars, and returns whether to run
 //   void operator()(Count i, double* sums) const
 
@@ -40,10 +40,10 @@ __global__ void __launch_bounds__(stream_threads)
 namespace cpu {
 
 struct StreamSums {
-  double values[3] = {};
+  double values[4] = {};
 
   void operator+=(const StreamSums& other) {
-    for (int n = 0; n < 3; ++n) values[n] += other.values[n];
+    for (int n = 0; n < 4; ++n) values[n] += other.values[n];
   }
 };
 

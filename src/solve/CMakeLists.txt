@@ -1,18 +1,19 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 headrace_library(solve
-  SOURCES attempts.cpp diagnosis.cpp driver.cpp forecast.cpp names.cpp preconditioners.cpp refinement.cpp
+  SOURCES attempts.cpp diagnosis.cpp driver.cpp forecast.cpp names.cpp part_options.cpp part_solver.cpp
+    preconditioners.cpp refinement.cpp
     refusals.cpp solver.cpp strategy.cpp tracker.cpp user_operator.cpp
-    amg/cpu/galerkin.cpp amg/cycle.cpp amg/invert.cpp
+    amg/cpu/galerkin.cpp amg/crossings.cpp amg/cycle.cpp amg/invert.cpp
     direct/cholesky.cpp direct/direct.cpp direct/lu.cpp
     krylov/condition.cpp krylov/cpu/cg_steps.cpp krylov/krylov.cpp
   PORTABLE null_space.cpp profile.cpp scaled_problem.cpp
-    amg/aggregate.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
-    amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp
-    krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp krylov/minres.cpp krylov/resident_cg.cpp
-    krylov/vector_steps.cpp
+    amg/aggregate.cpp amg/coarse_rows.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
+    amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp amg/split_sweep.cpp
+    krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp
+    krylov/pipelined_cg.cpp krylov/resident_cg.cpp krylov/vector_steps.cpp
   CUDA amg/cuda/galerkin.cu krylov/cuda/cg_steps.cu krylov/cuda/resident_cg.cu
-  LINKS headrace_sparse)
+  LINKS headrace_distributed)
 target_link_libraries(headrace_solve PRIVATE Eigen3::Eigen)
 # Eigen then refuses to compile its few parts under the LGPL, and starts no threads of its own.
 target_compile_definitions(headrace_solve PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)

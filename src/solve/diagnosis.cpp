@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "solve/krylov/krylov.hpp"
 #include "solve/refusals.hpp"
 
 namespace headrace {
@@ -60,7 +61,7 @@ class Causes {
     if (spread_ > ruinous_spread) return uneven_diagonal();
     std::string cause = "the matrix is singular or nearly so, and b is not consistent with it; " +
                         (empty_row_ ? empty_row() : "check the boundary conditions");
-    if (method_ == Method::cg || empty_row_) return cause;
+    if (is_cg(method_) || empty_row_) return cause;
     return fmt::format("{} with {} does not suit the matrix, or {}", to_string(method_), to_string(precond_),
                        cause);
   }

@@ -5,9 +5,9 @@ namespace {
 
 // A look stalls a GPU for some 15 microseconds, and each iteration queued past the stop wastes about 6, or
 // ten times that with multigrid. A CPU's look is free, so there this only sets how often the monitor is
-// called.
-constexpr int gpu_batch = 32;
-constexpr int gpu_multigrid_batch = 8;
+// called; among several parts that costs an exchange, so they take a GPU's batches.
+constexpr int queued_batch = 32;
+constexpr int multigrid_batch = 8;
 constexpr int cpu_batch = 4;
 
 // A sum of b below this share of its size is rounding.
@@ -15,27 +15,29 @@ constexpr double least_inconsistency = 1e-13;
 
 }  // namespace
 
-Driver::Driver(Device& device, const MatrixData* matrix, std::shared_ptr<const Operator> map,
+Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
                const SolverOptions& options)
-    : device_(device),
+    : device_(communicator.device()),
       matrix_(matrix),
       rows_(matrix != nullptr ? matrix->rows : map->rows()),
-      user_matrix_(map ? std::make_unique<UserOperator>(device, std::move(map), user_order_) : nullptr),
-      strategy_(device, matrix, rows_, options),
-      system_{
-          .device = device,
-          .communicator = communicator_,
-          .matrix = matrix != nullptr ? static_cast<const DeviceOperator&>(*matrix->stored) : *user_matrix_,
-          .rows = rows_,
-          .columns = rows_,
-          .user_rows = matrix != nullptr ? matrix->order.user_rows() : nullptr,
-          .typical_scale = 1,
-          .has_diagonal = matrix != nullptr} {
-  if (matrix == nullptr)
-    unit_scales_ = Buffer<double>::copy_of(device, std::vector(rows_, 1.0).data(), rows_);
+      user_matrix_(map ? std::make_unique<UserOperator>(device_, std::move(map), user_order_) : nullptr),
+      strategy_(communicator, matrix, rows_, options),
+      system_{.device = device_,
+              .communicator = communicator,
+              .matrix = matrix != nullptr ? matrix->product() : *user_matrix_,
+              .rows = rows_,
+
+              .user_rows = matrix != nullptr ? matrix->order.user_rows() : nullptr,
+              .names = matrix != nullptr ? matrix->names : operator_names_,
+              .typical_scale = 1,
+              .has_diagonal = matrix != nullptr} {
+  if (matrix == nullptr) {
+    unit_scales_ = buffer_of(device_, std::vector(rows_, 1.0));
+    operator_names_.first = communicator.sum_before(rows_);
+  }
   system_.row_scales = unit_scales_.data();
   if (options.custom_precond)
-    user_precond_.emplace(device, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
+    user_precond_.emplace(device_, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
   prepare();
 }
 
@@ -49,14 +51,19 @@ void Driver::prepare(Reuse reuse) {
   engine();
 }
 
+void Driver::start_afresh() {
+  null_space_.reset();
+  strategy_.start_afresh();
+}
+
 Engine Driver::engine() {
   const Attempt attempt = strategy_.attempt();
   system_.is_jacobi = attempt.precond == Preconditioner::jacobi;
   system_.preconditioner =
       user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
-  system_.batch = !device_.is_gpu()                        ? cpu_batch
-                  : attempt.precond == Preconditioner::amg ? gpu_multigrid_batch
-                                                           : gpu_batch;
+  system_.batch = !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
+                  : attempt.precond == Preconditioner::amg             ? multigrid_batch
+                                                                       : queued_batch;
 
   const bool may_reside = attempt.method == Method::cg && system_.preconditioner == nullptr;
   if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
@@ -67,8 +74,8 @@ Engine Driver::engine() {
 int Driver::columns_at_once() const {
   const Attempt attempt = strategy_.attempt();
   const bool is_resident = resident_ && strategy_.preconditioner() == nullptr;
-  const bool shares =
-      attempt.method == Method::cg && !attempt.is_direct() && !user_matrix_ && !user_precond_ && !is_resident;
+  const bool shares = attempt.method == Method::cg && !attempt.is_direct() && !user_matrix_ &&
+                      !user_precond_ && !is_resident && system_.communicator.is_alone();
   return shares && !strategy_.is_on_trial() ? max_vectors : 1;
 }
 

@@ -13,7 +13,7 @@ namespace headrace {
 class Driver {
  public:
   // One of `matrix` and `map` is null. A matrix outlives this.
-  Driver(Device& device, const MatrixData* matrix, std::shared_ptr<const Operator> map,
+  Driver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
          const SolverOptions& options);
 
   Strategy& strategy() { return strategy_; }
@@ -21,6 +21,8 @@ class Driver {
   const System& system() const { return system_; }
 
   void prepare(Reuse reuse = Reuse::automatic);
+  // Forgets all that it has built and learnt.
+  void start_afresh();
   // How many columns the next call of `start_together` may take, or 1 where it would gain nothing.
   int columns_at_once() const;
   // Returns false where the monitor stopped it.
@@ -36,13 +38,13 @@ class Driver {
   void suspect_inconsistency(Column& column) const;
 
   Device& device_;
-  const MatrixData* matrix_;
+  const MatrixPart* matrix_;
   Count rows_;
   RowOrder user_order_;
   std::unique_ptr<UserOperator> user_matrix_;
   std::optional<UserOperator> user_precond_;
   Buffer<double> unit_scales_;
-  SoleCommunicator communicator_;
+  RowNames operator_names_;
   Strategy strategy_;
   System system_;
   std::optional<ResidentCg> resident_;

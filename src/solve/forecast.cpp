@@ -37,9 +37,11 @@ constexpr double analysis_seconds_per_row = 400e-9;
 
 }  // namespace
 
-Forecast::Forecast(const Device& device, Count rows, Count entries)
-    : is_gpu_(device.is_gpu()), rows_(rows), entries_(entries) {
-  const double bandwidth = is_gpu_ ? share_of_peak * device.properties().peak_bandwidth.value_or(0) : 0;
+Forecast::Forecast(Communicator& communicator, Count own_rows, Count entries)
+    : is_gpu_(communicator.device().is_gpu()), rows_(communicator.merge(own_rows)), entries_(entries) {
+  const double bandwidth =
+      share_of_peak *
+      std::ranges::min(communicator.gather(communicator.device().properties().peak_bandwidth.value_or(0)));
   pass_ = (10 * entries_ + 88 * rows_) / larger(bandwidth, cpu_bandwidth);
 }
 

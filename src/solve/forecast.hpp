@@ -4,13 +4,14 @@
 
 #include <span>
 
-#include "runtime/device.hpp"
+#include "distributed/communicator.hpp"
 
 namespace headrace {
 
 class Forecast {
  public:
-  Forecast(const Device& device, Count rows, Count entries);
+  // Collective, and for the whole matrix as if on one device, so that every count of parts chooses alike.
+  Forecast(Communicator& communicator, Count own_rows, Count entries);
 
   // One product with the matrix and Jacobi's preconditioner, or with multigrid, and a method's vector steps.
   double jacobi_iteration() const;

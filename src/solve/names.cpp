@@ -6,7 +6,7 @@
 namespace headrace {
 
 std::string_view to_string(Method method) {
-  return std::array{"auto", "cg", "minres", "gmres", "bicgstab"}.at(static_cast<int>(method));
+  return std::array{"auto", "cg", "minres", "gmres", "bicgstab", "pipelined-cg"}.at(static_cast<int>(method));
 }
 
 std::string_view to_string(Preconditioner preconditioner) {

@@ -1,6 +1,8 @@
 #include "solve/null_space.hpp"
 
 #include <cmath>
+#include <map>
+#include <numeric>
 
 #include "runtime/team.hpp"
 
@@ -26,8 +28,13 @@ HEADRACE_HD void unite(unsigned* parents, unsigned a, unsigned b) {
   }
 }
 
-// Nothing where no part is singular.
-std::vector<Index> find_singular_parts(Device& device, const NodeRows& a, double zero_row_sum) {
+// Nothing where no piece is singular.
+std::vector<Index> find_singular_pieces(const MatrixPart& matrix, double zero_row_sum) {
+  Device& device = matrix.device();
+  const RowReader reader = matrix.stored->reader();
+  const NodeRows a = reader.rows;
+  const OuterRows outer = matrix.outer;
+  const Index* user_rows = matrix.order.user_rows();
   const Buffer<unsigned> parent_buffer(device, a.rows());
   const Buffer<Index> part_buffer(device, a.rows());
   const auto grounded_buffer = Buffer<unsigned>::zeros(device, a.rows());
@@ -48,6 +55,12 @@ std::vector<Index> find_singular_parts(Device& device, const NodeRows& a, double
         norm += std::fabs(value);
       }
     });
+    if (team.leads()) {
+      outer.visit(user_row(user_rows, row), [&](double value) {
+        sum += value;
+        norm += std::fabs(value);
+      });
+    }
     const bool is_zero = std::fabs(team.sum(sum)) <= zero_row_sum * team.sum(norm);
     if (team.leads()) parts[row] = is_zero ? 0 : -1;
   });
@@ -67,41 +80,121 @@ struct PartSums {
   double magnitude = 0;
   Count rows = 0;
   FirstSeen first_row;
+
+  void operator+=(const PartSums& other) {
+    sum += other.sum;
+    magnitude += other.magnitude;
+    rows += other.rows;
+    first_row += other.first_row;
+  }
+};
+
+struct WorstPart {
+  PartSums worst;
+  Count parts = 0;
+
+  void operator+=(const WorstPart& other) {
+    const auto miss = [](const PartSums& part) {
+      return part.rows > 0 ? part.sum * part.sum / part.rows : -1;
+    };
+    if (miss(other.worst) > miss(worst)) worst = other.worst;
+    parts += other.parts;
+  }
+};
+
+struct LabelledSums {
+  Address label;
+  PartSums sums;
 };
 
 }  // namespace
 
-NullSpace::NullSpace(const MatrixData& matrix, double zero_row_sum)
-    : part_of_row_(find_singular_parts(matrix.device(), matrix.stored->reader().rows, zero_row_sum)) {
-  if (!is_empty()) user_rows_ = matrix.order.to_host();
+NullSpace::NullSpace(const MatrixPart& matrix, double zero_row_sum)
+    : matrix_(matrix), piece_of_row_(find_singular_pieces(matrix, zero_row_sum)) {
+  if (!matrix.communicator.any(!piece_of_row_.empty())) return;
+  piece_of_row_.resize(matrix.rows, -1);
+  if (matrix.coupling) join_across(*matrix.coupling);
+  is_empty_ =
+      !matrix.communicator.any(std::ranges::any_of(piece_of_row_, [](Index piece) { return piece >= 0; }));
+  user_rows_ = matrix.order.to_host();
+}
+
+// Each piece takes the lowest label of those that it touches, until none changes. One that is not singular
+// has the lowest of all.
+void NullSpace::join_across(const Coupling& coupling) {
+  Communicator& communicator = matrix_.communicator;
+  Device& device = matrix_.device();
+  const CsrArrays outer = matrix_.outer.csr;
+  const std::vector<Count> offsets = to_host(device, outer.offsets, Count{outer.rows} + 1);
+  const std::vector<Index> ghosts = to_host(device, outer.indices, outer.entries);
+  const std::vector<double> values = to_host(device, outer.values, outer.entries);
+  const std::vector<Index> boundary = coupling.layout_boundary().to_host();
+  const std::vector<Index> sent = coupling.halo().sent().to_host();
+
+  std::vector<Address> labels(matrix_.rows);
+  std::iota(labels.begin(), labels.end(), address_of(communicator.rank(), 0));
+  const auto label_of = [&](Index row) { return piece_of_row_[row] < 0 ? -1 : labels[piece_of_row_[row]]; };
+  for (bool has_changed = true; communicator.any(has_changed);) {
+    HostArray<Address> own(sent.size());
+    std::ranges::transform(sent, own.begin(), label_of);
+    const HostArray<Address> others = coupling.halo().fetch(std::move(own));
+    has_changed = false;
+    for (Index i = 0; i < outer.rows; ++i) {
+      for (Count k = offsets[i]; k < offsets[i + 1]; ++k) {
+        if (values[k] == 0 || others[ghosts[k]] >= label_of(boundary[i])) continue;
+        labels[piece_of_row_[boundary[i]]] = others[ghosts[k]];
+        has_changed = true;
+      }
+    }
+  }
+  for (const std::vector<Index>* rows : {&boundary, &sent}) {
+    for (const Index row : *rows) {
+      if (label_of(row) >= 0) labels_[piece_of_row_[row]] = label_of(row);
+    }
+  }
+  for (Index row = 0; row < matrix_.rows; ++row) {
+    if (label_of(row) < 0) piece_of_row_[row] = -1;
+  }
 }
 
 Inconsistency NullSpace::project(std::vector<double>& b) const {
-  // A part's lowest row comes first, and numbers it.
-  std::vector<Index> numbers(part_of_row_.size());
+  // A piece's lowest row comes first, and numbers it. The pieces of one label share a number.
+  std::vector<Index> numbers(piece_of_row_.size());
   std::vector<PartSums> parts;
-  for (Count row = 0; row < std::ssize(b); ++row) {
-    const Index root = part_of_row_[row];
-    if (root < 0) continue;
-    if (row == root) {
-      numbers[root] = static_cast<Index>(parts.size());
-      parts.emplace_back();
+  std::map<Address, Index> labelled;
+  for (Index row = 0; row < std::ssize(b); ++row) {
+    const Index piece = piece_of_row_[row];
+    if (piece < 0) continue;
+    if (row == piece) {
+      const auto fresh = static_cast<Index>(parts.size());
+      const auto label = labels_.find(piece);
+      numbers[piece] =
+          label == labels_.end() ? fresh : labelled.try_emplace(label->second, fresh).first->second;
+      if (numbers[piece] == fresh) parts.emplace_back();
     }
-    PartSums& part = parts[numbers[root]];
-    part.sum += b[row];
-    part.magnitude += std::fabs(b[row]);
-    ++part.rows;
-    part.first_row.add(user_rows_.empty() ? row : user_rows_[row]);
+    parts[numbers[piece]] +=
+        {b[row], std::fabs(b[row]), 1, {matrix_.names(user_rows_.empty() ? row : user_rows_[row])}};
   }
+
+  Communicator& communicator = matrix_.communicator;
+  HostArray<LabelledSums> own;
+  WorstPart found;
+  for (const auto& [label, number] : labelled) {
+    own.push_back({label, std::exchange(parts[number], {})});
+    if (rank_of(label) != communicator.rank()) --found.parts;
+  }
+  for (const auto& [label, sums] : communicator.concatenate(std::move(own))) {
+    if (const auto shared = labelled.find(label); shared != labelled.end()) parts[shared->second] += sums;
+  }
+
   for (Count row = 0; row < std::ssize(b); ++row) {
-    const Index root = part_of_row_[row];
-    if (root >= 0) b[row] -= parts[numbers[root]].sum / parts[numbers[root]].rows;
+    const Index piece = piece_of_row_[row];
+    if (piece >= 0) b[row] -= parts[numbers[piece]].sum / parts[numbers[piece]].rows;
   }
-  const PartSums& worst = *std::max_element(
-      parts.begin(), parts.end(),
-      [](const PartSums& x, const PartSums& y) { return x.sum * x.sum / x.rows < y.sum * y.sum / y.rows; });
+  for (const PartSums& part : parts) found += {part, 1};
+  const auto [worst, count] = communicator.merge(found);
   const double share = worst.sum != 0 ? std::fabs(worst.sum) / worst.magnitude : 0;
-  return {worst.first_row.position, worst.rows, share, std::ssize(parts)};
+  return {worst.first_row.position, worst.rows, share, count};
 }
 
 }  // namespace headrace

@@ -3,9 +3,10 @@
 // each.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
-#include "sparse/matrix_data.hpp"
+#include "distributed/matrix_part.hpp"
 
 namespace headrace {
 
@@ -26,16 +27,22 @@ class NullSpace {
   static constexpr double exact_sums = 1e-13;
   static constexpr double rounded_sums = 1e-6;
 
-  // The matrix is symmetric.
-  NullSpace(const MatrixData& matrix, double zero_row_sum);
+  // The matrix is symmetric, and outlives this. Both this and `project` are collective.
+  NullSpace(const MatrixPart& matrix, double zero_row_sum);
 
-  bool is_empty() const { return part_of_row_.empty(); }
+  bool is_empty() const { return is_empty_; }
   // Subtracts each part's mean from the vector, which is in the solver's order on the host.
   Inconsistency project(std::vector<double>& b) const;
 
  private:
-  // The part's lowest row, or -1 where the part is not singular.
-  std::vector<Index> part_of_row_;
+  void join_across(const Coupling& coupling);
+
+  const MatrixPart& matrix_;
+  bool is_empty_ = true;
+  // Pieces are connected within these rows. A piece's lowest row, or -1 where it is not singular.
+  std::vector<Index> piece_of_row_;
+  // For the pieces that go on elsewhere, the lowest piece of all that they are connected to.
+  std::unordered_map<Index, Address> labels_;
   std::vector<Index> user_rows_;
 };
 

@@ -14,18 +14,21 @@ namespace {
 constexpr Count most_automatic_rows = 2'000'000;
 constexpr Count most_automatic_entries = 60'000'000;
 constexpr double most_automatic_seconds = 60;
+// Every part holds the whole matrix and its factors, so among several it allows this many times less.
+constexpr Count spread_divisor = 8;
 constexpr Count most_factor_entries = std::numeric_limits<Index>::max();
 
 bool is_direct(Preconditioner precond) { return Attempt{Method::automatic, precond}.is_direct(); }
 
 // Eigen and the standard containers report a lack of memory in their own way.
-template <class Body>
-void on_host(const Body& body) {
-  try {
-    body();
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemory("out of memory on the host for a factorisation");
-  }
+void on_host(Communicator& communicator, const std::function<void()>& body) {
+  communicator.together([&] {
+    try {
+      body();
+    } catch (const std::bad_alloc&) {
+      throw OutOfMemory("out of memory on the host for a factorisation");
+    }
+  });
 }
 
 // Adds its lifetime to a total.
@@ -49,24 +52,49 @@ const Preconditioning* Preconditioners::find(Preconditioner precond) const {
 }
 
 bool Preconditioners::can_factor(Preconditioner precond, double most_seconds) {
+  const Count most_entries = most_automatic_entries / (matrix_->communicator.is_alone() ? 1 : spread_divisor);
   if (is_automatic_ &&
-      (matrix_->rows > most_automatic_rows || matrix_->nonzeros > most_automatic_entries / 2))
+      (matrix_->whole.rows > most_automatic_rows || matrix_->whole.nonzeros > most_entries / 2))
     return false;
   const Timed timed(seconds_);
-  if (!factors_ || factors_->kind() != precond)
-    on_host([&] { factors_ = std::make_unique<direct::Factorisation>(*matrix_, precond); });
-  if (!is_automatic_) return factors_->fits(most_factor_entries, most_seconds);
-  return factors_->fits(most_automatic_entries, std::min(most_seconds, most_automatic_seconds));
+  // Out of their place meanwhile, so that no part keeps what another has failed to build.
+  std::unique_ptr<direct::Factorisation> factors = std::move(factors_);
+  bool fits = false;
+  on_host(matrix_->communicator, [&] {
+    if (!factors || factors->kind() != precond)
+      factors = std::make_unique<direct::Factorisation>(*matrix_, precond);
+    fits = is_automatic_ ? factors->fits(most_entries, std::min(most_seconds, most_automatic_seconds))
+                         : factors->fits(most_factor_entries, most_seconds);
+  });
+  factors_ = std::move(factors);
+  return fits;
 }
 
 void Preconditioners::build(Preconditioner precond, bool is_symmetric) {
   if (find(precond) != nullptr) return;
   if (is_direct(precond) && !can_factor(precond, HUGE_VAL)) refuse_fill(precond);
   const Timed timed(seconds_);
-  if (is_direct(precond)) on_host([&] { factors_->factor(); });
+  if (is_direct(precond)) {
+    try {
+      on_host(matrix_->communicator, [&] { factors_->factor(); });
+    } catch (const Error&) {
+      factors_->forget_values();
+      throw;
+    }
+  }
   if (precond != Preconditioner::amg) return;
-  multigrid_ = std::make_unique<amg::Multigrid>(*matrix_, nodes_, is_symmetric);
-  matrix_->device().synchronize();
+  std::unique_ptr<amg::Multigrid> multigrid;
+  matrix_->communicator.together([&] {
+    multigrid = std::make_unique<amg::Multigrid>(*matrix_, nodes_, is_symmetric);
+    matrix_->device().synchronize();
+  });
+  multigrid_ = std::move(multigrid);
+}
+
+void Preconditioners::forget() {
+  multigrid_.reset();
+  factors_.reset();
+  is_from_older_values_ = false;
 }
 
 void Preconditioners::follow_values(Preconditioner kept, Reuse reuse) {
@@ -78,9 +106,11 @@ void Preconditioners::follow_values(Preconditioner kept, Reuse reuse) {
   std::unique_ptr<amg::Multigrid> multigrid = std::move(multigrid_);
   if (!multigrid || kept != Preconditioner::amg) return;
   try {
-    if (reuse == Reuse::refresh || (reuse == Reuse::automatic && multigrid->has_drifted()))
-      multigrid->refresh();
-    matrix_->device().synchronize();
+    matrix_->communicator.together([&] {
+      if (reuse == Reuse::refresh || (reuse == Reuse::automatic && multigrid->has_drifted()))
+        multigrid->refresh();
+      matrix_->device().synchronize();
+    });
   } catch (const OutOfMemory&) {
     // Building it anew takes less at once.
     return;

@@ -12,7 +12,7 @@ class Preconditioners {
  public:
   // `matrix` may be null where nothing will be built. An automatic choice allows smaller factors than the
   // user's.
-  Preconditioners(const MatrixData* matrix, amg::Nodes nodes, bool is_automatic)
+  Preconditioners(const MatrixPart* matrix, amg::Nodes nodes, bool is_automatic)
       : matrix_(matrix), nodes_(std::move(nodes)), is_automatic_(is_automatic) {}
 
   // Null where it is not built, or needs no building.
@@ -26,13 +26,14 @@ class Preconditioners {
 
   // Drops all but `kept`, which may need `build` afterwards.
   void follow_values(Preconditioner kept, Reuse reuse);
+  void forget();
   bool is_from_older_values() const { return is_from_older_values_; }
 
   // Spent on all of that since the last call.
   double take_seconds() { return std::exchange(seconds_, 0); }
 
  private:
-  const MatrixData* matrix_;
+  const MatrixPart* matrix_;
   amg::Nodes nodes_;
   bool is_automatic_;
   std::unique_ptr<amg::Multigrid> multigrid_;

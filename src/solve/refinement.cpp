@@ -81,7 +81,7 @@ class Refinement {
   std::optional<Ending> improve(bool is_first) {
     const StopTargets targets = tracker_.start_run(residual_.norms, is_first);
     std::optional<Ending> ending = iterate(targets);
-    if (engine_.method == Method::cg) tracker_.note_condition();
+    if (is_cg(engine_.method)) tracker_.note_condition();
     if (ending_of(method_->stop())) replay_to_best(targets);
 
     Buffer<double>& candidate = method_->solution();
@@ -92,7 +92,7 @@ class Refinement {
     // The last iterate of conjugate gradients has the smallest error in A's norm, even while its residual is
     // larger.
     const bool was_interrupted =
-        is_first && engine_.method == Method::cg && (ending == Ending::limit || ending == Ending::monitor);
+        is_first && is_cg(engine_.method) && (ending == Ending::limit || ending == Ending::monitor);
     const double gain = tracker_.reached_by(residual_.norms) / tracker_.reached_by(residual.norms);
     if (gain > 1 || was_interrupted || tracker_.targets().are_met_by(residual.bounds)) {
       column_.x.swap(candidate);

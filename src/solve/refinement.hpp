@@ -10,7 +10,7 @@ namespace headrace {
 
 // One right-hand side, as it passes from attempt to attempt.
 struct Column {
-  Column(const System& system, const double* b) : problem(system, b), x(system.device, system.columns) {}
+  Column(const System& system, const double* b) : problem(system, b), x(system.device, system.rows) {}
 
   ScaledProblem problem;
   // The best solution so far, if `has_x`.

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "solve/amg/prolongator.hpp"
+#include "solve/krylov/krylov.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {
@@ -73,8 +74,7 @@ void check_coordinates(const SolverOptions& options, Count rows) {
 
 void check_nodes(const SolverOptions& options, Count rows) {
   const int block = options.block_size;
-  if (block < 0 || block > amg::max_block)
-    throw InputError(fmt::format("the block size must be 1 to {}; got {}", amg::max_block, block));
+  check_block_size(block);
   if (block != 0 && rows % block != 0)
     throw InputError(fmt::format("the block size {} does not divide the matrix's {} rows", block, rows));
   const Count values = std::ssize(options.near_null);
@@ -108,7 +108,7 @@ void check_suits(const MatrixData& matrix, MatrixKind kind, Attempt asked) {
                                  is_unsymmetric ? why_unsymmetric(matrix) : why_indefinite(matrix.diagonal),
                                  what, name, is_unsymmetric ? "symmetric" : "definite", what));
   };
-  if (kind != MatrixKind::definite && asked.method == Method::cg) refuse("method", "cg");
+  if (kind != MatrixKind::definite && is_cg(asked.method)) refuse("method", to_string(asked.method));
   if (kind == MatrixKind::unsymmetric && asked.method == Method::minres) refuse("method", "minres");
   if (kind != MatrixKind::definite && asked.precond == Preconditioner::cholesky)
     refuse("preconditioner", "cholesky");

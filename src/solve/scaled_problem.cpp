@@ -64,7 +64,7 @@ double power_of_two(int exponent) { return std::ldexp(1.0, std::clamp(exponent, 
 RightSideSurvey copy_and_survey(const System& system, const double* user_b, double* b) {
   const Index* user_rows = system.user_rows;
   const double* row_scales = system.row_scales;
-  return system.communicator.merge(
+  auto survey =
       reduce<RightSideSurvey>(system.device, system.rows, [=] HEADRACE_HD(Count i, RightSideSurvey & total) {
         const double value = b[i] = user_b[user_row(user_rows, i)];
         if (!std::isfinite(value)) {
@@ -74,7 +74,9 @@ RightSideSurvey copy_and_survey(const System& system, const double* user_b, doub
           total.plain_exponent.add(ilogb(value));
           total.scaled_exponent.add(ilogb(value) - ilogb(row_scales[i]));
         }
-      }));
+      });
+  survey.not_finite = system.names(survey.not_finite);
+  return system.communicator.merge(survey);
 }
 
 ResidualNorms scale_and_measure(const System& system, double scale, NormWeights weights, double* b) {
@@ -113,7 +115,7 @@ void ScaledProblem::import_guess(const double* user_x, double* x) const {
     x[i] = value * scale;
   };
   const FirstSeen not_finite =
-      system_.communicator.merge(reduce<FirstSeen>(system_.device, system_.rows, import_row));
+      system_.communicator.merge(system_.names(reduce<FirstSeen>(system_.device, system_.rows, import_row)));
   if (not_finite) refuse_not_finite("the guess", not_finite.position);
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "solve/krylov/krylov.hpp"
 #include "solve/profile.hpp"
 #include "solve/refusals.hpp"
 
@@ -45,11 +46,14 @@ std::string_view failure_of(Ending ending) {
 
 }  // namespace
 
-Strategy::Strategy(Device& device, const MatrixData* matrix, Count rows, const SolverOptions& options)
-    : matrix_(matrix),
+Strategy::Strategy(Communicator& communicator, const MatrixPart* matrix, Count rows,
+                   const SolverOptions& options)
+    : communicator_(communicator),
+      matrix_(matrix),
       asked_{options.method, options.custom_precond ? Preconditioner::custom : options.precond},
-      forecast_(device, rows, matrix != nullptr ? matrix->nonzeros : 0),
-      built_(matrix, amg::Nodes(device, rows, options), is_automatic()),
+      forecast_(communicator, rows, matrix != nullptr ? matrix->whole.nonzeros : 0),
+      built_(matrix, amg::Nodes(communicator, matrix != nullptr ? matrix->names : RowNames(), rows, options),
+             is_automatic()),
       version_(matrix != nullptr ? matrix->version : 0) {
   plan();
 }
@@ -57,7 +61,15 @@ Strategy::Strategy(Device& device, const MatrixData* matrix, Count rows, const S
 void Strategy::list(MatrixKind kind) {
   kind_ = kind;
   candidates_.clear();
-  for (const Attempt attempt : list_attempts(matrix_, kind, asked_)) candidates_.push_back({attempt});
+  // Between hosts a reduction's latency outweighs the further passes. An exact factor needs too few
+  // iterations for that, and a user's preconditioner may be too far from linear.
+  const bool pipelines = asked_.method == Method::automatic && communicator_.hosts() > 1;
+  for (Attempt attempt : list_attempts(matrix_, kind, asked_)) {
+    if (pipelines && attempt.method == Method::cg && !attempt.is_direct() &&
+        attempt.precond != Preconditioner::custom)
+      attempt.method = Method::pipelined_cg;
+    candidates_.push_back({attempt});
+  }
 }
 
 void Strategy::plan() {
@@ -113,7 +125,7 @@ double Strategy::iteration_seconds() const {
                          : attempt().precond == Preconditioner::amg ? forecast_.multigrid_iteration()
                                                                     : forecast_.jacobi_iteration();
   // The other methods have more steps, and no persistent kernel.
-  return attempt().method == Method::cg ? seconds : 3 * seconds;
+  return is_cg(attempt().method) ? seconds : 3 * seconds;
 }
 
 bool Strategy::looks_like_mesh() {
@@ -191,7 +203,7 @@ bool Strategy::move_on(const Outcome& outcome) {
   candidates_.pop_front();
   has_failed_ = has_failed_ || outcome.ending != Ending::slow;
   // Multigrid works in single precision, so its word alone does not settle that a matrix is indefinite.
-  const bool is_shown_indefinite = outcome.ending == Ending::indefinite && failed.method == Method::cg &&
+  const bool is_shown_indefinite = outcome.ending == Ending::indefinite && is_cg(failed.method) &&
                                    (failed.precond != Preconditioner::amg || candidates_.empty());
   if (is_shown_indefinite) candidates_.clear();
   if (is_shown_indefinite && asked_.method == Method::automatic) list(MatrixKind::indefinite);
@@ -224,13 +236,29 @@ std::string Strategy::advice(const Outcome& outcome) const {
 }
 
 bool Strategy::lighten() {
-  if (!is_automatic() || built_.find(Preconditioner::amg) == nullptr) return false;
+  if (!is_automatic() || !communicator_.any(built_.find(Preconditioner::amg) != nullptr)) return false;
+  if (!communicator_.is_alone()) {
+    start_afresh();
+    notes_.clear();
+    needs_plan_ = false;
+    kind_ = kind_of(matrix_);
+  }
   built_.follow_values(Preconditioner::none, Reuse::rebuild);
   list(kind_);
   std::erase_if(candidates_,
                 [](const Candidate& candidate) { return candidate.attempt.precond == Preconditioner::amg; });
   notes_.emplace_back("there is no room for both the preconditioner amg and the vectors");
   return true;
+}
+
+void Strategy::start_afresh() {
+  built_.forget();
+  version_ = matrix_ != nullptr ? matrix_->version : 0;
+  needs_plan_ = true;
+  is_proven_ = has_failed_ = false;
+  looks_like_mesh_.reset();
+  earlier_seconds_ = 0;
+  earlier_iterations_ = fresh_iterations_ = 0;
 }
 
 void Strategy::end_solve(const Outcome& outcome) {

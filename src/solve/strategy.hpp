@@ -20,7 +20,7 @@ namespace headrace {
 class Strategy {
  public:
   // `matrix` is null for a user's operator, and otherwise outlives this. Builds the first preconditioner.
-  Strategy(Device& device, const MatrixData* matrix, Count rows, const SolverOptions& options);
+  Strategy(Communicator& communicator, const MatrixPart* matrix, Count rows, const SolverOptions& options);
 
   Attempt attempt() const { return candidates_.front().attempt; }
   // Null where the attempt's preconditioner is diagonal or the user's.
@@ -39,6 +39,8 @@ class Strategy {
   // After a solve ran out of memory. Returns whether it let go of a preconditioner.
   bool lighten();
   void end_solve(const Outcome& outcome);
+  // The next `prepare` chooses and builds anew.
+  void start_afresh();
 
   // Empty where there is none.
   std::string advice(const Outcome& outcome) const;
@@ -66,7 +68,8 @@ class Strategy {
   double price_of(const Candidate& other, double spent, double left);
   bool looks_like_mesh();
 
-  const MatrixData* matrix_;
+  Communicator& communicator_;
+  const MatrixPart* matrix_;
   Attempt asked_;
   Forecast forecast_;
   Preconditioners built_;

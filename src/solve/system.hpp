@@ -1,7 +1,8 @@
 // A system as the methods see it: this part's rows, in the layout's order.
 #pragma once
 
-#include "runtime/communicator.hpp"
+#include "distributed/communicator.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/operator.hpp"
 
 namespace headrace {
@@ -11,10 +12,10 @@ struct System {
   Communicator& communicator;
   const DeviceOperator& matrix;
   Count rows;
-  // The length of a vector that the matrix multiplies: the rows, and then any ghosts.
-  Count columns;
   // For each row, the user's number; null where they are the same.
   const Index* user_rows;
+  // And for those, their numbers in the whole matrix.
+  const RowNames& names;
 
   // D, the stop rule's positive scale of each row, and a power of two typical of it.
   const double* row_scales;

@@ -31,6 +31,21 @@ void restore_long_rows(Device& device, const LongRowsView& rows, const Index* us
                 });
 }
 
+// For the blocks that are present, and those of `more_offsets` if given. The indices are left unwritten.
+BlockPattern make_room(Device& device, const NodeRows& rows, const Count* more_offsets) {
+  BlockPattern pattern = {rows.nodes, {device, Count{rows.nodes} + 1}};
+  Count* offsets = pattern.offsets.data();
+  for_each_team(device, {rows.nodes, rows.kind == NodeRows::Kind::diagonals ? rows.blocks : 0},
+                [=] HEADRACE_HD(Count node, Team team) {
+                  const Count length = count_present(rows, rows.row(node), team);
+                  const Count more =
+                      more_offsets != nullptr ? more_offsets[node + 1] - more_offsets[node] : 0;
+                  if (team.leads()) offsets[node] = length + more;
+                });
+  pattern.indices = {device, lengths_to_offsets(device, pattern.offsets)};
+  return pattern;
+}
+
 struct NodeColumns {
   BlockRows csr;
   int block;
@@ -45,15 +60,38 @@ struct NodeColumns {
 
 }  // namespace
 
+BlockMatrix side_by_side(Device& device, const NodeRows& left, const NodeRows& right) {
+  const int m = left.block;
+  const BlockRows outer = right.plain;
+  BlockMatrix matrix = {m, make_room(device, left, outer.offsets)};
+  matrix.values = {device, matrix.pattern.entries() * m * m};
+  const Count* offsets = matrix.pattern.offsets.data();
+  Index* indices = matrix.pattern.indices.data();
+  double* values = matrix.values.data();
+  for_each_team(device, {left.nodes, left.blocks, 2}, [=] HEADRACE_HD(Count node, Team team) {
+    const Count first = offsets[node];
+    const Count length = offsets[node + 1] - first;
+    const auto store = [&](Count k, Index column, const NodeRows::Block& block) {
+      indices[first + k] = column;
+      if (m == 1) values[first + k] = *block.values;
+      for (int i = 0; m > 1 && i < m; ++i) {
+        for (int j = 0; j < m; ++j) values[(first * m + i * length + k) * m + j] = block(i, j);
+      }
+    };
+    visit_in_order(left, left.row(node), team,
+                   [&](Count k, const NodeRows::Block& block) { store(k, block.column, block); });
+    const Count added = outer.offsets[node + 1] - outer.offsets[node];
+    for (Count k = team.lane; k < added; k += team.size) {
+      store(length - added + k, left.nodes + outer.indices[outer.offsets[node] + k],
+            {0, outer.values + (outer.offsets[node] * m + k) * m, added * m, 1});
+    }
+  });
+  return matrix;
+}
+
 BlockPattern pattern_of(Device& device, const NodeRows& rows) {
-  BlockPattern pattern = {rows.nodes, {device, Count{rows.nodes} + 1}};
-  Count* offsets = pattern.offsets.data();
-  for_each_team(device, {rows.nodes, rows.kind == NodeRows::Kind::diagonals ? rows.blocks : 0},
-                [=] HEADRACE_HD(Count node, Team team) {
-                  const Count length = count_present(rows, rows.row(node), team);
-                  if (team.leads()) offsets[node] = length;
-                });
-  pattern.indices = {device, lengths_to_offsets(device, pattern.offsets)};
+  BlockPattern pattern = make_room(device, rows, nullptr);
+  const Count* offsets = pattern.offsets.data();
   Index* indices = pattern.indices.data();
   for_each_team(device, {rows.nodes, rows.blocks, 2}, [=] HEADRACE_HD(Count node, Team team) {
     visit_in_order(rows, rows.row(node), team, [&](Count place, const NodeRows::Block& block) {
@@ -110,14 +148,14 @@ BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& or
   return csr;
 }
 
-BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block) {
+BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes) {
   const BlockRows from = csr.rows().plain;
   const Index nodes = csr.pattern.rows / block;
   const Count entries = csr.pattern.entries();
   // There cannot be more blocks than entries.
-  BlockMatrix matrix = {block,
-                        collect_pattern(device, {nodes, nodes, entries, entries}, NodeColumns{from, block})
-                            .value_or(BlockPattern())};
+  BlockMatrix matrix = {
+      block, collect_pattern(device, {nodes, column_nodes, entries, entries}, NodeColumns{from, block})
+                 .value_or(BlockPattern())};
   matrix.values = Buffer<double>::zeros(device, matrix.pattern.entries() * block * block);
 
   const BlockRows to = matrix.rows().plain;

@@ -54,7 +54,10 @@ enum class Parts { pattern, pattern_and_values };
 // The matrix as it was imported: single entries, in the user's order.
 BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& order, Parts parts);
 
-// Gathers the single entries of a square matrix into blocks, with zeros where it has none.
-BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block);
+// Gathers single entries into blocks, with zeros where there are none.
+BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes);
+
+// A square matrix, and to its right plain rows of the same blocks. Each keeps the order within its rows.
+BlockMatrix side_by_side(Device& device, const NodeRows& left, const NodeRows& right);
 
 }  // namespace headrace

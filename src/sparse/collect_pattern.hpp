@@ -91,6 +91,7 @@ class PatternCollector {
 // Nothing where the pattern would have more than shape.most_entries.
 template <class Source>
 std::optional<BlockPattern> collect_pattern(Device& device, PatternShape shape, const Source& source) {
+  if (shape.rows == 0) return BlockPattern{0, Buffer<Count>::zeros(device, 1)};
   const auto collect = [&](const auto& collector) -> std::optional<BlockPattern> {
     BlockPattern pattern = {shape.rows, {device, Count{shape.rows} + 1}};
     collector.count(pattern.offsets.data());

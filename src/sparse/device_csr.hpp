@@ -8,6 +8,9 @@
 
 namespace headrace {
 
+// The most unknowns that a mesh node may have.
+inline constexpr int max_node_unknowns = 8;
+
 struct CsrArrays {
   Index rows = 0;
   Index columns = 0;
@@ -27,6 +30,21 @@ struct CsrArrays {
     const Count last = offsets[row + 1];
     const Count entry = first_where(offsets[row], last, [&](Count i) { return indices[i] >= column; });
     return entry < last && indices[entry] == column ? values[entry] : 0;
+  }
+};
+
+// For a square block on the diagonal of a larger matrix, what its rows have outside it.
+struct OuterRows {
+  // Those that have anything, rising. Each has a row of `csr`.
+  const Index* rows = nullptr;
+  CsrArrays csr;
+
+  // Calls body(value) for a row of the block, in the user's order.
+  template <class Body>
+  HEADRACE_HD void visit(Count row, const Body& body) const {
+    const Count i = first_where(0, csr.rows, [&](Count other) { return rows[other] >= row; });
+    if (i == csr.rows || rows[i] != row) return;
+    for (Count entry = csr.offsets[i]; entry < csr.offsets[i + 1]; ++entry) body(csr.values[entry]);
   }
 };
 

@@ -10,47 +10,6 @@
 namespace headrace {
 namespace {
 
-// A caller's indices on the device, still in the caller's width.
-class UploadedIndices {
- public:
-  UploadedIndices(Device& device, const IndexView& view) : size_(view.size()), is_wide_(view.is_wide()) {
-    if (is_wide_) {
-      wide_ = {device, static_cast<const Count*>(view.data()), size_};
-    } else {
-      narrow_ = {device, static_cast<const Index*>(view.data()), size_};
-    }
-  }
-
-  DeviceInput<Count> widened(Device& device) && {
-    if (is_wide_) return std::move(wide_);
-    Buffer<Count> wide(device, size_);
-    Count* to = wide.data();
-    const Index* from = narrow_.data();
-    for_each(device, size_, [=] HEADRACE_HD(Count i) { to[i] = from[i]; });
-    narrow_ = {};
-    return wide;
-  }
-
-  // An index that does not fit becomes -1, which the survey finds.
-  DeviceInput<Index> narrowed(Device& device) && {
-    if (!is_wide_) return std::move(narrow_);
-    Buffer<Index> narrow(device, size_);
-    Index* to = narrow.data();
-    const Count* from = wide_.data();
-    for_each(device, size_, [=] HEADRACE_HD(Count i) {
-      to[i] = static_cast<Index>(from[i]) == from[i] ? static_cast<Index>(from[i]) : -1;
-    });
-    wide_ = {};
-    return narrow;
-  }
-
- private:
-  Count size_;
-  bool is_wide_;
-  DeviceInput<Count> wide_;
-  DeviceInput<Index> narrow_;
-};
-
 struct OffsetSurvey {
   FirstSeen falls;
   Largest<Count> longest_row{0};
@@ -64,26 +23,6 @@ struct OffsetSurvey {
     last += other.last;
   }
 };
-
-// Returns the longest row's length.
-Count check_offsets(Device& device, const CsrArrays& csr) {
-  const auto survey =
-      reduce<OffsetSurvey>(device, Count{csr.rows} + 1, [=] HEADRACE_HD(Count row, OffsetSurvey & total) {
-        const Count offset = csr.offsets[row];
-        if (row == 0) total.first = offset;
-        if (row == csr.rows) {
-          total.last = offset;
-        } else if (offset < 0 || csr.offsets[row + 1] < offset) {
-          total.falls.add(row);
-        } else {
-          total.longest_row.add(csr.length(row));
-        }
-      });
-  if (survey.first != 0 || survey.last != csr.entries)
-    refuse_offset_ends(survey.first, survey.last, csr.entries);
-  if (survey.falls) refuse_falling_offsets(survey.falls.position);
-  return survey.longest_row.value;
-}
 
 // Sorts the entries by row and column, and sums duplicates in the order given.
 DeviceCsr normalise(Device& device, const CsrArrays& csr, EntryMap& map) {
@@ -131,6 +70,56 @@ DeviceCsr normalise(Device& device, const CsrArrays& csr, EntryMap& map) {
 }
 
 }  // namespace
+
+UploadedIndices::UploadedIndices(Device& device, const IndexView& view)
+    : size_(view.size()), is_wide_(view.is_wide()) {
+  if (is_wide_) {
+    wide_ = {device, static_cast<const Count*>(view.data()), size_};
+  } else {
+    narrow_ = {device, static_cast<const Index*>(view.data()), size_};
+  }
+}
+
+DeviceInput<Count> UploadedIndices::widened(Device& device) && {
+  if (is_wide_) return std::move(wide_);
+  Buffer<Count> wide(device, size_);
+  Count* to = wide.data();
+  const Index* from = narrow_.data();
+  for_each(device, size_, [=] HEADRACE_HD(Count i) { to[i] = from[i]; });
+  narrow_ = {};
+  return wide;
+}
+
+DeviceInput<Index> UploadedIndices::narrowed(Device& device) && {
+  if (!is_wide_) return std::move(narrow_);
+  Buffer<Index> narrow(device, size_);
+  Index* to = narrow.data();
+  const Count* from = wide_.data();
+  for_each(device, size_, [=] HEADRACE_HD(Count i) {
+    to[i] = static_cast<Index>(from[i]) == from[i] ? static_cast<Index>(from[i]) : -1;
+  });
+  wide_ = {};
+  return narrow;
+}
+
+Count check_offsets(Device& device, const CsrArrays& csr, Count first_row) {
+  const auto survey =
+      reduce<OffsetSurvey>(device, Count{csr.rows} + 1, [=] HEADRACE_HD(Count row, OffsetSurvey & total) {
+        const Count offset = csr.offsets[row];
+        if (row == 0) total.first = offset;
+        if (row == csr.rows) {
+          total.last = offset;
+        } else if (offset < 0 || csr.offsets[row + 1] < offset) {
+          total.falls.add(row);
+        } else {
+          total.longest_row.add(csr.length(row));
+        }
+      });
+  if (survey.first != 0 || survey.last != csr.entries)
+    refuse_offset_ends(survey.first, survey.last, csr.entries);
+  if (survey.falls) refuse_falling_offsets(first_row + survey.falls.position);
+  return survey.longest_row.value;
+}
 
 Buffer<double> EntryMap::sort_values(Device& device, const CsrArrays& pattern, const double* given) const {
   auto values = Buffer<double>::zeros(device, pattern.entries);

@@ -7,6 +7,35 @@
 
 namespace headrace {
 
+// Indices of either width.
+struct IndexReader {
+  const Index* narrow;
+  const Count* wide;
+
+  HEADRACE_HD Count operator[](Count i) const { return wide != nullptr ? wide[i] : narrow[i]; }
+};
+
+// A caller's indices on the device, still in the caller's width.
+class UploadedIndices {
+ public:
+  UploadedIndices() = default;
+  UploadedIndices(Device& device, const IndexView& view);
+
+  IndexReader reader() const { return {narrow_.data(), wide_.data()}; }
+  DeviceInput<Count> widened(Device& device) &&;
+  // An index that does not fit becomes -1, which the survey finds.
+  DeviceInput<Index> narrowed(Device& device) &&;
+
+ private:
+  Count size_ = 0;
+  bool is_wide_ = false;
+  DeviceInput<Count> wide_;
+  DeviceInput<Index> narrow_;
+};
+
+// Reads the offsets alone, and returns the longest row's length. Its errors count rows from `first_row`.
+Count check_offsets(Device& device, const CsrArrays& csr, Count first_row = 0);
+
 // Where the entries of a caller's unsorted rows went. Empty where they were sorted already.
 struct EntryMap {
   Buffer<Count> given_offsets;

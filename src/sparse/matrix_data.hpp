@@ -1,9 +1,6 @@
-// What is behind a Matrix, for the other engines.
+// A matrix on one device, with what the solvers need to know of it.
 #pragma once
 
-#include <memory>
-
-#include "headrace/matrix.hpp"
 #include "sparse/block_matrix.hpp"
 #include "sparse/import.hpp"
 #include "sparse/operator.hpp"
@@ -12,19 +9,39 @@
 
 namespace headrace {
 
-struct MatrixData {
-  Context context;
+// The user's numbers of a part's rows, in the whole matrix. They rise.
+struct RowNames {
+  Count first = 0;
+  // Empty where they follow each other.
+  std::vector<Count> given;
+
+  Count operator()(Count row) const { return given.empty() ? first + row : given[row]; }
+  FirstSeen operator()(FirstSeen row) const { return row ? FirstSeen{(*this)(row.position)} : row; }
+};
+
+// All that depends on the values. The diagonal's survey and the rest are for square matrices only. They give
+// rows by their names, while the scales are in the layout's order.
+struct ValueFacts {
+  EntrySurvey entries;
+  DiagonalSurvey diagonal;
+  Asymmetry asymmetry;
+  Buffer<double> row_scales;
+};
+
+struct MatrixData : ValueFacts {
+  explicit MatrixData(Device& device) : device_(&device) {}
+
+  Device& device() const { return *device_; }
+
+  // Where this is a square block on the diagonal of a larger matrix, set before it is built.
+  RowNames names;
+  OuterRows outer;
+
   Index rows = 0;
   Index columns = 0;
   Count nonzeros = 0;
   std::unique_ptr<StoredMatrix> stored;
   RowOrder order;
-
-  // For square matrices only. The surveys number rows as the user does, and the scales as the layout does.
-  EntrySurvey entries;
-  DiagonalSurvey diagonal;
-  Asymmetry asymmetry;
-  Buffer<double> row_scales;
 
   // For new values. The pattern is read back from the layout when the first come.
   EntryMap entry_map;
@@ -35,9 +52,24 @@ struct MatrixData {
   double upload_seconds = 0;
   double setup_seconds = 0;
 
-  Device& device() const { return *device_of(context); }
+ private:
+  Device* device_;
 };
 
-const MatrixData& data_of(const Matrix& matrix);
+// The view's arrays are read until the device has finished its queued work.
+void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout);
+
+// Values in the order first given. They are checked at once, and nothing changes before `commit`.
+class NewValues {
+ public:
+  NewValues(MatrixData& matrix, DeviceInput<double> values, const OuterRows& outer);
+  void commit();
+
+ private:
+  MatrixData& matrix_;
+  DeviceInput<double> values_;
+  CsrArrays csr_;
+  ValueFacts facts_;
+};
 
 }  // namespace headrace

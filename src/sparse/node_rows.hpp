@@ -60,6 +60,8 @@ struct NodeRows {
   Count blocks = 0;
 
   BlockRows plain;
+  // Whether the columns of plain rows rise.
+  bool is_sorted = true;
   // For diagonals, in order of their offsets.
   const Diagonal* diagonals = nullptr;
   int diagonal_count = 0;

@@ -21,6 +21,11 @@ void check_shape(const CsrView& view) {
   }
 }
 
+void check_block_size(int block) {
+  if (block < 0 || block > max_node_unknowns)
+    throw InputError(fmt::format("the block size must be 1 to {}; got {}", max_node_unknowns, block));
+}
+
 void check_length(std::string_view name, std::size_t length, Count expected, std::string_view dimension) {
   if (static_cast<Count>(length) != expected) {
     throw InputError(fmt::format("{} has the wrong length: {} values, but the matrix has {} {}", name, length,
@@ -39,7 +44,7 @@ void refuse_falling_offsets(Count row) {
       fmt::format("the row offsets fall: row_offsets[{}] is below row_offsets[{}]", row + 1, row));
 }
 
-void refuse_column_index(Count entry, Index columns) {
+void refuse_column_index(Count entry, Count columns) {
   throw InputError(fmt::format(
       "column_indices[{}] is out of range: the matrix has {} columns, counted from 0", entry, columns));
 }

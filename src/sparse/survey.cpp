@@ -5,23 +5,6 @@
 #include "runtime/parallel.hpp"
 
 namespace headrace {
-namespace {
-
-struct WorstAsymmetry {
-  Asymmetry worst;
-
-  // Ties go to the first entry, so that every device names the same one.
-  HEADRACE_HD void operator+=(const WorstAsymmetry& other) {
-    const MatrixEntry& a = other.worst.entry;
-    const MatrixEntry& b = worst.entry;
-    const bool is_earlier = a.row < b.row || (a.row == b.row && a.column < b.column);
-    if (other.worst.relative > worst.relative || (other.worst.relative == worst.relative && is_earlier)) {
-      worst = other.worst;
-    }
-  }
-};
-
-}  // namespace
 
 double DiagonalSurvey::typical_scale() const {
   if (largest_scale.value == 0) return 1;
@@ -41,16 +24,13 @@ EntrySurvey survey_entries(Device& device, const CsrArrays& csr) {
 
       const auto pair = static_cast<std::uint64_t>(larger(row, column)) << 32 |
                         static_cast<std::uint32_t>(smaller(row, column));
-      const std::uint64_t hash = scramble(scramble(pair) + bits_of(value));
-      const bool is_below = column < row;
-      total.imbalance += is_below ? hash : 0 - hash;
-      total.below_diagonal += is_below ? 1 : 0;
-      total.above_diagonal += is_below ? 0 : 1;
+      total.add_off_diagonal(pair, value, column < row);
     });
   });
 }
 
-DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, double* row_scales) {
+DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, const OuterRows& outer,
+                               double* row_scales) {
   const auto survey =
       reduce<DiagonalSurvey>(device, csr.rows, [=] HEADRACE_HD(Count row, DiagonalSurvey & total) {
         const double diagonal = csr.at(row, row);
@@ -61,6 +41,7 @@ DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, double* row
           for (Count entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
             scale = larger(scale, std::fabs(csr.values[entry]));
           }
+          outer.visit(row, [&](double value) { scale = larger(scale, std::fabs(value)); });
           if (scale > 0) total.zero.add(row);
           if (scale == 0) total.empty_row.add(row);
         }
@@ -79,18 +60,16 @@ DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, double* row
 
 Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales) {
   const EntryRuns runs(device, csr);
-  const auto found =
-      reduce<WorstAsymmetry>(device, runs.size(), [=] HEADRACE_HD(Count run, WorstAsymmetry & total) {
-        runs.visit(run, [&](Index row, Count entry) {
-          const Index column = csr.indices[entry];
-          const double value = csr.values[entry];
-          const double mirrored = csr.at(column, row);
-          if (value == mirrored) return;
-          const double scale = std::sqrt(row_scales[row]) * std::sqrt(row_scales[column]);
-          total += {{std::fabs(value - mirrored) / scale, {row, column, value}, mirrored}};
-        });
-      });
-  return found.worst;
+  return reduce<Asymmetry>(device, runs.size(), [=] HEADRACE_HD(Count run, Asymmetry & total) {
+    runs.visit(run, [&](Index row, Count entry) {
+      const Index column = csr.indices[entry];
+      const double value = csr.values[entry];
+      const double mirrored = csr.at(column, row);
+      if (value == mirrored) return;
+      const double scale = std::sqrt(row_scales[row]) * std::sqrt(row_scales[column]);
+      total += {std::fabs(value - mirrored) / scale, {row, column, value}, mirrored};
+    });
+  });
 }
 
 MatrixEntry read_entry(Device& device, const CsrArrays& csr, Count entry) {

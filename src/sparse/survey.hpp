@@ -10,8 +10,8 @@
 namespace headrace {
 
 struct MatrixEntry {
-  Index row = 0;
-  Index column = 0;
+  Count row = 0;
+  Count column = 0;
   double value = 0;
 };
 
@@ -27,6 +27,14 @@ struct EntrySurvey {
   std::uint64_t imbalance = 0;
 
   bool is_symmetric() const { return imbalance == 0; }
+
+  // `pair` is the same for an entry and its mirror image.
+  HEADRACE_HD void add_off_diagonal(std::uint64_t pair, double value, bool is_below) {
+    const std::uint64_t hash = scramble(scramble(pair) + bits_of(value));
+    imbalance += is_below ? hash : 0 - hash;
+    below_diagonal += is_below ? 1 : 0;
+    above_diagonal += is_below ? 0 : 1;
+  }
 
   HEADRACE_HD void operator+=(const EntrySurvey& other) {
     bad_index += other.bad_index;
@@ -66,6 +74,13 @@ struct Asymmetry {
   double relative = 0;
   MatrixEntry entry;
   double mirrored = 0;
+
+  // Ties go to the first entry, so that every device names the same one.
+  HEADRACE_HD void operator+=(const Asymmetry& other) {
+    const bool is_earlier =
+        other.entry.row < entry.row || (other.entry.row == entry.row && other.entry.column < entry.column);
+    if (other.relative > relative || (other.relative == relative && is_earlier)) *this = other;
+  }
 };
 
 // Needs valid offsets, and nothing else.
@@ -73,7 +88,8 @@ EntrySurvey survey_entries(Device& device, const CsrArrays& csr);
 
 // Writes each row's scale: |a_ii|, or where that is zero the row's largest magnitude, or for an empty row the
 // typical scale.
-DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, double* row_scales);
+DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, const OuterRows& outer,
+                               double* row_scales);
 
 Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales);
 

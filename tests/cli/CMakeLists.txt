@@ -1,5 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-headrace_tests(cli SOURCES cli_test.cpp LINKS headrace_io nlohmann_json::nlohmann_json)
+headrace_tests(cli SOURCES cli_test.cpp ranks_test.cpp LINKS headrace_io nlohmann_json::nlohmann_json)
 add_dependencies(test_cli headrace)
-target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>")
+list(JOIN headrace_mpirun " " mpirun)
+target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>" HEADRACE_MPIRUN="${mpirun}"
+  HEADRACE_SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")

@@ -17,7 +17,7 @@ namespace {
 TEST(Context, NamesTheDevicesItKnows) {
   EXPECT_EQ(Context({.device = "CPU"}).device_id(), "cpu");
   for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x", "cudax", ""}) {
-    EXPECT_THAT([&] { Context({.device = name}); }, fails_with("use auto, cpu, cuda or cuda:N")) << name;
+    EXPECT_THAT([&] { Context({.device = name}); }, fails_with("use auto, cpu, cuda, cuda:N")) << name;
   }
 }
 

@@ -1,12 +1,9 @@
-// What a caller may put in place of the library's own parts: operators, memory, and a communicator.
-#include <barrier>
+// What a caller may put in place of the library's own parts: operators and memory.
 #include <climits>
-#include <thread>
 
 #include "headrace/device_vector.hpp"
-#include "solve/refinement.hpp"
+#include "runtime/device.hpp"
 #include "solve/solving.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -145,68 +142,6 @@ TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
   allocator->most_bytes = least;
   EXPECT_THAT([&] { Solver(matrix, {.precond = Preconditioner::amg}); },
               ::testing::ThrowsMessage<OutOfMemory>(HasSubstr("amg does not fit")));
-}
-
-// Two threads of one process.
-class PairCommunicator final : public Communicator {
- public:
-  struct Shared {
-    std::barrier<> barrier{2};
-    const void* posted[2] = {};
-  };
-
-  PairCommunicator(Device& device, Shared& shared, int rank)
-      : device_(device), shared_(shared), rank_(rank) {}
-  int size() const override { return 2; }
-
-  void gather(const void* own, void* all, std::size_t bytes) override {
-    shared_.posted[rank_] = own;
-    shared_.barrier.arrive_and_wait();
-    for (int rank = 0; rank < 2; ++rank)
-      std::memcpy(static_cast<char*>(all) + rank * bytes, shared_.posted[rank], bytes);
-    shared_.barrier.arrive_and_wait();
-  }
-
-  void sum(double* values, int count) override {
-    for (double* value = values; value < values + count; ++value) {
-      const double total = merge(read_value(device_, value));
-      device_.copy(value, &total, sizeof total);
-    }
-  }
-
- private:
-  Device& device_;
-  Shared& shared_;
-  int rank_;
-};
-
-// Two parts with no coupling iterate as their union does only if no reduction is left local.
-TEST_P(Extensions, EveryReductionGoesThroughTheCommunicator) {
-  const HostCsr parts[] = {irregular_mesh(9), scaled(gallery_matrix("poisson2d", 16), 1000)};
-  const Vector b = random_vector(81 + 256);
-  const Solved expected = solve(side_by_side({parts[0], parts[1]}), b);
-
-  PairCommunicator::Shared shared;
-  Outcome outcomes[2];
-  const auto solve_part = [&](int rank) {
-    const Matrix matrix(Context({.device = GetParam(), .threads = 1}), parts[rank].view());
-    const MatrixData& data = data_of(matrix);
-    PairCommunicator communicator(data.device(), shared, rank);
-    const System system = {
-        data.device(), communicator, *data.stored, data.rows, data.rows, nullptr, data.row_scales.data(), 1,
-        true,          true,         nullptr};
-    const DeviceVector own_b(matrix.context(), std::span(b).subspan(81 * rank, data.rows));
-    Column column(system, own_b.data());
-    refine({system, Method::cg}, {}, column);
-    outcomes[rank] = column.outcome;
-  };
-  std::thread other(solve_part, 1);
-  solve_part(0);
-  other.join();
-  EXPECT_EQ(outcomes[0].ending, Ending::converged);
-  EXPECT_EQ(outcomes[0].history, outcomes[1].history);
-  EXPECT_NEAR(outcomes[0].iterations, expected.iterations, 1);
-  EXPECT_NEAR(outcomes[0].history[10], expected.history[10], 1e-10);
 }
 
 }  // namespace

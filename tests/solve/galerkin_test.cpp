@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "distributed/matrix_parts.hpp"
 #include "solve/solving.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -46,14 +46,15 @@ Vector triple_product(const HostCsr& a, const SparseRows& p, const Vector& x) {
 void expect_exact_coarse_matrix(const Context& context, const HostCsr& a, int vectors) {
   Device& device = *device_of(context);
   const Matrix matrix(context, a.view(), {.layout = Layout::packed});
-  ASSERT_TRUE(data_of(matrix).order.is_identity());
-  const RowReader reader = data_of(matrix).stored->reader();
-  const amg::LevelMatrix level(device, reader.rows, data_of(matrix).entries.is_symmetric(), nullptr);
+  ASSERT_TRUE(parts_of(matrix).first().order.is_identity());
+  const RowReader reader = parts_of(matrix).first().stored->reader();
+  const Halo halo(parts_of(matrix).first().communicator, reader.rows.nodes);
+  const amg::LevelMatrix level(halo, reader.rows, parts_of(matrix).first().entries.is_symmetric(), nullptr);
   amg::NearNull near_null = {
       vectors, Buffer<double>::copy_of(device, random_vector(vectors * a.rows).data(), vectors * a.rows)};
-  const amg::Prolongator p = amg::smooth_aggregates(
-      device, level.view(), amg::aggregate(device, level.view(), true), near_null, true);
-  auto plan = amg::plan_galerkin(device, reader.rows, p);
+  const amg::Prolongator p =
+      amg::smooth_aggregates(halo, level.view(), amg::aggregate(halo, level.view(), true), near_null, true);
+  auto plan = amg::plan_galerkin(device, reader.rows, p, amg::most_coarse_blocks(reader.rows.blocks));
   if (!plan) FAIL() << "the coarse matrix fills in";
 
   const Buffer<double> values = amg::sum_galerkin(device, reader.rows, p, *plan);

@@ -33,14 +33,7 @@ inline constexpr Choices defaults = {.precond = Preconditioner::automatic};
 inline constexpr Choices with_amg = {.precond = Preconditioner::amg};
 
 class Solving : public OnEachDevice {
- protected:
-  Solved solve(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
-               Choices choices = {}) const {
-    Solver solver(Matrix(context(), a.view(), {.layout = choices.layout}),
-                  {.method = choices.method, .precond = choices.precond});
-    return solve(solver, b, options);
-  }
-
+ public:
   // Also checks what must hold whatever the status.
   static Solved solve(Solver& solver, const Vector& b, const SolveOptions& options = {}) {
     Vector x(b.size(), std::nan(""));
@@ -52,14 +45,22 @@ class Solving : public OnEachDevice {
     return {result, x};
   }
 
-  Solved expect_solved(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
-                       Choices choices = {}) const {
-    return checked(a, b, options, solve(a, b, options, choices));
-  }
-
   static Solved expect_solved(Solver& solver, const HostCsr& a, const Vector& b,
                               const SolveOptions& options = {}) {
     return checked(a, b, options, solve(solver, b, options));
+  }
+
+ protected:
+  Solved solve(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
+               Choices choices = {}) const {
+    Solver solver(Matrix(context(), a.view(), {.layout = choices.layout}),
+                  {.method = choices.method, .precond = choices.precond});
+    return solve(solver, b, options);
+  }
+
+  Solved expect_solved(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
+                       Choices choices = {}) const {
+    return checked(a, b, options, solve(a, b, options, choices));
   }
 
  private:

@@ -1,3 +1,3 @@
 headrace_tests(sparse SOURCES huge_test.cpp import_test.cpp product_test.cpp update_test.cpp
   PORTABLE huge_matrix.cpp pattern_test.cpp
-  LINKS headrace_sparse headrace_gallery test_support)
+  LINKS headrace_distributed headrace_gallery test_support)

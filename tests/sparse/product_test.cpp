@@ -4,9 +4,9 @@
 
 #include <gmock/gmock.h>
 
+#include "distributed/matrix_parts.hpp"
 #include "headrace/device_vector.hpp"
 #include "headrace/gallery.hpp"
-#include "sparse/matrix_data.hpp"
 #include "support/devices.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
@@ -28,7 +28,7 @@ class Products : public OnEachDevice {
     Vector y(a.rows, not_a_number);
     matrix.multiply(x, y);
     expect_product(a, x, y);
-    if (a.rows == a.columns && a.rows > 0) check_fused_dot(data_of(matrix), x);
+    if (a.rows == a.columns && a.rows > 0) check_fused_dot(parts_of(matrix).first(), x);
 
     // Padding must not carry these to rows that do not refer to them.
     for (std::size_t i = 0; i < x.size(); i += 1 + x.size() / 5)

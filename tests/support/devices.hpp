@@ -17,17 +17,19 @@ inline bool is_set(const char* variable) {
   return value != nullptr && std::string(value) == "1";
 }
 
-// A missing GPU is a skip, or a failure with HEADRACE_REQUIRE_GPU=1.
+// For SetUp. A missing GPU is a skip, or a failure with HEADRACE_REQUIRE_GPU=1.
+inline void require_device(const std::string& device, std::unique_ptr<Context>& context) {
+  try {
+    context = std::make_unique<Context>(ContextOptions{.device = device});
+  } catch (const DeviceError& error) {
+    if (is_set("HEADRACE_REQUIRE_GPU")) FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
 class OnEachDevice : public ::testing::TestWithParam<std::string> {
  protected:
-  void SetUp() override {
-    try {
-      context_ = std::make_unique<Context>(ContextOptions{.device = GetParam()});
-    } catch (const DeviceError& error) {
-      if (is_set("HEADRACE_REQUIRE_GPU")) FAIL() << error.what();
-      GTEST_SKIP() << error.what();
-    }
-  }
+  void SetUp() override { require_device(GetParam(), context_); }
 
   const Context& context() const { return *context_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "runtime/background.hpp"
 #include "runtime/device.hpp"
 
 namespace headrace::cpu {
@@ -21,15 +22,19 @@ enum class Pieces {
 template <Pieces Kind = Pieces::even, class Body>
 void for_pieces(const Device& device, Count pieces, Count work, const Body& body) {
   const int threads = device.threads();
+  const auto run_piece = [&](Count piece) {
+    body(piece);
+    if (piece % 8 == 7) Background::attend_current();
+  };
   if (threads == 1 || pieces < 2 || work < least_parallel_work) {
-    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+    for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
   } else if constexpr (Kind == Pieces::even) {
 #pragma omp parallel for num_threads(threads) schedule(static)
-    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+    for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
   } else {
     const Count run = divide_up(pieces, Count{threads} * 16);
 #pragma omp parallel for num_threads(threads) schedule(dynamic, run)
-    for (Count piece = 0; piece < pieces; ++piece) body(piece);
+    for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
+#include "runtime/background.hpp"
 #include "runtime/cuda/check.hpp"
 
 namespace headrace {
@@ -184,7 +185,11 @@ void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
   if (bytes > 0) check(cudaMemsetAsync(memory, byte, bytes, stream_), "fill memory");
 }
 
-void CudaDevice::synchronize() { check(cudaStreamSynchronize(stream_), "finish its work"); }
+void CudaDevice::synchronize() {
+  while (Background::waits_must_attend() && cudaStreamQuery(stream_) == cudaErrorNotReady)
+    Background::attend_current();
+  check(cudaStreamSynchronize(stream_), "finish its work");
+}
 
 KernelFit CudaDevice::fit(const void* kernel, BlockShape block) {
   const std::lock_guard lock(fits_mutex_);
@@ -212,6 +217,21 @@ SumScratch CudaDevice::sum_scratch() const {
 }
 
 }  // namespace gpu
+
+std::vector<std::string> list_cuda_devices() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) {
+    cudaGetLastError();
+    return {};
+  }
+  std::vector<std::string> addresses;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    char address[32] = {};
+    gpu::check(cudaDeviceGetPCIBusId(address, sizeof address, ordinal), "read the device's properties");
+    addresses.emplace_back(address);
+  }
+  return addresses;
+}
 
 std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options) {
   // The threads that stage a copy would each take it for a different stream.

@@ -45,6 +45,7 @@ class CudaDevice final : public Device {
   void synchronize() override;
   void* stream() const override { return stream_; }
 
+  int ordinal() const { return ordinal_; }
   KernelFit fit(const void* kernel, BlockShape block);
   SumScratch sum_scratch() const;
 

@@ -23,6 +23,13 @@ using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
 using OwnedPool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 using PinnedMemory = Owned<char*, cudaFreeHost>;
 
+// For ordering alone, not for timing.
+inline OwnedEvent make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return OwnedEvent(event);
+}
+
 inline PinnedMemory pin(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, bytes, cudaHostAllocDefault), "pin host memory");

@@ -56,9 +56,7 @@ StagingRing::StagingRing(int ordinal, cudaStream_t stream, int lanes, std::size_
       slot_bytes_(slot_bytes),
       memory_(pin(slot_bytes * 2 * lanes)) {
   for (int slot = 0; slot < 2 * lanes; ++slot) {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    slots_.push_back({memory_.get() + slot * slot_bytes, OwnedEvent(event)});
+    slots_.push_back({memory_.get() + slot * slot_bytes, make_event()});
   }
 }
 

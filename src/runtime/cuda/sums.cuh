@@ -23,7 +23,7 @@ __device__ __forceinline__ double keep_one(double low, double high, int distance
 // calls this again.
 template <int N>
 __device__ __forceinline__ double block_sums(const double (&values)[N]) {
-  static_assert(N == 1 || N == 3);
+  static_assert(N == 1 || N == 3 || N == 4);
   __shared__ double warp_sums[N][warp_size];
   const unsigned warp = threadIdx.x / warp_size;
   const unsigned lane = threadIdx.x % warp_size;
@@ -32,7 +32,9 @@ __device__ __forceinline__ double block_sums(const double (&values)[N]) {
     sum = group_sum(values[0]);
   } else {
     // Each quarter of the warp ends with one of the sums, in 6 shuffles rather than 15.
-    sum = group_sum(keep_one(keep_one(values[0], values[2], 16), keep_one(values[1], 0, 16), 8), 8);
+    sum = group_sum(
+        keep_one(keep_one(values[0], values[2], 16), keep_one(values[1], N == 4 ? values[N - 1] : 0, 16), 8),
+        8);
   }
   if (lane % 8 == 0 && lane / 8 < N) warp_sums[lane / 8][warp] = sum;
   __syncthreads();

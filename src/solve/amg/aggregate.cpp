@@ -32,10 +32,10 @@ constexpr unsigned root = ~0U;
 constexpr Index unassigned = -1;
 constexpr Index left_out = -2;
 
-// Distinct for distinct nodes, and neither `root` nor `not_root`.
+// Distinct for nodes under 2^31 apart, and neither `root` nor `not_root`.
 HEADRACE_HD unsigned priority_of(Count node) {
   constexpr unsigned low_bits = 0x7fffffff;
-  auto bits = static_cast<unsigned>(node);
+  auto bits = static_cast<unsigned>(node) & low_bits;
   bits = (bits ^ bits >> 15) * 0x2c1b3c6dU & low_bits;
   bits = (bits ^ bits >> 12) * 0x297a2d39U & low_bits;
   return (bits ^ bits >> 15) + 1;
@@ -120,8 +120,9 @@ BlockPattern find_strong_graph(Device& device, const LevelView& level, const flo
 
 // An undecided node becomes a root where it has the highest priority within two steps, and gives up where a
 // root is that near.
-void decide_roots(Device& device, const Graph& graph, unsigned* states) {
-  const auto nearby_buffer = Buffer<unsigned>::filled_with_byte(device, graph.nodes, 1);
+void decide_roots(const Halo& halo, const Graph& graph, unsigned* states) {
+  Device& device = halo.device();
+  const auto nearby_buffer = Buffer<unsigned>::filled_with_byte(device, halo.size(), 1);
   unsigned* nearby = nearby_buffer.data();
   for (int round = 1;; ++round) {
     for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
@@ -129,30 +130,35 @@ void decide_roots(Device& device, const Graph& graph, unsigned* states) {
       const unsigned most = graph.largest_around(node, team, states);
       if (team.leads()) nearby[node] = most;
     });
+    halo.share(nearby);
     for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
       const unsigned state = states[node];
       if (state == root || state == not_root) return;
       const unsigned most = graph.largest_around(node, team, nearby);
       if (team.leads() && (most == state || most == root)) states[node] = most == state ? root : not_root;
     });
+    halo.share(states);
     if (round < rounds_before_first_look || (round - rounds_before_first_look) % rounds_between_looks != 0)
       continue;
     const auto undecided =
         reduce<FirstSeen>(device, graph.nodes, [=] HEADRACE_HD(Count node, FirstSeen & total) {
           if (states[node] != root && states[node] != not_root) total.add(node);
         });
-    if (!undecided) return;
+    if (!halo.communicator().merge(undecided)) return;
   }
 }
 
 // Labels the roots and their neighbours with the root's number.
-void gather_around_roots(Device& device, const Graph& graph, Index* labels) {
-  const Buffer<unsigned> state_buffer(device, graph.nodes);
+void gather_around_roots(const Halo& halo, const Graph& graph, Index* labels) {
+  Device& device = halo.device();
+  const Count first_node = halo.communicator().sum_before(graph.nodes);
+  const Buffer<unsigned> state_buffer(device, halo.size());
   unsigned* states = state_buffer.data();
   for_each(device, graph.nodes, [=] HEADRACE_HD(Count node) {
-    states[node] = graph.offsets[node + 1] > graph.offsets[node] ? priority_of(node) : not_root;
+    states[node] = graph.offsets[node + 1] > graph.offsets[node] ? priority_of(first_node + node) : not_root;
   });
-  decide_roots(device, graph, states);
+  halo.share(states);
+  decide_roots(halo, graph, states);
   for_each_team(device, graph.work(), [=] HEADRACE_HD(Count node, Team team) {
     if (labels[node] != unassigned) return;
     Index label = states[node] == root ? static_cast<Index>(node) : unassigned;
@@ -167,7 +173,7 @@ void gather_around_roots(Device& device, const Graph& graph, Index* labels) {
 
 // Each unassigned node takes the label of its strongest neighbour that has one.
 Buffer<Index> join_neighbours(Device& device, const LevelView& level, const Buffer<Index>& label_buffer) {
-  Buffer<Index> joined(device, level.a.nodes);
+  Buffer<Index> joined(device, label_buffer.size());
   const Index* labels = label_buffer.data();
   Index* to = joined.data();
   for_each_team(device, {level.a.nodes, level.a.blocks, 16}, [=] HEADRACE_HD(Count node, Team team) {
@@ -189,46 +195,63 @@ Buffer<Index> join_neighbours(Device& device, const LevelView& level, const Buff
   return joined;
 }
 
-// Replaces the labels by numbers from 0, and returns their count. A node that nobody took stands alone.
-Index number_aggregates(Device& device, const Buffer<Index>& label_buffer) {
-  Buffer<Count> number_buffer(device, label_buffer.size() + 1);
-  Count* numbers = number_buffer.data();
+// Replaces the labels by the aggregates' numbers. A node that nobody took stands alone.
+Directory number_aggregates(const Halo& halo, Directory roots, const Buffer<Index>& label_buffer) {
+  Device& device = halo.device();
+  Buffer<Count> place_buffer(device, Count{halo.own()} + 1);
+  Count* places = place_buffer.data();
   Index* labels = label_buffer.data();
-  for_each(device, label_buffer.size(), [=] HEADRACE_HD(Count node) {
+  for_each(device, halo.own(), [=] HEADRACE_HD(Count node) {
     if (labels[node] == unassigned) labels[node] = static_cast<Index>(node);
-    numbers[node] = labels[node] == node ? 1 : 0;
+    places[node] = labels[node] == node ? 1 : 0;
   });
-  const auto count = static_cast<Index>(lengths_to_offsets(device, number_buffer));
+  Directory aggregates(halo.communicator(), static_cast<Index>(lengths_to_offsets(device, place_buffer)));
+
+  roots.share(halo, labels);
+  const Halo of_roots = std::move(roots).close({label_buffer.span()});
+  const Buffer<Index> number_buffer(device, of_roots.size());
+  Index* numbers = number_buffer.data();
+  for_each(device, halo.own(), [=] HEADRACE_HD(Count node) {
+    numbers[node] = labels[node] == node ? static_cast<Index>(places[node]) : unassigned;
+  });
+  aggregates.share(of_roots, numbers);
   for_each(device, label_buffer.size(), [=] HEADRACE_HD(Count node) {
-    if (labels[node] >= 0) labels[node] = static_cast<Index>(numbers[labels[node]]);
+    if (labels[node] >= 0) labels[node] = numbers[labels[node]];
   });
-  return count;
+  return aggregates;
 }
 
 }  // namespace
 
-Aggregates aggregate(Device& device, const LevelView& level, bool is_finest) {
-  Buffer<Index> label_buffer(device, level.a.nodes);
+Aggregates aggregate(const Halo& halo, const LevelView& level, bool is_finest) {
+  Device& device = halo.device();
+  Buffer<Index> label_buffer(device, halo.size());
   Buffer<float> filters(device, level.a.nodes);
   {
-    const Buffer<float> bar_buffer(device, level.a.nodes);
+    const Buffer<float> bar_buffer(device, halo.size());
     float* bars = bar_buffer.data();
     set_bars(device, level,
              is_finest            ? finest_thresholds
              : level.is_symmetric ? coarse_thresholds
                                   : flow_thresholds,
              bars, filters.data());
+    halo.share(bars);
     Index* labels = label_buffer.data();
     for_each(device, level.a.nodes,
              [=] HEADRACE_HD(Count node) { labels[node] = bars[node] < 0 ? left_out : unassigned; });
     const BlockPattern strong = find_strong_graph(device, level, bars);
     const Graph graph = {strong.rows, strong.entries(), strong.offsets.data(), strong.indices.data()};
-    gather_around_roots(device, graph, labels);
+    gather_around_roots(halo, graph, labels);
   }
+  // A root may be further off than the ghosts.
+  Directory roots(halo.communicator(), halo.own(), halo.ghosts());
   // The second time is for nodes with weak couplings alone.
-  for (int step = 0; step < 2; ++step) label_buffer = join_neighbours(device, level, label_buffer);
-  const Index count = number_aggregates(device, label_buffer);
-  return {count, std::move(label_buffer), std::move(filters)};
+  for (int step = 0; step < 2; ++step) {
+    roots.share(halo, label_buffer.data());
+    label_buffer = join_neighbours(device, level, label_buffer);
+  }
+  Directory numbers = number_aggregates(halo, std::move(roots), label_buffer);
+  return {std::move(numbers), std::move(label_buffer), std::move(filters)};
 }
 
 }  // namespace headrace::amg

@@ -5,18 +5,20 @@
 // graph of strong couplings, and every other node joins the root that it is nearest to.
 #pragma once
 
+#include "distributed/directory.hpp"
 #include "solve/amg/level_matrix.hpp"
 
 namespace headrace::amg {
 
 struct Aggregates {
-  Index count = 0;
-  // Negative for a node that is left out.
+  // An aggregate belongs to the part of its root, and may have nodes in others.
+  Directory numbers;
+  // Of the ghosts too. Negative for a node that is left out.
   Buffer<Index> of_node;
   // For each node, the strength below which a coupling must not spread P to another aggregate.
   Buffer<float> filters;
 };
 
-Aggregates aggregate(Device& device, const LevelView& level, bool is_finest);
+Aggregates aggregate(const Halo& halo, const LevelView& level, bool is_finest);
 
 }  // namespace headrace::amg

@@ -20,7 +20,7 @@ constexpr Count longest_stencil_row = 9;
 std::span<const float> smoothing_weights(const Hierarchy& hierarchy, std::size_t depth) {
   if (!hierarchy.is_symmetric()) return depth == 0 ? std::span<const float>(one_safe_step) : two_safe_steps;
   const Level& finest = hierarchy.levels().front();
-  const bool is_stencil = finest.entries <= longest_stencil_row * finest.rows;
+  const bool is_stencil = finest.all_entries <= longest_stencil_row * finest.all_rows;
   return depth < large_levels && is_stencil ? std::span<const float>(one_step) : two_steps;
 }
 
@@ -46,7 +46,7 @@ Cycle::Cycle(Device& device, const Hierarchy& hierarchy, int count)
     : device_(device), hierarchy_(hierarchy), levels_(hierarchy.levels()), count_(count) {
   for (const Level& level : levels_) {
     vectors_.push_back(
-        {{device, level.rows * count}, {device, level.rows * count}, {device, level.rows * count}});
+        {{device, level.room * count}, {device, level.room * count}, {device, level.room * count}});
   }
 }
 
@@ -54,21 +54,26 @@ const float* Cycle::run(int count, const int* skip) const {
   return solve_level(0, {.skip = skip, .count = count});
 }
 
-float* Cycle::solve_level(std::size_t depth, Sweep pass) const {
-  const Level& level = levels_[depth];
-  const float* b = vectors_[depth].b.data();
-  float* own = vectors_[depth].first.data();
-  float* spare = vectors_[depth].second.data();
+float* Cycle::solve_level(std::size_t index, Sweep pass) const {
+  const Level& level = levels_[index];
+  const float* b = vectors_[index].b.data();
+  float* own = vectors_[index].first.data();
+  float* spare = vectors_[index].second.data();
   pass.b = b;
   pass.row_factors = level.row_factors.data();
   pass.stride = pass.y_stride = level.rows;
+  if (level.gathering) {
+    level.gathering->gather(b, vectors_[index + 1].b.data());
+    level.gathering->scatter(solve_level(index + 1, pass), own);
+    return own;
+  }
   if (level.inverse) {
     level.inverse->sweep(with(pass, b, own, {}));
     return own;
   }
 
   // The iterate is `weight` times `x`, so the first step from zero costs no sweep.
-  const std::span<const float> weights = smoothing_weights(hierarchy_, depth);
+  const std::span<const float> weights = smoothing_weights(hierarchy_, level.depth);
   const float* x = b;
   float weight = weights[0];
   const auto smooth = [&](float step) {
@@ -80,14 +85,18 @@ float* Cycle::solve_level(std::size_t depth, Sweep pass) const {
   for (const float step : weights.subspan(1)) smooth(step);
 
   if (level.coarsening) {
-    const Level& next = levels_[depth + 1];
+    const Level& next = levels_[index + 1];
     level.matrix->sweep(with(pass, x, spare, {.b = 1, .product = -weight}));
-    Sweep down = with(pass, spare, vectors_[depth + 1].b.data(), {});
+    Sweep down = with(pass, spare, vectors_[index + 1].b.data(), {});
     down.row_factors = next.row_factors.data();
     down.y_stride = next.rows;
     PlainRows(device_, level.coarsening->restriction()).sweep(down);
 
-    const float* coarse = solve_level(depth + 1, pass);
+    const std::optional<AggregateCrossing>& crossing = level.coarsening->crossing;
+    if (crossing) crossing->return_ghosts(down.y);
+
+    float* coarse = solve_level(index + 1, pass);
+    if (crossing && !next.gathering) crossing->fetch_ghosts(coarse);
     Sweep up = with(pass, coarse, own, {.b = weight});
     up.b = x;
     up.row_factors = nullptr;
@@ -102,11 +111,12 @@ float* Cycle::solve_level(std::size_t depth, Sweep pass) const {
 
 std::size_t Cycle::bytes(const Hierarchy& hierarchy) {
   std::size_t bytes = 0;
-  for (std::size_t depth = 0; depth < hierarchy.levels().size(); ++depth) {
-    const Level& level = hierarchy.levels()[depth];
+  for (std::size_t index = 0; index < hierarchy.levels().size(); ++index) {
+    const Level& level = hierarchy.levels()[index];
     const std::size_t vector = level.rows * sizeof(float);
+    if (level.gathering) continue;
     if (level.inverse) return bytes + level.inverse->bytes();
-    bytes += 2 * smoothing_weights(hierarchy, depth).size() * (level.matrix->bytes() + 4 * vector);
+    bytes += 2 * smoothing_weights(hierarchy, level.depth).size() * (level.matrix->bytes() + 4 * vector);
     if (level.coarsening)
       bytes +=
           level.coarsening->restriction().bytes() + level.coarsening->prolongation().bytes() + 3 * vector;

@@ -27,7 +27,7 @@ class Cycle {
   };
 
   // `pass` has the count and the skip flag. Returns the level's x.
-  float* solve_level(std::size_t depth, Sweep pass) const;
+  float* solve_level(std::size_t index, Sweep pass) const;
 
   Device& device_;
   const Hierarchy& hierarchy_;

@@ -107,9 +107,13 @@ void sum_stage(Device& device, const GalerkinWork& work) {
 
 }  // namespace
 
-std::optional<GalerkinPlan> plan_galerkin(Device& device, const NodeRows& a, const Prolongator& p) {
-  const Count most_blocks = larger(blocks_always_allowed, static_cast<Count>(most_growth * a.blocks));
-  const double slots_per_node = static_cast<double>(p.slots.size()) / a.nodes;
+Count most_coarse_blocks(Count fine_blocks) {
+  return larger(blocks_always_allowed, static_cast<Count>(most_growth * fine_blocks));
+}
+
+std::optional<GalerkinPlan> plan_galerkin(Device& device, const NodeRows& a, const Prolongator& p,
+                                          Count most_blocks) {
+  const double slots_per_node = static_cast<double>(p.slots.size()) / larger(a.nodes, 1);
   auto product = collect_pattern(device, {a.nodes, p.coarse_nodes, a.blocks * 4, 2 * most_blocks},
                                  ProductColumns{a, p.view()});
   if (!product) return std::nullopt;

@@ -27,8 +27,12 @@ struct GalerkinPlan {
   BlockPattern coarse;
 };
 
-// Nothing where the coarse matrix would fill in so much that it saves no work.
-std::optional<GalerkinPlan> plan_galerkin(Device& device, const NodeRows& a, const Prolongator& p);
+// The most blocks that a coarse matrix may have. With more it has filled in so far that it saves no work.
+Count most_coarse_blocks(Count fine_blocks);
+
+// Nothing where it would have more than `most_blocks`.
+std::optional<GalerkinPlan> plan_galerkin(Device& device, const NodeRows& a, const Prolongator& p,
+                                          Count most_blocks);
 
 // The values of plan.coarse.
 Buffer<double> sum_galerkin(Device& device, const NodeRows& a, const Prolongator& p,

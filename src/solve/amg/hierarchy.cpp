@@ -1,7 +1,9 @@
 #include "solve/amg/hierarchy.hpp"
 
+#include "distributed/joined_rows.hpp"
 #include "runtime/team.hpp"
 #include "solve/amg/dense_inverse.hpp"
+#include "solve/amg/split_sweep.hpp"
 #include "sparse/layouts/products.hpp"
 
 namespace headrace::amg {
@@ -12,23 +14,50 @@ constexpr Count most_dense_rows = 160;
 // A level that keeps more of its nodes than this is not worth having.
 constexpr double most_nodes_kept = 0.7;
 
-std::optional<Coarsening> coarsen(Device& device, const LevelView& level, NearNull& near_null,
+// A coarse level with no more entries than this is gathered. Solving it on every part then takes less than
+// its exchanges would.
+constexpr Count most_gathered_on_cpu = 30'000;
+constexpr Count most_gathered_on_gpu = 300'000;
+// A part's terms of a coarse matrix may be this many times its fair share of the limit.
+constexpr Count part_slack = 3;
+
+std::optional<Coarsening> coarsen(const Halo& halo, const LevelView& level, NearNull& near_null,
                                   bool is_finest) {
-  if (level.a.nodes > max_nodes) return std::nullopt;
-  Aggregates aggregates = aggregate(device, level, is_finest);
-  if (aggregates.count == 0 || aggregates.count > most_nodes_kept * level.a.nodes) return std::nullopt;
-  Prolongator p = smooth_aggregates(device, level, aggregates, near_null, is_finest);
-  aggregates = {};
-  std::optional<GalerkinPlan> plan = plan_galerkin(device, level.a, p);
-  if (!plan) return std::nullopt;
-  return Coarsening{std::move(p), std::move(*plan)};
+  Communicator& parts = halo.communicator();
+  if (parts.any(halo.size() > max_nodes)) return std::nullopt;
+  Aggregates aggregates = aggregate(halo, level, is_finest);
+  const Count count = parts.merge<Count>(aggregates.numbers.own());
+  if (count == 0 || count > most_nodes_kept * parts.merge<Count>(level.a.nodes)) return std::nullopt;
+  Prolongator p = smooth_aggregates(halo, level, std::move(aggregates), near_null, is_finest);
+
+  const Count all_blocks = parts.merge(level.a.blocks);
+  const Count most_blocks = most_coarse_blocks(all_blocks);
+  const Count own_limit =
+      parts.is_alone() ? most_blocks
+                       : part_slack * most_coarse_blocks(larger(level.a.blocks, all_blocks / parts.size()));
+  std::optional<GalerkinPlan> plan = plan_galerkin(halo.device(), level.a, p, own_limit);
+  if (parts.any(!plan) || !plan) return std::nullopt;
+  Coarsening coarsening = {std::move(p), std::move(*plan)};
+  if (parts.is_alone()) return coarsening;
+
+  const CoarseRows& rows = coarsening.coarse_rows.emplace(*coarsening.p.aggregates, coarsening.plan.coarse);
+  if (parts.merge(rows.pattern().entries()) > most_blocks) return std::nullopt;
+  coarsening.crossing.emplace(*coarsening.p.aggregates, coarsening.p.coarse_block);
+  return coarsening;
 }
 
-Buffer<float> invert_diagonal(Device& device, const LevelView& level, double scale) {
-  Buffer<float> factors(device, level.a.rows());
+// The first `count` values of each part.
+Buffer<double> concatenate(Communicator& parts, const Buffer<double>& values, Count count) {
+  HostArray<double> own(count);
+  parts.device().copy(own.data(), values.data(), count * sizeof(double));
+  return buffer_of(parts.device(), parts.concatenate(std::move(own)));
+}
+
+Buffer<float> invert_diagonal(Device& device, const LevelView& level, Count room, double scale) {
+  Buffer<float> factors(device, room);
   float* to = factors.data();
   const double* diagonal = level.diagonal;
-  for_each(device, factors.size(), [=] HEADRACE_HD(Count row) {
+  for_each(device, level.a.rows(), [=] HEADRACE_HD(Count row) {
     const float scaled = to_single(scale * diagonal[row]);
     to[row] = scaled != 0 ? 1 / scaled : 0;
   });
@@ -63,6 +92,7 @@ Buffer<double> weigh_restriction(Device& device, const double* diagonal, const d
                   mass = team.sum(mass);
                   if (team.leads()) to_mass[row] = mass;
                 });
+  coarsening.p.aggregates->return_ghosts(to_mass, p.coarse_block);
   return coarse_masses;
 }
 
@@ -98,6 +128,8 @@ std::unique_ptr<SweepOperator> plain_rows(Device& device, const NodeRows& patter
 
 void narrow_fine_matrix(Device& device, const FineMatrix& fine, Level& level) {
   if (fine.stored != nullptr) level.matrix = fine.stored->in_single_precision(fine.scale);
+  if (!fine.halo->communicator().is_alone())
+    level.matrix = split_sweep(fine.halo, fine.rows, fine.scale, std::move(level.matrix));
   if (level.matrix) return;
   NodeRows pattern = fine.rows;
   if (fine.stored == nullptr || pattern.kind != NodeRows::Kind::block_rows) {
@@ -110,11 +142,16 @@ void narrow_fine_matrix(Device& device, const FineMatrix& fine, Level& level) {
 
 }  // namespace
 
+Buffer<double> Coarsening::sum(Device& device, const NodeRows& a) const {
+  Buffer<double> terms = sum_galerkin(device, a, p, plan);
+  return coarse_rows ? coarse_rows->sum(plan.coarse, terms, p.coarse_block) : std::move(terms);
+}
+
 PlainRowsView Coarsening::prolongation() const {
   return {.nodes = p.fine_nodes,
           .block_rows = p.fine_block,
           .block_columns = p.coarse_block,
-          .blocks = p.columns.size(),
+          .blocks = Count{p.fine_nodes} << p.width_bits,
           .width = p.view().width(),
           .indices = p.columns.data(),
           .values = p.values.data()};
@@ -131,8 +168,8 @@ PlainRowsView Coarsening::restriction() const {
           .values = restriction_values.data()};
 }
 
-Hierarchy::Hierarchy(Device& device, const FineMatrix& fine, NearNull near_null)
-    : device_(device), is_symmetric_(fine.is_symmetric) {
+Hierarchy::Hierarchy(const FineMatrix& fine, NearNull near_null)
+    : device_(fine.halo->device()), alone_(device_), is_symmetric_(fine.is_symmetric) {
   descend(fine, &near_null);
 }
 
@@ -147,41 +184,86 @@ void Hierarchy::refresh(const FineMatrix& fine) {
   descend(fine, nullptr);
 }
 
+void Hierarchy::add_level(const NodeRows& a, const Halo& halo) {
+  Communicator& parts = halo.communicator();
+  const Level* above = levels_.empty() ? nullptr : &levels_.back();
+  const Halo* aggregates =
+      above != nullptr && above->coarsening ? above->coarsening->p.aggregates.get() : nullptr;
+  Level level = {.rows = a.rows(),
+                 .room = aggregates != nullptr ? Count{aggregates->size()} * a.block : a.rows(),
+                 .all_rows = parts.merge(a.rows()),
+                 .all_entries = parts.merge(a.blocks * a.block * a.block),
+                 .depth = above == nullptr ? 0 : above->depth + (above->gathering ? 0 : 1)};
+  const Count most_gathered = device_.is_gpu() ? most_gathered_on_gpu : most_gathered_on_cpu;
+  const bool is_small =
+      level.all_rows <= most_dense_rows || (level.depth > 0 && level.all_entries <= most_gathered);
+  if (is_small && !parts.is_alone()) {
+    const Halo own(parts, a.nodes);
+    level.room = larger(level.room,
+                        level.gathering.emplace(aggregates != nullptr ? *aggregates : own, a.block).room());
+  }
+  levels_.push_back(std::move(level));
+}
+
 void Hierarchy::descend(const FineMatrix& fine, NearNull* near_null) {
   NodeRows a = fine.rows;
+  std::shared_ptr<const Halo> halo = fine.halo;
   Buffer<double> values;
   Buffer<double> masses;
-  for (std::size_t depth = 0;; ++depth) {
-    if (depth == levels_.size())
-      levels_.push_back({.rows = a.rows(), .entries = a.blocks * a.block * a.block});
-    Level& level = levels_[depth];
-    LevelMatrix matrix(device_, a, fine.is_symmetric, masses.data());
+  for (std::size_t index = 0;; ++index) {
+    if (index == levels_.size()) add_level(a, *halo);
+    Level& level = levels_[index];
+    Communicator& parts = halo->communicator();
+    LevelMatrix matrix(*halo, a, fine.is_symmetric, masses.data());
     const LevelView view = matrix.view();
-    level.row_factors = invert_diagonal(device_, view, fine.scale);
+    level.row_factors = invert_diagonal(device_, view, level.room, fine.scale);
+    // The restriction scales its sums for other parts too.
+    if (index > 0) {
+      if (const auto& above = levels_[index - 1].coarsening)
+        above->p.aggregates->share(level.row_factors.data(), a.block);
+    }
+    if (index == 0) diagonal_ = matrix.release_diagonal();
 
-    if (a.rows() <= most_dense_rows) {
+    if (level.gathering) {
+      const HostBlocks whole = gather_matrix(*halo, a);
+      level.own_pattern = {static_cast<Index>(whole.offsets.size() - 1), buffer_of(device_, whole.offsets),
+                           buffer_of(device_, whole.indices)};
+      values = buffer_of(device_, whole.values);
+      if (level.depth > 0) masses = concatenate(parts, masses, a.rows());
+      if (near_null != nullptr)
+        near_null->values = concatenate(parts, near_null->values, a.rows() * near_null->count);
+      a = rows_of(level.own_pattern, a.block, values.data());
+      halo = std::make_shared<Halo>(alone_, a.nodes);
+      continue;
+    }
+
+    if (level.all_rows <= most_dense_rows) {
       level.inverse = std::make_unique<DenseInverse>(device_, view, masses.data());
     } else if (near_null != nullptr) {
-      level.coarsening = coarsen(device_, view, *near_null, depth == 0);
+      level.coarsening = coarsen(*halo, view, *near_null, level.depth == 0);
     }
     // The next level is summed first, so that its work and this level's narrow copy are not held at once.
     Buffer<double> next_values;
     if (level.coarsening) {
-      next_values = sum_galerkin(device_, a, level.coarsening->p, level.coarsening->plan);
+      next_values = level.coarsening->sum(device_, a);
       masses = weigh_restriction(device_, view.diagonal, masses.data(), fine.scale, *level.coarsening);
     }
-    if (depth == 0) {
-      diagonal_ = matrix.release_diagonal();
-    } else if (!level.inverse) {
+    if (level.depth > 0 && !parts.is_alone()) {
+      level.matrix = split_sweep(halo, a, fine.scale, nullptr);
+    } else if (level.depth > 0 && !level.inverse) {
       level.own_values = narrow_values(device_, values, fine.scale);
       level.matrix = plain_rows(device_, a, level.own_values);
     }
     values = std::move(next_values);
     if (!level.coarsening) break;
-    a = rows_of(level.coarsening->plan.coarse, level.coarsening->p.coarse_block, values.data());
+
+    const Coarsening& step = *level.coarsening;
+    a = rows_of(step.coarse_rows ? step.coarse_rows->pattern() : step.plan.coarse, step.p.coarse_block,
+                values.data());
+    halo = step.coarse_rows ? step.coarse_rows->halo() : step.p.aggregates;
   }
   // Last, when the coarse levels' work has made room.
-  if (!levels_[0].inverse) narrow_fine_matrix(device_, fine, levels_[0]);
+  if (!levels_[0].inverse && !levels_[0].gathering) narrow_fine_matrix(device_, fine, levels_[0]);
 }
 
 }  // namespace headrace::amg

@@ -8,6 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "solve/amg/coarse_rows.hpp"
+#include "solve/amg/crossings.hpp"
 #include "solve/amg/galerkin.hpp"
 #include "sparse/operator.hpp"
 #include "sparse/plain_sweep.hpp"
@@ -15,9 +17,12 @@
 namespace headrace::amg {
 
 struct FineMatrix {
+  // Across parts, plain rows with the ghosts' blocks last.
   NodeRows rows;
+  std::shared_ptr<const Halo> halo;
   bool is_symmetric;
-  // The layout that `rows` reads, if it is one; it may have a quicker form for the cycle.
+  // The layout of the part's own columns, if the rows are in its order; it may have a quicker form for the
+  // cycle.
   const StoredMatrix* stored;
   // A power of two that brings the values within the range of single precision.
   double scale;
@@ -29,15 +34,27 @@ struct Coarsening {
   GalerkinPlan plan;
   // P' D in the order of p.slots, for the smoother's diagonal D.
   Buffer<float> restriction_values;
+  // Across parts.
+  std::optional<CoarseRows> coarse_rows;
+  std::optional<AggregateCrossing> crossing;
 
+  // The next level's values.
+  Buffer<double> sum(Device& device, const NodeRows& a) const;
   PlainRowsView prolongation() const;
   PlainRowsView restriction() const;
 };
 
 // The cycle keeps each residual divided by D, so that all its vectors have the units of x.
 struct Level {
+  // The part's own, and the length of its vectors, which may go on over other parts' aggregates.
   Count rows = 0;
-  Count entries = 0;
+  Count room = 0;
+  // Of all parts.
+  Count all_rows = 0;
+  Count all_entries = 0;
+  std::size_t depth = 0;
+  // If so, this only leads to the next Level, which is the same one whole.
+  std::optional<Gathering> gathering;
   // With row_factors, it multiplies by D^-1 A. Null on a level that is solved exactly.
   std::unique_ptr<SweepOperator> matrix;
   Buffer<float> row_factors;
@@ -51,7 +68,8 @@ struct Level {
 
 class Hierarchy {
  public:
-  Hierarchy(Device& device, const FineMatrix& fine, NearNull near_null);
+  // Collective, as is `refresh`.
+  Hierarchy(const FineMatrix& fine, NearNull near_null);
 
   // For new values in the same pattern. Keeps the aggregates and P. Unusable if it throws.
   void refresh(const FineMatrix& fine);
@@ -65,7 +83,11 @@ class Hierarchy {
   // Without `near_null`, it follows the coarsenings that exist.
   void descend(const FineMatrix& fine, NearNull* near_null);
 
+  void add_level(const NodeRows& a, const Halo& halo);
+
   Device& device_;
+  // For the levels that every part has whole.
+  Communicator alone_;
   bool is_symmetric_;
   std::vector<Level> levels_;
   Buffer<double> diagonal_;

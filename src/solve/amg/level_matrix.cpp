@@ -52,14 +52,17 @@ void remove_units(Device& device, const NodeRows& a, const double* roots, double
 
 }  // namespace
 
-LevelMatrix::LevelMatrix(Device& device, const NodeRows& a, bool is_symmetric, const double* masses)
+LevelMatrix::LevelMatrix(const Halo& halo, const NodeRows& a, bool is_symmetric, const double* masses)
     : a_(a),
       is_symmetric_(is_symmetric),
-      diagonal_(device, a.rows()),
-      roots_(device, a.rows()),
-      is_fixed_(device, a.rows()) {
+      diagonal_(halo.device(), a.rows()),
+      roots_(halo.device(), Count{halo.size()} * a.block),
+      is_fixed_(halo.device(), roots_.size()) {
+  Device& device = halo.device();
   measure_rows(device, a, masses, null_energy(is_symmetric), diagonal_.data(), roots_.data(),
                is_fixed_.data());
+  halo.share(roots_.data(), a.block);
+  halo.share(is_fixed_.data(), a.block);
   if (a.block > 1) remove_units(device, a, roots_.data(), diagonal_.data());
 }
 

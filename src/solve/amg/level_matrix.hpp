@@ -4,12 +4,14 @@
 #include <cmath>
 #include <cstdint>
 
+#include "distributed/halo.hpp"
+#include "sparse/device_csr.hpp"
 #include "sparse/node_rows.hpp"
 
 namespace headrace::amg {
 
 // The most unknowns of a node, on any level.
-inline constexpr int max_block = 8;
+inline constexpr int max_block = max_node_unknowns;
 // A row or a pivot whose energy is below this share of its mass belongs to the null space. Rounding the
 // prolongator to single precision leaves such a row about 1e-15, or far more where the left and the right
 // null vectors differ.
@@ -21,7 +23,7 @@ struct LevelView {
   // The smoother's diagonal: each row's l1 norm with the sign of a_ii, which keeps the spectrum of the scaled
   // matrix within 1 with no estimate. Zero for a null row.
   const double* diagonal;
-  // 1 / sqrt|a_ii|, with the sign of a_ii.
+  // 1 / sqrt|a_ii|, with the sign of a_ii. This and the next go on over the ghosts.
   const double* roots;
   // Unknowns that need no coarse correction: those that the smoother solves alone, and hubs.
   const std::uint8_t* is_fixed;
@@ -30,13 +32,14 @@ struct LevelView {
   HEADRACE_HD float strength(Index node, const NodeRows::Block& block) const {
     if (block.column == node) return 0;
     const float own = strength_in_row(node, block);
-    return is_symmetric ? own : (own + strength_between(block.column, node)) / 2;
+    // A ghost's row is elsewhere.
+    return is_symmetric || block.column >= a.nodes ? own : (own + strength_between(block.column, node)) / 2;
   }
 
   HEADRACE_HD float strength_between(Index node, Index column) const {
     const NodeRows::Row row = a.row(node);
     const auto is_reached = [&](Count k) { return a.at(row, static_cast<Index>(k)).column >= column; };
-    const bool is_sorted = a.kind == NodeRows::Kind::block_rows;
+    const bool is_sorted = a.kind == NodeRows::Kind::block_rows && a.is_sorted;
     for (auto k = static_cast<Index>(is_sorted ? first_where(0, row.length, is_reached) : 0); k < row.length;
          ++k) {
       const NodeRows::Block block = a.at(row, k);
@@ -74,7 +77,7 @@ struct LevelView {
 class LevelMatrix {
  public:
   // A row's mass is the weight of the finest level's diagonal that it stands for; null on the finest level.
-  LevelMatrix(Device& device, const NodeRows& a, bool is_symmetric, const double* masses);
+  LevelMatrix(const Halo& halo, const NodeRows& a, bool is_symmetric, const double* masses);
 
   LevelView view() const { return {a_, is_symmetric_, diagonal_.data(), roots_.data(), is_fixed_.data()}; }
   Buffer<double> release_diagonal() { return std::move(diagonal_); }

@@ -89,13 +89,18 @@ void Multigrid::read_matrix(const Body& body) {
   row_scales_ = narrow_values(device, matrix_.row_scales, power_of_two);
   value_scale_ = power_of_two;
   const RowReader reader = matrix_.stored->reader();
-  if (reads_layout_) return body({reader.rows, is_symmetric_, matrix_.stored.get(), power_of_two});
-  const BlockMatrix copy = gather_blocks(
-      device, restore_csr(device, reader.rows, matrix_.order, Parts::pattern_and_values), block_);
-  body({copy.rows(), is_symmetric_, nullptr, power_of_two});
+  BlockMatrix copy;
+  if (!reads_layout_)
+    copy = gather_blocks(device, restore_csr(device, reader.rows, matrix_.order, Parts::pattern_and_values),
+                         block_, matrix_.rows / block_);
+  if (coupling_) copy = coupling_->join(reads_layout_ ? reader.rows : copy.rows());
+  NodeRows rows = reads_layout_ && !coupling_ ? reader.rows : copy.rows();
+  rows.is_sorted = !reads_layout_ || matrix_.order.is_identity();
+  body({rows, coupling_ ? coupling_->halo() : std::make_shared<Halo>(matrix_.communicator, rows.nodes),
+        is_symmetric_, reads_layout_ ? matrix_.stored.get() : nullptr, power_of_two});
 }
 
-Multigrid::Multigrid(const MatrixData& matrix, const Nodes& nodes, bool is_symmetric)
+Multigrid::Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symmetric)
     : matrix_(matrix),
       block_(nodes.block(matrix)),
       is_symmetric_(is_symmetric),
@@ -103,10 +108,12 @@ Multigrid::Multigrid(const MatrixData& matrix, const Nodes& nodes, bool is_symme
       reads_layout_(block_ == matrix.stored->node_block()),
       level_rows_(reads_layout_ ? nullptr : matrix.order.user_rows()) {
   Device& device = matrix.device();
+  if (matrix.coupling) coupling_.emplace(matrix, block_, reads_layout_);
   read_matrix([&](const FineMatrix& fine) {
-    NearNull near_null = nodes.near_null(device, block_, reads_layout_ ? matrix.order.user_rows() : nullptr);
+    NearNull near_null =
+        nodes.near_null(matrix.communicator, block_, reads_layout_ ? matrix.order.user_rows() : nullptr);
     has_vectors_ = near_null.count > 0;
-    hierarchy_ = std::make_unique<Hierarchy>(device, fine, std::move(near_null));
+    hierarchy_ = std::make_unique<Hierarchy>(fine, std::move(near_null));
   });
   cycle_ = std::make_unique<Cycle>(device, *hierarchy_, 1);
 }
@@ -126,13 +133,14 @@ bool Multigrid::has_drifted() const {
   const double heavy = heavy_diagonal_;
   const Index* level_rows = level_rows_;
   const int block = block_;
-  const auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
+  auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
     const double old = before[i] / scale;
     total.least.add(now[i] / old);
     total.most.add(now[i] / old);
     // Each unknown of a node gets a value of its own, so that no translation is missed.
     r[i] = old < heavy ? unit * old * (1 - 0.8 * (user_row(level_rows, i) % block)) : 0;
   });
+  growth = matrix_.communicator.merge(growth);
   if (!(growth.most.value <= most_growth_spread * growth.least.value)) return true;
 
   // A small shift of the diagonal shows only in smooth vectors, such as z = M^-1 D 1. There z.A z was about
@@ -140,7 +148,8 @@ bool Multigrid::has_drifted() const {
   const Buffer<double> z(device, matrix_.rows);
   const Buffer<double> energies(device, 2);
   multiply({r, z.data(), energies.data()});
-  matrix_.stored->multiply({z.data(), r, energies.data() + 1});
+  matrix_.product().multiply({z.data(), r, energies.data() + 1});
+  matrix_.communicator.sum(energies.data(), 2);
   const std::vector<double> seen = energies.to_host();
   const double share = std::copysign(1.0, output_scale_) * seen[1] / seen[0] / growth.most.value;
   return std::isnan(share) || share < least_energy_share || share > most_energy_share;
@@ -164,11 +173,16 @@ std::size_t Multigrid::bytes() const {
 }
 
 std::string Multigrid::detail() const {
-  const std::vector<Level>& levels = hierarchy_->levels();
-  std::string text = std::to_string(levels.size()) + (levels.size() == 1 ? " level of " : " levels of ");
-  for (const Level& level : levels)
-    text += (&level == levels.data() ? "" : ", ") + std::to_string(level.rows);
+  std::vector<Count> rows;
+  for (const Level& level : hierarchy_->levels()) {
+    if (!level.gathering) rows.push_back(level.all_rows);
+  }
+  std::string text = std::to_string(rows.size()) + (rows.size() == 1 ? " level of " : " levels of ");
+  for (const Count& count : rows) text += (&count == rows.data() ? "" : ", ") + std::to_string(count);
   text += " rows";
+  for (const Level& level : hierarchy_->levels()) {
+    if (level.gathering) text += ", gathered from level " + std::to_string(level.depth + 1);
+  }
   if (block_ > 1) text += ", " + std::to_string(block_) + " unknowns a node";
   return text;
 }

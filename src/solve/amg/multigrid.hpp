@@ -3,18 +3,20 @@
 
 #include <memory>
 
+#include "distributed/joined_rows.hpp"
+#include "distributed/matrix_part.hpp"
 #include "solve/amg/cycle.hpp"
 #include "solve/amg/nodes.hpp"
 #include "solve/preconditioning.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace headrace::amg {
 
 // Definite and positive for a matrix that is definite, of either sign.
 class Multigrid final : public Preconditioning {
  public:
-  // The matrix has no zero on its diagonal, save in empty rows, and outlives this.
-  Multigrid(const MatrixData& matrix, const Nodes& nodes, bool is_symmetric);
+  // The matrix has no zero on its diagonal, save in empty rows, and outlives this. Across parts all of it is
+  // collective, and for one vector at a time.
+  Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symmetric);
 
   void multiply(const Product& product) const override;
   std::size_t bytes() const override;
@@ -37,7 +39,7 @@ class Multigrid final : public Preconditioning {
   template <class Body>
   void read_matrix(const Body& body);
 
-  const MatrixData& matrix_;
+  const MatrixPart& matrix_;
   int block_;
   bool is_symmetric_;
   bool has_coordinates_;
@@ -46,6 +48,7 @@ class Multigrid final : public Preconditioning {
   // user's order, and this maps the solver's rows to theirs.
   bool reads_layout_;
   const Index* level_rows_;
+  std::optional<NodeCoupling> coupling_;
   // Brings D^-1 r near 1, and its inverse with the diagonal's sign.
   double input_scale_ = 1;
   double output_scale_ = 1;

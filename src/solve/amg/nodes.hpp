@@ -4,24 +4,24 @@
 
 #include <string>
 
+#include "distributed/matrix_part.hpp"
 #include "headrace/solver.hpp"
 #include "solve/amg/prolongator.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace headrace::amg {
 
 class Nodes {
  public:
   Nodes() = default;
-  // Copies what the options give. They have passed check_options.
-  Nodes(Device& device, Count rows, const SolverOptions& options);
+  // Copies what the options give. They have passed check_options. This and the next two are collective.
+  Nodes(Communicator& parts, const RowNames& names, Count rows, const SolverOptions& options);
 
-  bool has_coordinates() const { return !coordinates_.empty(); }
   // As given, or else as the pattern shows.
-  int block(const MatrixData& matrix) const;
+  int block(const MatrixPart& matrix) const;
   // In the order of `user_rows`.
-  NearNull near_null(Device& device, int block, const Index* user_rows) const;
+  NearNull near_null(Communicator& parts, int block, const Index* user_rows) const;
 
+  bool has_coordinates() const { return has_coordinates_; }
   // Whether such nodes have rigid-body modes: those of a solid in the plane or in space, or of a shell or a
   // frame.
   static bool has_rotations(int block, int dimensions) {
@@ -32,6 +32,9 @@ class Nodes {
   Count rows_ = 0;
   int block_ = 0;
   int dimensions_ = 0;
+  // A part without rows has empty arrays all the same.
+  bool has_coordinates_ = false;
+  int vector_count_ = 0;
   Buffer<double> coordinates_;
   Buffer<double> vectors_;
 };

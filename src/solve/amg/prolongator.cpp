@@ -121,13 +121,13 @@ void choose_columns(Device& device, const LevelView& level, const Index* aggrega
 }
 
 void list_slots(Device& device, Prolongator& p) {
-  Buffer<std::uint32_t> key_buffer(device, p.columns.size());
-  Buffer<Index> slot_buffer(device, p.columns.size());
+  Buffer<std::uint32_t> key_buffer(device, Count{p.fine_nodes} << p.width_bits);
+  Buffer<Index> slot_buffer(device, key_buffer.size());
   const ProlongatorView view = p.view();
   const auto unused = static_cast<std::uint32_t>(p.coarse_nodes);
   std::uint32_t* keys = key_buffer.data();
   Index* slots = slot_buffer.data();
-  for_each(device, p.columns.size(), [=] HEADRACE_HD(Count slot) {
+  for_each(device, key_buffer.size(), [=] HEADRACE_HD(Count slot) {
     keys[slot] = smaller(static_cast<std::uint32_t>(view.columns[slot]), unused);
     slots[slot] = static_cast<Index>(slot);
   });
@@ -150,6 +150,8 @@ Buffer<double> factor_vectors(Device& device, const LevelView& level, const Prol
   const int m = p.coarse_block;
   auto frame_buffer = Buffer<double>::zeros(device, Count{p.coarse_nodes} * m * m);
   double* frames = frame_buffer.data();
+  const Buffer<double> weight_buffer(device, p.coarse_nodes);
+  double* weights = weight_buffer.data();
   const ProlongatorView view = p.view();
   for_each_team(
       device, {Count{p.coarse_nodes} * m, p.slots.size() * m}, [=] HEADRACE_HD(Count item, Team team) {
@@ -168,14 +170,18 @@ Buffer<double> factor_vectors(Device& device, const LevelView& level, const Prol
           }
         }
         total_weight = team.sum(total_weight);
+        if (team.leads() && item % m == 0) weights[column] = total_weight;
         for (int j = 0; j < max_block; ++j) {
           const double product = team.sum(products[j]);
-          if (team.leads() && j < m) frames[item * m + j] = product / total_weight;
+          if (team.leads() && j < m) frames[item * m + j] = product;
         }
       });
+  p.aggregates->return_ghosts(frames, m * m);
+  p.aggregates->return_ghosts(weights);
   // Cholesky's factorisation, in place.
-  for_each(device, p.coarse_nodes, [=] HEADRACE_HD(Count column) {
+  for_each(device, p.aggregates->own(), [=] HEADRACE_HD(Count column) {
     double* f = frames + column * m * m;
+    for (int e = 0; e < m * m; ++e) f[e] /= weights[column];
     for (int i = 0; i < m; ++i) {
       const double square = f[i * m + i];
       for (int j = i; j < m; ++j) {
@@ -185,7 +191,17 @@ Buffer<double> factor_vectors(Device& device, const LevelView& level, const Prol
       for (int j = 0; j < m; ++j) f[i * m + j] *= j >= i ? factor : 0;
     }
   });
+  p.aggregates->share(frames, m * m);
   return frame_buffer;
+}
+
+// `values` has `width` for each own node, and may have more.
+Buffer<double> with_ghosts(const Halo& halo, Buffer<double> values, int width) {
+  if (halo.communicator().is_alone()) return values;
+  Buffer<double> all(halo.device(), Count{halo.size()} * width);
+  halo.device().copy(all.data(), values.data(), Count{halo.own()} * width * sizeof(double));
+  halo.share(all.data(), width);
+  return all;
 }
 
 // `vectors` and `frames` are both null for constants.
@@ -230,30 +246,40 @@ void smooth_blocks(Device& device, const LevelView& level, const Index* aggregat
 
 }  // namespace
 
-Prolongator smooth_aggregates(Device& device, const LevelView& level, const Aggregates& aggregates,
+Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregates aggregates,
                               NearNull& near_null, bool is_finest) {
+  Device& device = halo.device();
   const Smoothing smoothing = !level.is_symmetric ? unsymmetric_smoothing
                               : is_finest         ? finest_smoothing
                                                   : coarse_smoothing;
   const NodeRows& a = level.a;
   Prolongator p = {.fine_nodes = a.nodes,
-                   .coarse_nodes = aggregates.count,
+
                    .fine_block = a.block,
                    .coarse_block = near_null.count > 0 ? near_null.count : a.block,
                    .width_bits = is_finest ? finest_width_bits : coarse_width_bits};
-  p.columns = {device, Count{a.nodes} << p.width_bits};
+  p.columns = {device, Count{halo.size()} << p.width_bits};
   p.values = {device, p.columns.size() * p.fine_block * p.coarse_block};
   const bool is_for_one_constant = a.block == 1 && near_null.count == 0;
   choose_columns(device, level, aggregates.of_node.data(), aggregates.filters.data(), smoothing,
                  p.view().width(), p.columns.data(), is_for_one_constant ? p.values.data() : nullptr);
+  aggregates.numbers.share(halo, p.columns.data(), p.view().width());
+  p.aggregates = std::make_shared<Halo>(
+      std::move(aggregates.numbers).close({p.columns.span(), aggregates.of_node.span()}));
+  p.coarse_nodes = p.aggregates->size();
   list_slots(device, p);
-  if (is_for_one_constant) return p;
 
-  Buffer<double> frames;
-  if (near_null.count > 0) frames = factor_vectors(device, level, p, near_null.values.data());
-  smooth_blocks(device, level, aggregates.of_node.data(), smoothing.damping, near_null.values.data(),
-                frames.data(), p.view(), p.values.data());
-  near_null.values = std::move(frames);
+  if (!is_for_one_constant) {
+    Buffer<double> frames;
+    if (near_null.count > 0) {
+      near_null.values = with_ghosts(halo, std::move(near_null.values), a.block * near_null.count);
+      frames = factor_vectors(device, level, p, near_null.values.data());
+    }
+    smooth_blocks(device, level, aggregates.of_node.data(), smoothing.damping, near_null.values.data(),
+                  frames.data(), p.view(), p.values.data());
+    near_null.values = std::move(frames);
+  }
+  halo.share(p.values.data(), p.view().width() * p.fine_block * p.coarse_block);
   return p;
 }
 

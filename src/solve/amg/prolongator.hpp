@@ -48,7 +48,9 @@ struct ProlongatorView {
 };
 
 struct Prolongator {
+  // The part's own. The columns and values go on over its ghosts, and the slots do not.
   Index fine_nodes = 0;
+  // Those of other parts too.
   Index coarse_nodes = 0;
   int fine_block = 1;
   int coarse_block = 1;
@@ -58,6 +60,7 @@ struct Prolongator {
 
   Buffer<Count> slot_offsets;
   Buffer<Index> slots;
+  std::shared_ptr<const Halo> aggregates;
 
   ProlongatorView view() const {
     return {fine_block,    coarse_block,        width_bits,  columns.data(),
@@ -69,7 +72,7 @@ struct Prolongator {
 inline constexpr Index max_nodes = 1 << 28;
 
 // Replaces `near_null` by the next level's.
-Prolongator smooth_aggregates(Device& device, const LevelView& level, const Aggregates& aggregates,
+Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregates aggregates,
                               NearNull& near_null, bool is_finest);
 
 }  // namespace headrace::amg

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/memory_limit.hpp"
+#include "distributed/joined_rows.hpp"
 
 namespace headrace::direct {
 namespace {
@@ -19,14 +20,18 @@ constexpr double bytes_per_entry = sizeof(double) + sizeof(Index);
 // LU has two factors, and pivoting fills them more.
 double growth_of(Preconditioner kind) { return kind == Preconditioner::lu ? 4 : 1; }
 
-HostMatrix download(const MatrixData& matrix) {
-  const BlockMatrix csr =
+// Of all parts.
+HostBlocks download_rows(const MatrixPart& matrix) {
+  const BlockMatrix own =
       restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern_and_values);
-  const std::vector<Count> offsets = csr.pattern.offsets.to_host();
-  const std::vector<Index> indices = csr.pattern.indices.to_host();
-  const std::vector<double> values = csr.values.to_host();
+  if (!matrix.coupling) return gather_matrix(Halo(matrix.communicator, matrix.rows), own.rows());
+  const NodeCoupling coupling(matrix, 1, false);
+  return gather_matrix(*coupling.halo(), coupling.join(own.rows()).rows());
+}
 
-  HostMatrix a = {.rows = matrix.rows, .offsets = {0}};
+HostMatrix download(const MatrixPart& matrix) {
+  const auto [offsets, indices, values] = download_rows(matrix);
+  HostMatrix a = {.rows = static_cast<Index>(matrix.whole.rows), .offsets = {0}};
   a.indices.reserve(indices.size());
   a.values.reserve(values.size());
   for (Index row = 0; row < a.rows; ++row) {
@@ -46,16 +51,17 @@ HostMatrix download(const MatrixData& matrix) {
 
 }  // namespace
 
-Factorisation::Factorisation(const MatrixData& matrix, Preconditioner kind)
+Factorisation::Factorisation(const MatrixPart& matrix, Preconditioner kind)
     : matrix_(matrix), kind_(kind), copied_version_(matrix.version), steps_(make_cg_steps(matrix.device())) {
   // The ordering needs room for both triangles and as much again, under 32-bit indices.
-  if (matrix.nonzeros + matrix.rows > std::numeric_limits<Index>::max() / 4) return;
+  if (matrix.whole.nonzeros + matrix.whole.rows > std::numeric_limits<Index>::max() / 4) return;
   fill_ = order_for_fill(copy_.emplace(download(matrix)));
   user_rows_ = matrix.order.to_host();
+  first_row_ = matrix.communicator.sum_before(matrix.rows);
 }
 
 bool Factorisation::fits(Count most_entries, double most_seconds) {
-  if (fill_.lower.rows != matrix_.rows) return false;
+  if (fill_.lower.rows != matrix_.whole.rows) return false;
   const double growth = growth_of(kind_);
   const auto most =
       static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth);
@@ -74,7 +80,9 @@ void Factorisation::factor() {
   factors_.reset();
   const bool is_lu = kind_ == Preconditioner::lu;
   require_host_memory(growth_of(kind_) * bytes_per_entry * fill_.entries, "the factors");
-  const HostMatrix a = copy_ && copied_version_ == matrix_.version ? std::move(*copy_) : download(matrix_);
+  const HostMatrix a = !matrix_.communicator.any(!copy_ || copied_version_ != matrix_.version)
+                           ? std::move(*copy_)
+                           : download(matrix_);
   copy_.reset();
   factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_);
   if (factors_) return;
@@ -87,12 +95,14 @@ void Factorisation::multiply(const Product& product) const {
   Device& device = matrix_.device();
   if (product.skip != nullptr && read_value(device, product.skip) != 0) return;
   const auto rows = static_cast<std::size_t>(matrix_.rows);
-  std::vector<double> own(rows);
-  std::vector<double> users(user_rows_.size());
+  HostArray<double> own(rows);
+  HostArray<double> users(rows);
   device.copy(own.data(), product.x, rows * sizeof(double));
-  for (std::size_t i = 0; i < users.size(); ++i) users[user_rows_[i]] = own[i];
-  factors_->solve(users.empty() ? own : users);
-  for (std::size_t i = 0; i < users.size(); ++i) own[i] = users[user_rows_[i]];
+  const Index* user_rows = user_rows_.empty() ? nullptr : user_rows_.data();
+  for (std::size_t i = 0; i < rows; ++i) users[user_row(user_rows, i)] = own[i];
+  users = matrix_.communicator.concatenate(std::move(users));
+  factors_->solve(users);
+  for (std::size_t i = 0; i < rows; ++i) own[i] = users[first_row_ + user_row(user_rows, i)];
   device.copy(product.y, own.data(), rows * sizeof(double));
   if (product.dot != nullptr) steps_->dot(product.x, product.y, matrix_.rows, product.dot);
 }

@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "distributed/matrix_part.hpp"
 #include "headrace/solver.hpp"
 #include "solve/krylov/cg_steps.hpp"
 #include "solve/preconditioning.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace headrace::direct {
 
@@ -58,7 +58,7 @@ class Factorisation final : public Preconditioning {
  public:
   // `kind` is cholesky or lu. Only orders the pattern; `factor` factors, and throws InputError where the
   // values do not allow it.
-  Factorisation(const MatrixData& matrix, Preconditioner kind);
+  Factorisation(const MatrixPart& matrix, Preconditioner kind);
 
   Preconditioner kind() const { return kind_; }
   bool is_factored() const { return factors_ != nullptr; }
@@ -75,12 +75,14 @@ class Factorisation final : public Preconditioning {
   std::string detail() const override;
 
  private:
-  const MatrixData& matrix_;
+  const MatrixPart& matrix_;
   Preconditioner kind_;
   // Held from the analysis until the first factorisation.
   std::optional<HostMatrix> copy_;
   Count copied_version_;
   std::vector<Index> user_rows_;
+  // Every part factors the whole matrix, and this is where its own rows are.
+  Count first_row_ = 0;
   // Empty where the matrix is too large to order.
   Fill fill_;
   std::unique_ptr<Factors> factors_;

@@ -30,13 +30,13 @@ ConjugateGradients::ConjugateGradients(const System& system, std::span<const Nor
       resident_(resident),
       steps_(make_cg_steps(system.device)),
       // Every column starts on a line of the cache.
-      stride_(round_up(system.columns, 32)),
+      stride_(round_up(system.rows, 32)),
       z_(system.device, stride_ * std::ssize(weights)),
       p_(system.device, z_.size()),
       q_(system.device, z_.size()),
       logs_(Buffer<Log>::zeros(system.device, std::ssize(weights))) {
   for (const NormWeights own : weights)
-    columns_.push_back({diagonal_of(system, own), {system.device, system.columns}, std::make_unique<Log>()});
+    columns_.push_back({diagonal_of(system, own), {system.device, system.rows}, std::make_unique<Log>()});
 }
 
 template <class Dot>
@@ -91,7 +91,9 @@ std::span<const IterationRecord> ConjugateGradients::iterate(Count limit) {
     resident_->iterate(vectors(0), scalars(0, 0), batch);
     turn_ ^= 1;
   } else {
-    for (int i = 0; i < batch; ++i) queue_iteration(i);
+    queue_batch(
+        system_, batch, [&] { return count() == 1 ? &logs_.data()->states[turn_].stop : nullptr; },
+        [&](int i) { queue_iteration(i); });
   }
   for (int c = 0; c < count(); ++c)
     system_.device.copy(columns_[c].log.get(), logs_.data() + c,

@@ -44,11 +44,27 @@ class Krylov {
   virtual KrylovStop stop() const = 0;
 };
 
+// Calls queue(i) for each iteration of a batch. stop_of() gives the stop state in device memory, or null. A
+// CPU can see it at once, and spares the parts their exchanges past it.
+template <class StopOf, class Queue>
+void queue_batch(const System& system, Count count, const StopOf& stop_of, const Queue& queue) {
+  for (int i = 0; i < count; ++i) {
+    if (!system.device.is_gpu() && stop_of() != nullptr && *stop_of() != KrylovStop::running) return;
+    system.communicator.meter().begin_iteration();
+    queue(i);
+    system.communicator.meter().end_iteration();
+  }
+}
+
+inline bool is_cg(Method method) { return method == Method::cg || method == Method::pipelined_cg; }
+
 class ResidentCg;
 
 // `resident` may be null.
 std::unique_ptr<Krylov> make_krylov(Method method, const System& system, NormWeights weights,
                                     ResidentCg* resident);
+std::unique_ptr<Krylov> make_pipelined_cg(const System& system, NormWeights weights);
+std::unique_ptr<Krylov> make_merged_cg(const System& system, NormWeights weights);
 std::unique_ptr<Krylov> make_minres(const System& system, NormWeights weights);
 std::unique_ptr<Krylov> make_bicgstab(const System& system, NormWeights weights);
 std::unique_ptr<Krylov> make_gmres(const System& system, NormWeights weights);

@@ -1,5 +1,5 @@
-// What MINRES, BiCGStab and GMRES share: scalars on the device that one thread advances between vector steps,
-// and the test of each residual. Files that use it are PORTABLE.
+// What the methods other than classic CG share: scalars on the device that one thread advances between vector
+// steps, and the test of each residual. Files that use it are PORTABLE.
 #pragma once
 
 #include <cmath>
@@ -79,7 +79,9 @@ class Stepwise : public Krylov {
 
   std::span<const IterationRecord> iterate(Count limit) override {
     const Count before = course_.iterations;
-    for (Count i = 0; i < std::min<Count>({limit, system_.batch, Course::max_batch}); ++i) queue_iteration();
+    queue_batch(
+        system_, std::min<Count>({limit, system_.batch, Course::max_batch}), [&] { return &s_->course.stop; },
+        [&](int /*i*/) { queue_iteration(); });
     course_ = read_value(system_.device, &s_->course);
     for (Count i = before; i < course_.iterations; ++i)
       batch_[i - before] = course_.records[i % Course::max_batch];
@@ -98,7 +100,7 @@ class Stepwise : public Krylov {
   virtual void queue_start() = 0;
   virtual void queue_iteration() = 0;
 
-  Buffer<double> new_vector() const { return {system_.device, system_.columns}; }
+  Buffer<double> new_vector() const { return {system_.device, system_.rows}; }
 
   // Queues a member function of the scalars, which runs unless the iteration has stopped.
   template <void (Scalars::*Advance)()>

@@ -174,7 +174,9 @@ __global__ void __launch_bounds__(block_threads)
       const Count begin = p.slot_offsets[node];
       const Count end = p.slot_offsets[node + 1];
       const auto is_past = [&](Count k) { return p.node_of(p.slots[k]) >= fine_node; };
-      return is_past(begin) ? begin : !is_past(end - 1) ? end : first_where(begin, end, is_past);
+      return begin == end || is_past(begin) ? begin
+             : !is_past(end - 1)            ? end
+                                            : first_where(begin, end, is_past);
     };
     next = first_from(stage.first_node);
     last = first_from(stage.last_node);

@@ -1,0 +1,29 @@
+# Sets HEADRACE_WITH_MPI and HEADRACE_WITH_METIS.
+
+# `wanted` is ON, OFF or AUTO.
+function(headrace_decide part wanted is_found package)
+  if(wanted AND is_found)
+    set(HEADRACE_WITH_${part} ON PARENT_SCOPE)
+  elseif(wanted AND NOT wanted STREQUAL "AUTO")
+    message(FATAL_ERROR "HEADRACE_${part} is ON, but it was not found: install ${package}")
+  else()
+    set(HEADRACE_WITH_${part} OFF PARENT_SCOPE)
+  endif()
+endfunction()
+
+if(HEADRACE_MPI)
+  # Only MPI's C functions are used.
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+headrace_decide(MPI ${HEADRACE_MPI} "${MPI_FOUND}" libopenmpi-dev)
+
+set(metis_is_found OFF)
+if(HEADRACE_METIS)
+  find_path(METIS_INCLUDE_DIR metis.h)
+  find_library(METIS_LIBRARY metis)
+  if(METIS_INCLUDE_DIR AND METIS_LIBRARY)
+    set(metis_is_found ON)
+  endif()
+endif()
+headrace_decide(METIS ${HEADRACE_METIS} ${metis_is_found} libmetis-dev)

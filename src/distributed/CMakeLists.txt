@@ -1,0 +1,18 @@
+headrace_library(distributed
+  SOURCES communicator.cpp crew.cpp exchange.cpp failure.cpp graph_partition.cpp matrix.cpp matrix_part.cpp
+    redistribution.cpp thread_network.cpp transport/message_carrier.cpp
+  PORTABLE coupling.cpp directory.cpp given_rows.cpp halo.cpp joined_rows.cpp meter.cpp pack.cpp
+    transport/channel.cpp
+  CUDA cuda/nccl.cpp cuda/nccl_carrier.cpp cuda/peer_carrier.cpp cuda/peer_kernels.cu cuda/staging.cpp
+  LINKS headrace_sparse)
+find_package(Threads REQUIRED)
+target_link_libraries(headrace_distributed PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(HEADRACE_WITH_METIS)
+  target_include_directories(headrace_distributed SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
+  target_link_libraries(headrace_distributed PRIVATE ${METIS_LIBRARY})
+endif()
+
+# A library of its own, so that only programs which use MPI link it.
+if(HEADRACE_WITH_MPI)
+  headrace_library(mpi SOURCES mpi/mpi_context.cpp mpi/mpi_network.cpp LINKS headrace_distributed MPI::MPI_CXX)
+endif()

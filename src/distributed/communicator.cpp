@@ -1,0 +1,197 @@
+#include "distributed/communicator.hpp"
+
+#include <array>
+#include <numeric>
+#include <optional>
+#include <thread>
+
+#include "distributed/failure.hpp"
+
+namespace headrace {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// A wait spins for this long, and then also yields, in case the part that it waits for needs the core.
+constexpr auto longest_spin = 30us;
+// How often a busy thread looks after the exchanges in flight. Over TCP a look is a system call.
+constexpr auto between_attendances = 50us;
+// After an alarm a wait goes on for this long. Where all parts are about to meet the same error, each then
+// does, and the message is the same every time.
+constexpr auto grace = 50ms;
+
+// Unwinds a part that has not failed itself. Neither is a std::exception, so only `together` catches them.
+struct Interrupted {};
+struct Agreed {
+  std::exception_ptr failure;
+};
+
+struct HostExchange final : InFlight {
+  explicit HostExchange(Exchange own) : exchange(std::move(own)) { exchange.begin(); }
+  bool advance() override { return exchange.advance(); }
+
+  Exchange exchange;
+};
+
+}  // namespace
+
+Communicator::Communicator(std::shared_ptr<Device> device, std::unique_ptr<Network> network)
+    : shared_device_(std::move(device)),
+      device_(*shared_device_),
+      network_(std::move(network)),
+      rank_(network_ ? network_->rank() : 0),
+      size_(network_ ? network_->size() : 1),
+      meter_(device_) {}
+
+Communicator::~Communicator() {
+  if (!carrier_) return;
+  const DeviceScope scope(device_);
+  sum_channels_.clear();
+  carrier_.reset();
+}
+
+// The parts meet on entering too. A part that failed before it got here is then heard of by the enclosing
+// call, and not by a caller that would go on after this one.
+void Communicator::together(const std::function<void()>& body) {
+  if (is_alone()) return body();
+  if (is_current()) {
+    if (const std::exception_ptr failure = agree(nullptr)) throw Agreed{failure};
+  }
+  const Scope scope(*this);
+  std::exception_ptr own;
+  try {
+    body();
+  } catch (const Agreed& agreed) {
+    std::rethrow_exception(agreed.failure);
+  } catch (const Interrupted&) {
+    own = nullptr;
+  } catch (...) {
+    // What follows an abandoned exchange is no error of this part's.
+    if (!has_abandoned_) own = std::current_exception();
+  }
+  if (const std::exception_ptr failure = agree(own)) std::rethrow_exception(failure);
+}
+
+std::exception_ptr Communicator::agree(const std::exception_ptr& own) {
+  const Failure failure = network_->agree(own ? report_of(own) : "");
+  if (failure.report.empty()) return nullptr;
+
+  in_flight_.clear();
+  if (carrier_) carrier_->abandon();
+  sum_channels_.clear();
+  has_abandoned_ = false;
+  network_->agree("");
+  return failure.rank == rank_ ? own : error_from(failure.report);
+}
+
+void Communicator::abandon() noexcept {
+  if (!std::exchange(has_abandoned_, true) && must_attend_waits()) carrier_->abandon();
+}
+
+void Communicator::attend() noexcept {
+  if (in_flight_.empty() && !must_attend_waits()) return;
+  if (Clock::now() < next_attendance_) return;
+  for (InFlight* exchange : in_flight_) exchange->advance();
+  if (must_attend_waits() && network_->is_alarmed()) abandon();
+  next_attendance_ = Clock::now() + between_attendances;
+}
+
+void Communicator::wait(InFlight& exchange) {
+  forget(exchange);
+  const Clock::time_point start = Clock::now();
+  std::optional<Clock::time_point> alarm;
+  while (!has_abandoned_ && !exchange.advance()) {
+    for (InFlight* other : in_flight_) other->advance();
+    const Clock::time_point now = Clock::now();
+    if (now - start < longest_spin) continue;
+    if (!alarm && network_->is_alarmed()) alarm = now;
+    if (alarm && now - *alarm > grace) abandon();
+    std::this_thread::yield();
+  }
+  if (has_abandoned_) throw Interrupted{};
+}
+
+void Communicator::run(std::vector<Round> rounds, std::shared_ptr<void> storage) {
+  HostExchange exchange({*network_, Lane::host, std::move(rounds), std::move(storage)});
+  wait(exchange);
+}
+
+void Communicator::gather_bytes(void* all, std::size_t bytes) {
+  const auto box = std::make_shared<std::vector<char>>(size_ * bytes);
+  std::memcpy(box->data() + rank_ * bytes, all, bytes);
+  run(among_all(rank_, size_, bytes, box->data()), box);
+  std::memcpy(all, box->data(), box->size());
+}
+
+std::vector<Route> Communicator::find_routes(std::span<const Count> counts) {
+  std::vector<Route> routes(size_);
+  for (int other = 0; other < size_; ++other) routes[other] = {other, 1, 1};
+  const HostArray<Count> received = exchange(HostArray<Count>(counts.begin(), counts.end()), routes);
+  for (Route& route : routes) route = {route.rank, counts[route.rank], received[route.rank]};
+  std::erase_if(routes, [](const Route& route) { return route.sent == 0 && route.received == 0; });
+  return routes;
+}
+
+std::vector<HostArray<char>> Communicator::trade(std::vector<HostArray<char>> parcels) {
+  std::vector<Count> sizes(size_);
+  std::ranges::transform(parcels, sizes.begin(),
+                         [](const HostArray<char>& parcel) { return std::ssize(parcel); });
+  const auto boxes = std::make_shared<std::array<std::vector<HostArray<char>>, 2>>();
+  auto& [sent, received] = *boxes;
+  sent = std::move(parcels);
+  received.resize(size_);
+  received[rank_] = std::move(sent[rank_]);
+  Round round;
+  for (const Route& route : find_routes(sizes)) {
+    if (route.rank == rank_) continue;
+    received[route.rank].resize(route.received);
+    round.sends.push_back({route.rank, sent[route.rank].data(), sent[route.rank].size()});
+    round.receives.push_back({route.rank, received[route.rank].data(), received[route.rank].size()});
+  }
+  run({round}, boxes);
+
+  return std::move(received);
+}
+
+Count Communicator::sum_of(std::span<const Count> counts) {
+  return std::reduce(counts.begin(), counts.end());
+}
+
+std::vector<Round> Communicator::to_each(std::span<const Count> counts, std::size_t item_bytes,
+                                         bool is_for_all, void* own, void* all) const {
+  Round round;
+  auto* inbox = static_cast<char*>(all);
+  for (int other = 0; other < size_; ++other) {
+    if (counts[rank_] > 0 && (is_for_all || other == 0))
+      round.sends.push_back({other, static_cast<char*>(own), counts[rank_] * item_bytes});
+    if (counts[other] == 0 || (!is_for_all && rank_ != 0)) continue;
+    round.receives.push_back({other, inbox, counts[other] * item_bytes});
+    inbox += counts[other] * item_bytes;
+  }
+  return {round};
+}
+
+void Communicator::start_sum(double* values, int count) {
+  if (is_alone()) return;
+  std::unique_ptr<Channel>& channel = sum_channels_[count];
+  if (!channel) channel = open_gathering(count, sizeof(double), Lane::sum);
+  channel->start(values);
+  open_sum_ = {channel.get(), values};
+}
+
+void Communicator::finish_sum() {
+  if (!is_alone()) open_sum_.first->finish_sum(open_sum_.second);
+}
+
+std::unique_ptr<Channel> Communicator::open_halo(std::vector<Route> routes, std::size_t item_bytes) {
+  return carrier_->open({Lane::halo, std::move(routes), item_bytes});
+}
+
+std::unique_ptr<Channel> Communicator::open_gathering(Count items, std::size_t item_bytes, Lane lane) {
+  std::vector<Route> routes(size_);
+  for (int other = 0; other < size_; ++other) routes[other] = {other, items, items};
+  return carrier_->open({lane, std::move(routes), item_bytes});
+}
+
+}  // namespace headrace

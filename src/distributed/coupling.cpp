@@ -1,0 +1,190 @@
+#include "distributed/coupling.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "distributed/pack.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/stream.hpp"
+#include "sparse/layouts/csr.hpp"
+#include "sparse/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+// On a GPU, longer rows are worth a second launch that shares them out.
+constexpr Count longest_thread_row = 8;
+
+// Adds the ghosts' terms to y, and to the dot product that the square block left.
+struct AddBoundary {
+  static constexpr int sums = 1;
+  Product product;
+  const Index* rows;
+  CsrArrays csr;
+  const double* ghosts;
+  const double* row_sums;
+
+  HEADRACE_HD bool begin() const { return !product.is_skipped(); }
+  HEADRACE_HD void operator()(Count i, double* dot) const {
+    double sum = row_sums != nullptr ? row_sums[i] : 0;
+    for (Count k = csr.offsets[i]; row_sums == nullptr && k < csr.offsets[i + 1]; ++k)
+      sum += csr.values[k] * ghosts[csr.indices[k]];
+    product.y[rows[i]] += sum;
+    if (product.dot != nullptr) *dot += product.x[rows[i]] * sum + (i == 0 ? *product.dot : 0);
+  }
+};
+
+std::vector<Address> addresses_of(std::span<const Count> columns, std::span<const Count> first_rows) {
+  std::vector<Address> addresses(columns.size());
+  int rank = 0;
+  std::ranges::transform(columns, addresses.begin(), [&](Count column) {
+    while (column >= first_rows[rank + 1]) ++rank;
+    return address_of(rank, column - first_rows[rank]);
+  });
+  return addresses;
+}
+
+HostArray<Count> names_of(const Buffer<Index>& rows, const RowNames& names) {
+  HostArray<Count> all;
+  for (const Index row : rows.to_host()) all.push_back(names(row));
+  return all;
+}
+
+// An entry, with the place of its mirror image in the part that should hold that.
+struct Mirror {
+  Index row;
+  Address column;
+  double unit;
+  MatrixEntry entry;
+};
+
+}  // namespace
+
+Coupling::Coupling(Communicator& communicator, const MatrixData& matrix, SplitRows& rows,
+                   std::span<const Count> first_rows)
+    : matrix_(matrix),
+      device_(communicator.device()),
+      ghosts_(addresses_of(rows.ghosts, first_rows)),
+      halo_(communicator, static_cast<Index>(rows.own.offsets.size() - 1), ghosts_),
+      boundary_(std::move(rows.boundary)),
+      boundary_names_(buffer_of(device_, names_of(boundary_, matrix.names))),
+      ghost_names_(buffer_of(device_, halo_.fetch(names_of(halo_.sent(), matrix.names)))) {
+  ImportedCsr imported = import_csr(device_, rows.outer.with(rows.values.outer, std::ssize(ghosts_)));
+  require_finite(imported.csr.arrays(), imported.survey);
+  entry_map_ = std::move(imported.map);
+  if (device_.is_gpu() && imported.longest_row > longest_thread_row) row_sums_ = {device_, boundary_.size()};
+  stored_ = build_csr(device_, std::move(imported.csr));
+}
+
+void Coupling::connect() {
+  const NodeOrder order = matrix_.order.by_nodes(device_, 1);
+  halo_.renumber(order.new_of_old.data());
+  layout_boundary_ = {device_, boundary_.size()};
+  if (matrix_.order.is_identity()) {
+    device_.copy(layout_boundary_.data(), boundary_.data(), boundary_.bytes());
+  } else {
+    pack(device_, order.new_of_old.data(), boundary_.data(), boundary_.size(), sizeof(Index),
+         layout_boundary_.data());
+  }
+  channel_ = halo_.communicator().open_halo(halo_.routes(), sizeof(double));
+}
+
+void Coupling::multiply(const Product& product) const {
+  // The flag is the same on every part, but only a CPU can see it this early.
+  if (!device_.is_gpu() && product.is_skipped()) return;
+  channel_->start(product.x, halo_.sent().data());
+  matrix_.stored->multiply(product);
+  const auto* ghosts = static_cast<const double*>(channel_->finish());
+  if (boundary_.empty()) return;
+  if (!row_sums_.empty()) stored_->multiply({.x = ghosts, .y = row_sums_.data(), .skip = product.skip});
+  stream(device_, boundary_.size(),
+         AddBoundary{product, layout_boundary_.data(), *stored_->as_csr(), ghosts, row_sums_.data()},
+         product.dot);
+}
+
+void Coupling::require_finite(const CsrArrays& csr, const EntrySurvey& survey) const {
+  if (!survey.not_finite) return;
+  const MatrixEntry entry = read_entry(device_, csr, survey.not_finite.position);
+  refuse_not_finite({read_value(device_, boundary_names_.data() + entry.row),
+                     read_value(device_, ghost_names_.data() + entry.column), entry.value});
+}
+
+Buffer<double> Coupling::check_values(Buffer<double> given) const {
+  CsrArrays csr = *stored_->as_csr();
+  if (!entry_map_.is_identity()) given = entry_map_.sort_values(device_, csr, given.data());
+  csr.values = given.data();
+  require_finite(csr, survey_entries(device_, csr));
+  return given;
+}
+
+void Coupling::refill(const Buffer<double>& values) {
+  CsrArrays csr = *stored_->as_csr();
+  csr.values = values.data();
+  stored_->refill(csr, {});
+}
+
+EntrySurvey Coupling::survey() const {
+  const CsrArrays csr = *stored_->as_csr();
+  const EntryRuns runs(device_, csr);
+  const Count* rows = boundary_names_.data();
+  const Count* columns = ghost_names_.data();
+  return reduce<EntrySurvey>(device_, runs.size(), [=] HEADRACE_HD(Count run, EntrySurvey & total) {
+    runs.visit(run, [&](Index i, Count entry) {
+      const Count row = rows[i];
+      const Count column = columns[csr.indices[entry]];
+      if (csr.values[entry] != 0)
+        total.add_off_diagonal(scramble(larger(row, column)) + smaller(row, column), csr.values[entry],
+                               column < row);
+    });
+  });
+}
+
+Asymmetry Coupling::find_asymmetry() const {
+  Communicator& communicator = halo_.communicator();
+  const CsrArrays on_device = *stored_->as_csr();
+  const std::vector<Count> offsets = to_host(device_, on_device.offsets, Count{on_device.rows} + 1);
+  const std::vector<Index> indices = to_host(device_, on_device.indices, on_device.entries);
+  const std::vector<double> values = to_host(device_, on_device.values, on_device.entries);
+  const CsrArrays csr = {on_device.rows, on_device.columns, on_device.entries,
+                         offsets.data(), indices.data(),    values.data()};
+  const std::vector<Index> boundary = boundary_.to_host();
+
+  const Buffer<double> scale_buffer(device_, boundary_.size());
+  pack(device_, matrix_.row_scales.data(), layout_boundary_.data(), boundary_.size(), sizeof(double),
+       scale_buffer.data());
+  const std::vector<double> scales = scale_buffer.to_host();
+  const HostArray<double> ghost_scales = halo_.fetch(halo_.pick(matrix_.row_scales.data()));
+
+  std::vector<Count> counts(communicator.size());
+  for (const Index ghost : indices) ++counts[rank_of(ghosts_[ghost])];
+  std::vector<Count> places(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), places.begin(), Count{0});
+  HostArray<Mirror> mirrors(indices.size());
+  const std::vector<Count> row_names = boundary_names_.to_host();
+  const std::vector<Count> column_names = ghost_names_.to_host();
+  for (Index i = 0; i < csr.rows; ++i) {
+    for (Count k = offsets[i]; k < offsets[i + 1]; ++k) {
+      const Index ghost = indices[k];
+      mirrors[places[rank_of(ghosts_[ghost])]++] = {item_of(ghosts_[ghost]),
+                                                    address_of(communicator.rank(), boundary[i]),
+                                                    std::sqrt(scales[i]) * std::sqrt(ghost_scales[ghost]),
+                                                    {row_names[i], column_names[ghost], values[k]}};
+    }
+  }
+
+  Asymmetry worst;
+  for (const Mirror& mirror : communicator.exchange(std::move(mirrors), communicator.find_routes(counts))) {
+    const auto row = std::ranges::lower_bound(boundary, mirror.row);
+    const auto column = std::ranges::lower_bound(ghosts_, mirror.column);
+    const bool may_exist =
+        row != boundary.end() && *row == mirror.row && column != ghosts_.end() && *column == mirror.column;
+    const double mirrored = may_exist ? csr.at(static_cast<Index>(row - boundary.begin()),
+                                               static_cast<Index>(column - ghosts_.begin()))
+                                      : 0;
+    if (mirrored != mirror.entry.value)
+      worst += {std::fabs(mirror.entry.value - mirrored) / mirror.unit, mirror.entry, mirrored};
+  }
+  return worst;
+}
+
+}  // namespace headrace

@@ -1,0 +1,60 @@
+// The entries of a part's rows that lie in other parts' columns. They are kept apart from its square block,
+// which so can take any layout, and be multiplied while the ghosts travel.
+#pragma once
+
+#include "distributed/given_rows.hpp"
+#include "distributed/halo.hpp"
+#include "sparse/matrix_data.hpp"
+
+namespace headrace {
+
+// As an operator it is the part's whole rows, for one vector at a time.
+class Coupling final : public DeviceOperator {
+ public:
+  // `first_rows` has each part's. `matrix` outlives this, and has only its names so far.
+  Coupling(Communicator& communicator, const MatrixData& matrix, SplitRows& rows,
+           std::span<const Count> first_rows);
+  // Once the matrix has its layout.
+  void connect();
+
+  void multiply(const Product& product) const override;
+  std::size_t bytes() const override { return matrix_.stored->bytes() + stored_->bytes(); }
+
+  // The boundary is in the user's order there, and its columns are the ghosts.
+  OuterRows outer() const { return {boundary_.data(), *stored_->as_csr()}; }
+  // Each ghost's place among its part's rows, in the user's order.
+  const std::vector<Address>& ghosts() const { return ghosts_; }
+  // In the layouts' order.
+  const Halo& halo() const { return halo_; }
+  const Buffer<Index>& layout_boundary() const { return layout_boundary_; }
+  Count sent_bytes() const { return channel_->load().bytes; }
+
+  // New values in the order given, checked and sorted, and then put in place.
+  Buffer<double> check_values(Buffer<double> given) const;
+  void refill(const Buffer<double>& values);
+
+  // The part's share of the whole matrix's. The second is collective.
+  EntrySurvey survey() const;
+  Asymmetry find_asymmetry() const;
+
+ private:
+  void require_finite(const CsrArrays& csr, const EntrySurvey& survey) const;
+
+  const MatrixData& matrix_;
+  Device& device_;
+  std::vector<Address> ghosts_;
+  Halo halo_;
+  Buffer<Index> boundary_;
+  Buffer<Index> layout_boundary_;
+  // The user's numbers in the whole matrix.
+  Buffer<Count> boundary_names_;
+  Buffer<Count> ghost_names_;
+
+  std::unique_ptr<StoredMatrix> stored_;
+  EntryMap entry_map_;
+  // Empty where the rows are short enough for a thread each.
+  Buffer<double> row_sums_;
+  std::unique_ptr<Channel> channel_;
+};
+
+}  // namespace headrace

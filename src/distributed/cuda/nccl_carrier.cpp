@@ -1,0 +1,120 @@
+// Channels through NCCL. Its work is queued on a second stream, beside the interior product, and events tie
+// the two streams together. No host waits for a GPU.
+#include "distributed/communicator.hpp"
+#include "distributed/cuda/nccl.hpp"
+#include "distributed/pack.hpp"
+#include "runtime/cuda/cuda_device.hpp"
+
+namespace headrace::gpu {
+namespace {
+
+class NcclCarrier final : public Carrier {
+ public:
+  explicit NcclCarrier(Communicator& communicator) : communicator_(communicator) {
+    // The product would otherwise keep every multiprocessor until it has ended.
+    int most_urgent = 0;
+    check(cudaDeviceGetStreamPriorityRange(nullptr, &most_urgent), "read the streams' priorities");
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, most_urgent), "create a stream");
+    stream_.reset(stream);
+    group();
+  }
+  NcclCarrier(const NcclCarrier&) = delete;
+  NcclCarrier& operator=(const NcclCarrier&) = delete;
+
+  ~NcclCarrier() override {
+    cudaStreamSynchronize(stream());
+    abandon();
+  }
+
+  Transport transport() const override { return Transport::nccl; }
+  std::unique_ptr<Channel> open(ChannelShape shape) override;
+  bool can_hang() const override { return true; }
+
+  void abandon() noexcept override {
+    if (group_ != nullptr) Nccl::loaded().abort(std::exchange(group_, nullptr));
+  }
+
+  cudaStream_t stream() const { return stream_.get(); }
+
+  // Collective where there is none, as after a failure.
+  Nccl::Group* group() {
+    if (group_ != nullptr) return group_;
+    const Nccl& nccl = Nccl::loaded();
+    Nccl::UniqueId id{};
+    communicator_.together([&] {
+      if (communicator_.rank() == 0) nccl.check(nccl.get_unique_id(&id), "start");
+      id = communicator_.gather(id).front();
+    });
+    nccl.check(nccl.join(&group_, communicator_.size(), id, communicator_.rank()), "connect the ranks");
+    return group_;
+  }
+
+ private:
+  Communicator& communicator_;
+  OwnedStream stream_;
+  Nccl::Group* group_ = nullptr;
+};
+
+class NcclChannel final : public Channel {
+ public:
+  NcclChannel(Communicator& communicator, ChannelShape shape, NcclCarrier& carrier)
+      : Channel(communicator, std::move(shape)),
+        carrier_(carrier),
+        outbox_(device_, shape_.packed_items() * shape_.item_bytes),
+        inbox_(device_, total_received(shape_.routes) * shape_.item_bytes) {
+    if (!shape_.is_gathering())
+      round_ = along_routes(shape_.routes, shape_.item_bytes, outbox_.data(), inbox_.data()).front();
+  }
+
+  // The buffers are freed in the order of the first stream.
+  ~NcclChannel() override { cudaStreamWaitEvent(stream_of(device_), arrived_.get()); }
+
+  const void* finish() override {
+    const Meter::Wait wait(communicator_.meter(), shape_.lane);
+    check(cudaStreamWaitEvent(stream_of(device_), arrived_.get()), "wait for an event");
+    return inbox_.data();
+  }
+
+ private:
+  void send(const void* source, const Index* places) override {
+    const Nccl& nccl = Nccl::loaded();
+    Nccl::Group* group = carrier_.group();
+    cudaStream_t side = carrier_.stream();
+    pack(device_, source, places, shape_.packed_items(), shape_.item_bytes, outbox_.data());
+    check(cudaEventRecord(packed_.get(), stream_of(device_)), "record an event");
+    check(cudaStreamWaitEvent(side, packed_.get()), "wait for an event");
+
+    if (shape_.is_gathering()) {
+      nccl.check(nccl.gather(outbox_.data(), inbox_.data(), outbox_.bytes(), Nccl::byte_type, group, side),
+                 "gather");
+    } else {
+      nccl.check(nccl.begin_batch(), "send");
+      for (const auto [rank, data, bytes] : round_.sends)
+        nccl.check(nccl.send(data, bytes, Nccl::byte_type, rank, group, side), "send");
+      for (const auto [rank, data, bytes] : round_.receives)
+        nccl.check(nccl.receive(data, bytes, Nccl::byte_type, rank, group, side), "receive");
+      nccl.check(nccl.end_batch(), "send");
+    }
+    check(cudaEventRecord(arrived_.get(), side), "record an event");
+  }
+
+  NcclCarrier& carrier_;
+  Buffer<char> outbox_;
+  Buffer<char> inbox_;
+  Round round_;
+  OwnedEvent packed_ = make_event();
+  OwnedEvent arrived_ = make_event();
+};
+
+std::unique_ptr<Channel> NcclCarrier::open(ChannelShape shape) {
+  return std::make_unique<NcclChannel>(communicator_, std::move(shape), *this);
+}
+
+}  // namespace
+
+std::unique_ptr<Carrier> nccl_carrier(Communicator& communicator) {
+  return std::make_unique<NcclCarrier>(communicator);
+}
+
+}  // namespace headrace::gpu

@@ -1,0 +1,195 @@
+#include "distributed/given_rows.hpp"
+
+#include <bit>
+
+#include "base/stopwatch.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/primitives.hpp"
+#include "sparse/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+// The entries in runs, each of which one thread takes in order.
+struct Runs {
+  Runs(const Device& device, Count all) : entries(all), length(device.is_gpu() ? 4 : 64) {}
+
+  Count count() const { return divide_up(entries, length); }
+  HEADRACE_HD Count first(Count run) const { return run * length; }
+  HEADRACE_HD Count last(Count run) const { return smaller(entries, (run + 1) * length); }
+
+  Count entries;
+  Count length;
+};
+
+struct OuterEntries {
+  const Count* entries;
+  Count count;
+
+  HEADRACE_HD Count before(Count entry) const {
+    return first_where(0, count, [&](Count k) { return entries[k] >= entry; });
+  }
+};
+
+// own[...] = source[entry] - shift, or outer[...] = source[entry].
+template <class Source, class Own, class Outer>
+struct Separate {
+  Runs runs;
+  OuterEntries outer_entries;
+  Source source;
+  Outer shift;
+  Own* own;
+  Outer* outer;
+
+  HEADRACE_HD void operator()(Count run) const {
+    const Count last = runs.last(run);
+    Count entry = runs.first(run);
+    for (Count k = outer_entries.before(entry); entry < last; ++k) {
+      const Count next = k < outer_entries.count ? smaller(outer_entries.entries[k], last) : last;
+      for (; entry < next; ++entry) own[entry - k] = static_cast<Own>(source[entry] - shift);
+      if (entry < last) outer[k] = static_cast<Outer>(source[entry++]);
+    }
+  }
+};
+
+DeviceInput<Count> offsets_from_zero(Device& device, DeviceInput<Count> offsets, Count count, Count first) {
+  if (first == 0) return offsets;
+  offsets.own(device, count);
+  Count* own = offsets.own_data();
+  for_each(device, count, [=] HEADRACE_HD(Count i) { own[i] -= first; });
+  return offsets;
+}
+
+void check_columns(Device& device, IndexReader columns, Count entries, Count all_columns, Count first_entry) {
+  const Runs runs(device, entries);
+  const auto bad = reduce<FirstSeen>(device, runs.count(), [=] HEADRACE_HD(Count run, FirstSeen & total) {
+    for (Count entry = runs.first(run); entry < runs.last(run); ++entry) {
+      if (columns[entry] < 0 || columns[entry] >= all_columns) total.add(entry);
+    }
+  });
+  if (bad) refuse_column_index(first_entry + bad.position, all_columns);
+}
+
+Buffer<Count> find_outer_entries(Device& device, const GivenRows& given, Count first) {
+  const Runs runs(device, given.entries);
+  const IndexReader columns = given.columns.reader();
+  const auto rows = static_cast<std::uint64_t>(given.rows);
+  Buffer<Count> place_buffer(device, runs.count() + 1);
+  Count* places = place_buffer.data();
+  for_each(device, runs.count(), [=] HEADRACE_HD(Count run) {
+    Count count = 0;
+    for (Count entry = runs.first(run); entry < runs.last(run); ++entry)
+      count += static_cast<std::uint64_t>(columns[entry] - first) >= rows ? 1 : 0;
+    places[run] = count;
+  });
+  Buffer<Count> list(device, lengths_to_offsets(device, place_buffer));
+  Count* to = list.data();
+  for_each(device, runs.count(), [=] HEADRACE_HD(Count run) {
+    for (Count entry = runs.first(run), place = places[run]; place < places[run + 1]; ++entry) {
+      if (static_cast<std::uint64_t>(columns[entry] - first) >= rows) to[place++] = entry;
+    }
+  });
+  return list;
+}
+
+void split_offsets(Device& device, const GivenRows& given, OuterEntries outer, SplitRows& split) {
+  split.own.offsets = {device, Count{given.rows} + 1};
+  const Count* all = given.offsets.data();
+  Count* own = split.own.offsets.data();
+  for_each(device, Count{given.rows} + 1,
+           [=] HEADRACE_HD(Count row) { own[row] = all[row] - outer.before(all[row]); });
+
+  split.boundary = list_where(device, given.rows, [=] HEADRACE_HD(Count row) {
+    return all[row + 1] - all[row] > own[row + 1] - own[row];
+  });
+  const Count count = split.boundary.size();
+  split.outer.offsets = {device, count + 1};
+  const Index* boundary = split.boundary.data();
+  Count* to = split.outer.offsets.data();
+  for_each(device, count + 1, [=] HEADRACE_HD(Count i) {
+    to[i] = i < count ? all[boundary[i]] - own[boundary[i]] : outer.count;
+  });
+}
+
+void number_ghosts(Device& device, Buffer<std::uint64_t> column_buffer, Count all_columns, SplitRows& split) {
+  const Count count = column_buffer.size();
+  Buffer<Count> entry_buffer(device, count);
+  Count* entries = entry_buffer.data();
+  for_each(device, count, [=] HEADRACE_HD(Count k) { entries[k] = k; });
+  sort_by_key(device, column_buffer, entry_buffer, std::bit_width(static_cast<std::uint64_t>(all_columns)));
+  entries = entry_buffer.data();
+  const std::uint64_t* columns = column_buffer.data();
+
+  Buffer<Count> place_buffer(device, count + 1);
+  Count* places = place_buffer.data();
+  for_each(device, count, [=] HEADRACE_HD(Count k) { places[k] = k == 0 || columns[k] != columns[k - 1]; });
+  const Buffer<Count> ghost_buffer(device, lengths_to_offsets(device, place_buffer));
+  split.outer.indices = {device, count};
+  Count* ghosts = ghost_buffer.data();
+  Index* indices = split.outer.indices.data();
+  for_each(device, count, [=] HEADRACE_HD(Count k) {
+    indices[entries[k]] = static_cast<Index>(places[k + 1] - 1);
+    if (places[k + 1] > places[k]) ghosts[places[k]] = static_cast<Count>(columns[k]);
+  });
+  split.ghosts = ghost_buffer.to_host();
+}
+
+CsrView checked_shape(CsrView view) {
+  // Only a part's own columns are limited.
+  view.columns = view.rows;
+  check_shape(view);
+  return view;
+}
+
+}  // namespace
+
+GivenRows::GivenRows(Device& device, const CsrView& view, Origin origin)
+    : rows(static_cast<Index>(checked_shape(view).rows)), entries(std::ssize(view.values)) {
+  Stopwatch stopwatch;
+  UploadedIndices given_offsets(device, view.row_offsets);
+  columns = {device, view.column_indices};
+  values = {device, view.values.data(), entries};
+  device.synchronize();
+  upload_seconds = stopwatch.lap();
+
+  offsets =
+      offsets_from_zero(device, std::move(given_offsets).widened(device), Count{rows} + 1, origin.entry);
+  check_offsets(device, {.rows = rows, .entries = entries, .offsets = offsets.data()}, origin.row);
+  check_columns(device, columns.reader(), entries, view.columns, origin.entry);
+}
+
+SplitValues EntrySplit::separate(Device& device, const double* values) const {
+  SplitValues parts = {{device, entries - outer_entries.size()}, {device, outer_entries.size()}};
+  const Runs runs(device, entries);
+  for_each(device, runs.count(),
+           Separate<const double*, double, double>{runs,
+                                                   {outer_entries.data(), outer_entries.size()},
+                                                   values,
+                                                   0,
+                                                   parts.own.data(),
+                                                   parts.outer.data()});
+  return parts;
+}
+
+CsrView SplitPattern::with(const Buffer<double>& values, Count columns) const {
+  return {offsets.size() - 1, columns, offsets.span(), indices.span(), values.span()};
+}
+
+SplitRows split_rows(Device& device, const GivenRows& given, Count first, Count all_columns) {
+  SplitRows rows = {{given.entries, find_outer_entries(device, given, first)}};
+  const OuterEntries outer = {rows.split.outer_entries.data(), rows.split.outer_entries.size()};
+  split_offsets(device, given, outer, rows);
+  rows.values = rows.split.separate(device, given.values.data());
+
+  rows.own.indices = {device, given.entries - outer.count};
+  Buffer<std::uint64_t> outer_columns(device, outer.count);
+  const Runs runs(device, given.entries);
+  for_each(device, runs.count(),
+           Separate<IndexReader, Index, std::uint64_t>{runs, outer, given.columns.reader(),
+                                                       static_cast<std::uint64_t>(first),
+                                                       rows.own.indices.data(), outer_columns.data()});
+  number_ghosts(device, std::move(outer_columns), all_columns, rows);
+  return rows;
+}
+
+}  // namespace headrace

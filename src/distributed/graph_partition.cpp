@@ -1,0 +1,155 @@
+#include "distributed/graph_partition.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "headrace/csr.hpp"
+#include "headrace/error.hpp"
+
+#if HEADRACE_WITH_METIS
+#include <metis.h>
+#endif
+
+namespace headrace {
+
+void require_partitioner(Count rows) {
+  if (!HEADRACE_WITH_METIS) {
+    throw DeviceError(
+        "this build of Headrace has no METIS: install libmetis-dev and build again, or use the partition "
+        "rows");
+  }
+  if (rows > max_dimension) {
+    throw InputError(
+        fmt::format("the partition metis takes up to {} rows; this matrix has {}", max_dimension, rows));
+  }
+}
+
+#if HEADRACE_WITH_METIS
+namespace {
+
+constexpr int largest_detected_block = 6;
+constexpr Count sampled_nodes = 256;
+constexpr double least_alike_share = 0.7;
+// With fewer, METIS leaves parts empty and complains on standard output.
+constexpr Count least_nodes_per_part = 8;
+// Its sums of weights must fit 32 bits.
+constexpr Count most_weight = 1 << 28;
+
+struct Pattern {
+  std::span<const Count> offsets;
+  std::span<const Index> columns;
+
+  Count rows() const { return std::ssize(offsets) - 1; }
+  std::span<const Index> of_rows(Count first, Count count) const {
+    return columns.subspan(offsets[first], offsets[first + count] - offsets[first]);
+  }
+};
+
+// A node's rows read the same other nodes.
+int detect_block(const Pattern& pattern) {
+  for (int block = largest_detected_block; block > 1; --block) {
+    if (pattern.rows() % block != 0 || pattern.rows() == 0) continue;
+    const auto neighbours = [&](Count row) {
+      std::vector<Count> nodes = {row / block};
+      for (const Index column : pattern.of_rows(row, 1)) nodes.push_back(column / block);
+      std::ranges::sort(nodes);
+      nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+      return nodes;
+    };
+    int alike = 0;
+    for (Count sample = 0; sample < sampled_nodes; ++sample) {
+      const auto first = static_cast<Count>(scramble(sample) % (pattern.rows() / block) * block);
+      const std::vector<Count> own = neighbours(first);
+      int others = 1;
+      while (others < block && neighbours(first + others) == own) ++others;
+      alike += others == block && own.size() > 1 ? 1 : 0;
+    }
+    if (alike > least_alike_share * sampled_nodes) return block;
+  }
+  return 1;
+}
+
+struct Graph {
+  std::vector<idx_t> offsets = {0};
+  std::vector<idx_t> neighbours;
+  std::vector<idx_t> weights;
+};
+
+// METIS needs each edge once from either end, and no loops.
+Graph graph_of(const Pattern& pattern, int block) {
+  const Count nodes = pattern.rows() / block;
+  std::vector<Index> last_seen_by(nodes);
+  const auto for_each_edge = [&](const auto& body) {
+    std::ranges::fill(last_seen_by, -1);
+    for (Index node = 0; node < nodes; ++node) {
+      for (const Index column : pattern.of_rows(Count{node} * block, block)) {
+        const Index other = column / block;
+        if (other != node && std::exchange(last_seen_by[other], node) != node) body(node, other);
+      }
+    }
+  };
+  std::vector<Count> ends(nodes + 1);
+  for_each_edge([&](Index a, Index b) { ++ends[a + 1], ++ends[b + 1]; });
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  HostArray<Index> both_ways(ends.back());
+  for_each_edge([&](Index a, Index b) { both_ways[ends[a]++] = b, both_ways[ends[b]++] = a; });
+
+  Graph graph;
+  graph.neighbours.reserve(both_ways.size() / 2);
+  const Count unit = divide_up(std::ssize(pattern.columns) + pattern.rows(), most_weight);
+  std::ranges::fill(last_seen_by, -1);
+  for (Index node = 0; node < nodes; ++node) {
+    for (Count k = node > 0 ? ends[node - 1] : 0; k < ends[node]; ++k) {
+      if (std::exchange(last_seen_by[both_ways[k]], node) != node) graph.neighbours.push_back(both_ways[k]);
+    }
+    if (!std::in_range<idx_t>(graph.neighbours.size())) {
+      throw InputError(
+          fmt::format("the partition metis takes up to {} couplings between nodes; use the partition rows",
+                      std::numeric_limits<idx_t>::max()));
+    }
+    graph.offsets.push_back(static_cast<idx_t>(graph.neighbours.size()));
+    graph.weights.push_back(
+        static_cast<idx_t>(divide_up(std::ssize(pattern.of_rows(Count{node} * block, block)) + block, unit)));
+  }
+  return graph;
+}
+
+std::vector<idx_t> partition_nodes(Graph graph, idx_t parts) {
+  auto nodes = static_cast<idx_t>(graph.weights.size());
+  std::vector<idx_t> owners(nodes);
+  if (nodes < least_nodes_per_part * parts || graph.neighbours.empty()) {
+    for (Count node = 0; node < nodes; ++node) owners[node] = static_cast<idx_t>(node * parts / nodes);
+    return owners;
+  }
+  idx_t constraints = 1;
+  idx_t cut = 0;
+  const int status = METIS_PartGraphKway(&nodes, &constraints, graph.offsets.data(), graph.neighbours.data(),
+                                         graph.weights.data(), nullptr, nullptr, &parts, nullptr, nullptr,
+                                         nullptr, &cut, owners.data());
+  if (status == METIS_ERROR_MEMORY) throw OutOfMemory("out of host memory in METIS; use the partition rows");
+  if (status != METIS_OK) throw Error("METIS failed on this matrix; use the partition rows");
+  return owners;
+}
+
+}  // namespace
+
+HostArray<Index> partition_graph(std::span<const Count> offsets, std::span<const Index> columns, int block,
+                                 int parts) {
+  const Pattern pattern = {offsets, columns};
+  if (block == 0 || pattern.rows() % block != 0) block = detect_block(pattern);
+  const std::vector<idx_t> of_nodes = partition_nodes(graph_of(pattern, block), parts);
+  HostArray<Index> of_rows(pattern.rows());
+  for (Count row = 0; row < pattern.rows(); ++row) of_rows[row] = static_cast<Index>(of_nodes[row / block]);
+  return of_rows;
+}
+#else
+HostArray<Index> partition_graph(std::span<const Count> offsets, std::span<const Index> /*columns*/,
+                                 int /*block*/, int /*parts*/) {
+  require_partitioner(std::ssize(offsets) - 1);
+  return {};
+}
+#endif
+
+}  // namespace headrace

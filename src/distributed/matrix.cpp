@@ -1,0 +1,118 @@
+#include "headrace/matrix.hpp"
+
+#include <array>
+
+#include "base/row_cuts.hpp"
+#include "distributed/matrix_parts.hpp"
+#include "runtime/spread.hpp"
+#include "sparse/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+IndexView slice(const IndexView& all, Count first, Count count) {
+  if (all.is_wide()) return std::span(static_cast<const Count*>(all.data()) + first, count);
+  return std::span(static_cast<const Index*>(all.data()) + first, count);
+}
+
+// The parts check the offsets between the cuts.
+std::vector<Origin> cut_rows(Device& device, const CsrView& view, int parts, int block) {
+  const Count entries = std::ssize(view.values);
+  if (parts == 1) return {{}, {view.rows, entries}};
+
+  check_shape(view);
+  const DeviceScope scope(device);
+  const auto offset = [&](Count row) -> Count {
+    const void* place = slice(view.row_offsets, row, 1).data();
+    if (view.row_offsets.is_wide()) return read_value(device, static_cast<const Count*>(place));
+    return read_value(device, static_cast<const Index*>(place));
+  };
+  if (offset(0) != 0 || offset(view.rows) != entries)
+    refuse_offset_ends(offset(0), offset(view.rows), entries);
+  const auto entries_before = [&](Count row) { return std::clamp<Count>(offset(row), 0, entries); };
+  std::vector<Origin> origins;
+  for (const Count row : balanced_cuts(view.rows, parts, cut_step(view.rows, parts, block), entries_before)) {
+    if (offset(row) != entries_before(row) || (!origins.empty() && offset(row) < origins.back().entry)) {
+      // They fall somewhere, and this says where.
+      const DeviceInput<Count> all = UploadedIndices(device, view.row_offsets).widened(device);
+      check_offsets(device,
+                    {.rows = static_cast<Index>(view.rows), .entries = entries, .offsets = all.data()});
+    }
+    origins.push_back({row, offset(row)});
+  }
+  return origins;
+}
+
+// A matrix that is not square has no parts of its own columns, and stays on the first device.
+Context context_for(const Context& context, const CsrView& view) {
+  const Spread& spread = spread_of(context);
+  if (spread.devices.size() == 1 || view.rows == view.columns) return context;
+  return context_of({.devices = {spread.devices.front()}, .id = spread.devices.front()->properties().id});
+}
+
+}  // namespace
+
+std::string_view to_string(Layout layout) {
+  return std::array{"auto", "csr", "ellr-t", "packed"}.at(static_cast<int>(layout));
+}
+
+std::string_view to_string(Partition partition) {
+  return std::array{"rows", "metis"}.at(static_cast<int>(partition));
+}
+
+Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options)
+    : data_(new MatrixParts{context, Crew(context_for(context, csr))}) {
+  const Crew& crew = data_->crew;
+  const std::vector<Origin>& origins = data_->origins =
+      cut_rows(*device_of(context), csr, crew.size(), options.block_size);
+  data_->parts.resize(crew.size());
+  crew.run([&](int part) {
+    check_block_size(options.block_size);
+    const auto [row, entry] = origins[part];
+    const Count rows = origins[part + 1].row - row;
+    const Count entries = origins[part + 1].entry - entry;
+    const CsrView own = crew.size() == 1 ? csr
+                                         : CsrView{rows, csr.columns, slice(csr.row_offsets, row, rows + 1),
+                                                   slice(csr.column_indices, entry, entries),
+                                                   csr.values.subspan(entry, entries)};
+    data_->parts[part] = std::make_unique<MatrixPart>(crew.communicator(part), own, origins[part], options);
+  });
+}
+
+void Matrix::update_values(std::span<const double> values) {
+  data_->crew.run([&](int part) {
+    check_length("the array of new values", values.size(), data_->origins.back().entry, "entries");
+    data_->parts[part]->update_values(values.data() + data_->origins[part].entry);
+  });
+}
+
+void Matrix::multiply(std::span<const double> x, std::span<double> y) const {
+  const bool is_alone = data_->first().communicator.is_alone();
+  data_->crew.run([&](int part) {
+    check_length("x", x.size(), is_alone ? columns() : rows(), is_alone ? "columns" : "rows");
+    check_length("y", y.size(), rows(), "rows");
+    if (is_alone && y.empty()) return;
+    const Count first = data_->origins[part].row;
+    data_->parts[part]->multiply(x.data() + first, y.data() + first);
+    // The caller's stream is the first part's alone.
+    if (part > 0) data_->parts[part]->device().synchronize();
+  });
+}
+
+const Context& Matrix::context() const { return data_->context; }
+std::int64_t Matrix::rows() const { return data_->origins.back().row; }
+std::int64_t Matrix::nonzeros() const { return data_->first().whole.nonzeros; }
+Layout Matrix::layout() const { return data_->first().whole.layout; }
+std::string Matrix::layout_detail() const { return data_->first().whole.layout_detail; }
+std::size_t Matrix::stored_bytes() const { return data_->first().whole.stored_bytes; }
+double Matrix::upload_seconds() const { return data_->first().upload_seconds; }
+double Matrix::setup_seconds() const { return data_->first().setup_seconds; }
+
+std::int64_t Matrix::columns() const {
+  const MatrixPart& first = data_->first();
+  return first.coupling ? first.whole.rows : first.columns;
+}
+
+const MatrixParts& parts_of(const Matrix& matrix) { return *matrix.data_; }
+
+}  // namespace headrace

@@ -1,0 +1,48 @@
+// One part of a matrix: all of it where there is one part.
+#pragma once
+
+#include "distributed/coupling.hpp"
+#include "distributed/redistribution.hpp"
+
+namespace headrace {
+
+// As MatrixData it is the square block of the part's own rows and columns, but with the whole matrix's
+// surveys. Its functions are collective.
+struct MatrixPart : MatrixData {
+  // The view has this part's rows, and the whole matrix's columns. The communicator outlives this.
+  MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options);
+
+  void update_values(const double* values);
+  // Throws where an update failed after some parts had taken their new values.
+  void require_whole() const;
+  // Both are the caller's rows, in any memory. They may be the same.
+  void multiply(const double* x, double* y) const;
+
+  // In the layout's order.
+  const DeviceOperator& product() const {
+    return coupling ? static_cast<const DeviceOperator&>(*coupling) : *stored;
+  }
+
+  Communicator& communicator;
+  // Null where there is one part.
+  std::unique_ptr<Coupling> coupling;
+  EntrySplit split;
+  // Null where the part works on the rows that the caller gave it.
+  std::unique_ptr<Redistribution> redistribution;
+  Count given_rows = 0;
+  Count given_entries = 0;
+  bool is_torn = false;
+
+  // Of the whole matrix. The layout is that of the part with the most non-zeros.
+  struct Whole {
+    Count rows = 0;
+    Count nonzeros = 0;
+    std::size_t stored_bytes = 0;
+    Count halo_bytes = 0;
+    double imbalance = 1;
+    Layout layout = Layout::csr;
+    std::string layout_detail;
+  } whole;
+};
+
+}  // namespace headrace

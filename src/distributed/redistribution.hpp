@@ -1,0 +1,47 @@
+// Moves rows from the parts that were given them to those that METIS chooses, and vectors there and back. A
+// part keeps its rows in the user's order. All of it is collective, and passes through the host.
+#pragma once
+
+#include "distributed/communicator.hpp"
+#include "distributed/given_rows.hpp"
+
+namespace headrace {
+
+// A part's new rows, with the whole matrix's columns numbered anew.
+struct MovedRows {
+  HostArray<Count> offsets = {0};
+  HostArray<Index> columns;
+  HostArray<double> values;
+  // The user's number of each row.
+  std::vector<Count> names;
+
+  CsrView view(Count all_columns) const {
+    return {std::ssize(offsets) - 1, all_columns, offsets, columns, values};
+  }
+};
+
+class Redistribution {
+ public:
+  // `block` is the size of a node, or 0 to detect it.
+  Redistribution(Communicator& communicator, const GivenRows& given, int block, MovedRows& moved);
+
+  // The arrays are in any memory. A row has `width` values.
+  HostArray<double> move_rows(const double* given, int width = 1) const;
+  HostArray<double> move_entries(const double* given) const;
+  void return_rows(const double* moved, double* given) const;
+
+ private:
+  template <class T>
+  HostArray<T> send_rows(const T* given, int width) const;
+  template <class T>
+  HostArray<T> send_entries(const T* given) const;
+
+  Communicator& communicator_;
+  std::vector<Count> offsets_;
+  // The rows given, by the part that they go to.
+  std::vector<Index> leaving_;
+  std::vector<Route> row_routes_;
+  std::vector<Route> entry_routes_;
+};
+
+}  // namespace headrace

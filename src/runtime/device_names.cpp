@@ -1,0 +1,51 @@
+#include "runtime/device_names.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "headrace/error.hpp"
+#include "runtime/device.hpp"
+
+namespace headrace {
+
+DeviceNames parse_device_names(const ContextOptions& options) {
+  std::string text = options.device;
+  std::erase(text, ' ');
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (text == "auto") return {};
+
+  const auto refuse = [&] {
+    throw InputError(fmt::format(
+        "unknown device '{}': use auto, cpu, cuda, cuda:N or a list such as cuda:0,1", options.device));
+  };
+  const std::string kind = text.substr(0, text.find(':'));
+  if (kind == "opencl") throw DeviceError("Headrace has no OpenCL back end: use cpu or cuda[:N]");
+  if (kind != "cpu" && kind != "cuda") refuse();
+
+  DeviceNames names = {kind == "cpu" ? DeviceKind::cpu : DeviceKind::cuda};
+  for (std::string_view rest = std::string_view(text).substr(kind.size()); !rest.empty();) {
+    if (rest.front() != (names.ordinals.empty() ? ':' : ',')) refuse();
+    rest.remove_prefix(!names.ordinals.empty() && rest.starts_with(',' + kind + ':') ? kind.size() + 2 : 1);
+    int& ordinal = names.ordinals.emplace_back();
+    const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), ordinal);
+    if (error != std::errc() || ordinal < 0) refuse();
+    if (names.kind == DeviceKind::cpu && ordinal != 0)
+      throw InputError(
+          fmt::format("no device cpu:{}: the CPU is cpu:0, and cpu:0,0 is two parts on it", ordinal));
+    rest.remove_prefix(end - rest.data());
+  }
+  if (std::ssize(names.ordinals) > max_local_parts)
+    throw InputError(
+        fmt::format("a list may name {} devices at most; got {}", max_local_parts, names.ordinals.size()));
+  return names;
+}
+
+std::vector<std::string> list_gpus() {
+  if constexpr (with_cuda) return list_cuda_devices();
+  return {};
+}
+
+}  // namespace headrace

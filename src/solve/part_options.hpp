@@ -1,0 +1,26 @@
+// A solver's options as one of several parts needs them: its arrays cut to the rows that the part works on.
+#pragma once
+
+#include "distributed/matrix_part.hpp"
+#include "headrace/solver.hpp"
+
+namespace headrace {
+
+class PartOptions {
+ public:
+  // Collective. The options have passed check_options for `caller_rows`, of which the part was given those
+  // from `first_row` on.
+  PartOptions(const SolverOptions& options, const MatrixPart& part, Count first_row, Count caller_rows);
+  PartOptions(const PartOptions&) = delete;
+  PartOptions& operator=(const PartOptions&) = delete;
+
+  const SolverOptions& get() const { return options_; }
+
+ private:
+  SolverOptions options_;
+  // A point for each unknown, since a part may start in the middle of a node.
+  HostArray<double> coordinates_;
+  HostArray<double> near_null_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,55 @@
+// One part's share of a Solver: all of it where there is one part. Its functions are collective.
+#pragma once
+
+#include <deque>
+
+#include "solve/driver.hpp"
+
+namespace headrace {
+
+// The arrays of one call. Their columns are `stride` long, and the part has the rows from `first_row` on.
+struct Vectors {
+  std::span<const double> b;
+  std::span<double> x;
+  // It may be one column for all.
+  std::span<const double> guess;
+  Count columns;
+  Count stride;
+  Count first_row;
+
+  template <class T>
+  T* share_of(std::span<T> all, Count column) const {
+    return all.data() + (std::ssize(all) > stride ? column * stride : 0) + first_row;
+  }
+};
+
+class PartSolver {
+ public:
+  // One of `matrix` and `map` is null. A matrix and the communicator outlive this.
+  PartSolver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
+             const SolverOptions& options);
+
+  void follow_values(Reuse reuse);
+  // Every part gets the same results.
+  std::vector<Result> solve(const Vectors& vectors, const SolveOptions& options);
+
+ private:
+  struct Call;
+
+  Device& device() const { return communicator_.device(); }
+  void begin_change();
+  void add_column(const Call& call, Count index, std::deque<Column>& columns, Timings& seconds) const;
+  void write_x(const Column& column, double* x, Timings& seconds) const;
+  Result result_of(Outcome& outcome, const SolveOptions& options);
+  // From the first column that has no result yet.
+  void solve_columns(Call& call, Count count);
+
+  Communicator& communicator_;
+  const MatrixPart* matrix_;
+  std::unique_ptr<Driver> driver_;
+  // What the solver itself spent on its present values.
+  double setup_seconds_ = 0;
+  bool is_changing_ = false;
+};
+
+}  // namespace headrace

@@ -1,0 +1,84 @@
+#include "sparse/matrix_data.hpp"
+
+#include "sparse/layouts/choose.hpp"
+#include "sparse/refusals.hpp"
+
+namespace headrace {
+namespace {
+
+// With the scales still in the user's order.
+ValueFacts find_facts(const MatrixData& matrix, const CsrArrays& csr, const EntrySurvey& survey,
+                      const OuterRows& outer) {
+  Device& device = matrix.device();
+  const RowNames& names = matrix.names;
+  const auto named = [&](MatrixEntry entry) {
+    return MatrixEntry{names(entry.row), names(entry.column), entry.value};
+  };
+  if (survey.not_finite) refuse_not_finite(named(read_entry(device, csr, survey.not_finite.position)));
+  ValueFacts facts = {survey};
+  if (csr.rows != csr.columns) return facts;
+
+  facts.row_scales = {device, csr.rows};
+  DiagonalSurvey& diagonal = facts.diagonal = survey_diagonal(device, csr, outer, facts.row_scales.data());
+  for (FirstSeen* row : {&diagonal.positive, &diagonal.negative, &diagonal.zero, &diagonal.empty_row})
+    *row = names(*row);
+  if (!survey.is_symmetric()) {
+    facts.asymmetry = find_asymmetry(device, csr, facts.row_scales.data());
+    facts.asymmetry.entry = named(facts.asymmetry.entry);
+  }
+  return facts;
+}
+
+void reorder_scales(const MatrixData& matrix, ValueFacts& facts) {
+  if (matrix.order.is_identity()) return;
+  Buffer<double> reordered(matrix.device(), facts.row_scales.size());
+  matrix.order.from_user(matrix.device(), facts.row_scales.data(), reordered.data());
+  facts.row_scales = std::move(reordered);
+}
+
+// With no values.
+CsrArrays imported_pattern(MatrixData& matrix) {
+  if (const auto csr = matrix.stored->as_csr()) return *csr;
+  BlockPattern& pattern = matrix.pattern;
+  if (pattern.offsets.empty())
+    pattern =
+        restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern).pattern;
+  return {matrix.rows, matrix.columns, matrix.nonzeros, pattern.offsets.data(), pattern.indices.data()};
+}
+
+}  // namespace
+
+void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout) {
+  Device& device = matrix.device();
+  ImportedCsr imported = import_csr(device, view);
+  const CsrArrays csr = imported.csr.arrays();
+  ValueFacts facts = find_facts(matrix, csr, imported.survey, matrix.outer);
+  matrix.rows = csr.rows;
+  matrix.columns = csr.columns;
+  matrix.nonzeros = csr.entries;
+  matrix.entry_map = std::move(imported.map);
+  matrix.upload_seconds = imported.upload_seconds;
+
+  OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout);
+  matrix.stored = std::move(built.stored);
+  matrix.order = std::move(built.order);
+  reorder_scales(matrix, facts);
+  static_cast<ValueFacts&>(matrix) = std::move(facts);
+}
+
+NewValues::NewValues(MatrixData& matrix, DeviceInput<double> values, const OuterRows& outer)
+    : matrix_(matrix), values_(std::move(values)), csr_(imported_pattern(matrix)) {
+  Device& device = matrix.device();
+  if (!matrix.entry_map.is_identity()) values_ = matrix.entry_map.sort_values(device, csr_, values_.data());
+  csr_.values = values_.data();
+  facts_ = find_facts(matrix, csr_, survey_entries(device, csr_), outer);
+  reorder_scales(matrix, facts_);
+}
+
+void NewValues::commit() {
+  matrix_.stored->refill(csr_, matrix_.order);
+  static_cast<ValueFacts&>(matrix_) = std::move(facts_);
+  ++matrix_.version;
+}
+
+}  // namespace headrace

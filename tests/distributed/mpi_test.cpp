@@ -1,0 +1,207 @@
+// The library under mpirun. Every rank runs every test, builds the whole matrix, and gives its own rows.
+//
+//   mpirun -n RANKS test_mpi [DEVICE [TRANSPORT]]
+
+#include "distributed/splitting.hpp"
+#include "headrace/distributed.hpp"
+
+namespace headrace::testing {
+namespace {
+
+// Unequal runs of whole nodes. Rank 1 has none where there are more than two.
+class OwnRows {
+ public:
+  OwnRows(const Context& context, const HostCsr& a) : all_(a.rows) {
+    const auto cut = [&](int rank) {
+      const int step = rank == 1 && context.parts() > 2 ? 2 : rank;
+      return rank == context.parts() ? a.rows : a.rows * step / (context.parts() + 1) / 3 * 3;
+    };
+    first_ = cut(context.rank());
+    count_ = cut(context.rank() + 1) - first_;
+    first_entry_ = a.row_offsets[first_];
+    for (std::int64_t row = 0; row <= count_; ++row)
+      offsets_.push_back(a.row_offsets[first_ + row] - first_entry_);
+    columns_.assign(a.column_indices.begin() + first_entry_,
+                    a.column_indices.begin() + a.row_offsets[first_ + count_]);
+  }
+
+  CsrView view(const HostCsr& a) const { return {count_, all_, offsets_, columns_, values(a)}; }
+  std::span<const double> values(const HostCsr& a) const {
+    return std::span(a.values).subspan(first_entry_, columns_.size());
+  }
+  Vector of(const Vector& all, int width = 1) const {
+    return {all.begin() + first_ * width, all.begin() + (first_ + count_) * width};
+  }
+  Vector joined(const Vector& own) const {
+    Vector all(all_);
+    std::ranges::copy(own, all.begin() + first_);
+    MPI_Allreduce(MPI_IN_PLACE, all.data(), static_cast<int>(all_), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return all;
+  }
+
+  Result expect_solved(Solver& solver, const HostCsr& a, const Vector& b) const {
+    Vector x(count_);
+    Result result = solver.solve(of(b), x);
+    EXPECT_EQ(result.status, Status::converged) << result.message;
+    EXPECT_LE(relative_residual(a, b, joined(x)), 1.01e-8);
+    return result;
+  }
+
+ private:
+  std::int64_t all_;
+  std::int64_t first_;
+  std::int64_t count_;
+  std::int64_t first_entry_;
+  std::vector<std::int64_t> offsets_;
+  std::vector<std::int64_t> columns_;
+};
+
+class Ranks : public ::testing::Test {
+ public:
+  static inline std::unique_ptr<Context> shared;
+
+ protected:
+  const Context& context_ = *shared;
+  const bool is_last_ = context_.rank() == context_.parts() - 1;
+};
+
+TEST_F(Ranks, MultiplyTheirOwnRows) {
+  const HostCsr a = random_matrix(600, 600, 12);
+  const OwnRows rows(context_, a);
+  const Vector x = random_vector(a.rows);
+  for (const Partition partition : partitions()) {
+    const Matrix matrix(context_, rows.view(a), {.partition = partition});
+    EXPECT_EQ(matrix.columns(), a.rows);
+    EXPECT_EQ(matrix.nonzeros(), a.nonzeros());
+    Vector y(matrix.rows());
+    matrix.multiply(rows.of(x), y);
+    expect_product(a, x, rows.joined(y));
+  }
+}
+
+TEST_F(Ranks, SolveAndTakeNewValues) {
+  const HostCsr a = gallery_matrix("diffusion3d", 28);
+  const HostCsr changed = plus_diagonal(scaled(a, 2), Vector(a.rows, 0.5));
+  const Vector b = random_vector(a.rows);
+  const OwnRows rows(context_, a);
+  Solver alone(Matrix(Context({.device = "cpu", .threads = 1}), a.view()), {.precond = Preconditioner::amg});
+  const std::int64_t iterations = Solving::expect_solved(alone, a, b).iterations;
+  for (const Method method : {Method::cg, Method::pipelined_cg}) {
+    Solver solver(Matrix(context_, rows.view(a)), {.method = method, .precond = Preconditioner::amg});
+    EXPECT_LE(rows.expect_solved(solver, a, b).iterations, 1.25 * iterations);
+    solver.update_values(rows.values(changed), Reuse::refresh);
+    rows.expect_solved(solver, changed, b);
+  }
+}
+
+TEST_F(Ranks, GiveTheCoordinatesOfTheirOwnNodes) {
+  const HostCsr a = gallery_matrix("beam3d", 4);
+  const OwnRows rows(context_, a);
+  const Vector points = rows.of(solid_coordinates(a, 4));
+  Solver solver(Matrix(context_, rows.view(a)), {.precond = Preconditioner::amg, .coordinates = points});
+  EXPECT_LE(rows.expect_solved(solver, a, random_vector(a.rows)).iterations, 45);
+}
+
+TEST_F(Ranks, AllThrowWhatOneThrowsAndGoOn) {
+  const HostCsr a = gallery_matrix("poisson2d", 9);
+  const OwnRows rows(context_, a);
+  HostCsr bad = a;
+  bad.values.back() = std::nan("");
+  EXPECT_THAT([&] { Matrix(context_, rows.view(bad)); }, fails_with("row 81"));
+  CsrView too_wide = rows.view(a);
+  too_wide.columns = std::int64_t{1} << 33;
+  EXPECT_THAT([&] { Matrix(context_, too_wide); }, fails_with("8589934592 columns"));
+
+  Solver solver(Matrix(context_, rows.view(a)), {.precond = Preconditioner::jacobi});
+  const Vector b = rows.of(random_vector(a.rows));
+  Vector x(b.size());
+  Vector too_long(b.size() + (is_last_ ? 1 : 0));
+  EXPECT_THAT([&] { solver.solve(b, too_long); }, fails_with("x has"));
+  EXPECT_THAT([&] { solver.solve(b, x, {.rtol = is_last_ ? 1e-3 : 1e-4}); },
+              fails_with("different solve options"));
+  EXPECT_THAT([&] { solver.update_values(rows.values(bad)); }, fails_with("row 81"));
+  SolveOptions watched;
+  if (is_last_) watched.monitor = [](const Progress&) -> bool { throw IoError("the log is full"); };
+  EXPECT_THAT([&] { solver.solve(b, x, watched); }, fails_with<IoError>("the log is full"));
+  rows.expect_solved(solver, a, random_vector(a.rows));
+}
+
+// Fails on one rank while the others have exchanges in flight.
+class FailsOnce final : public Operator {
+ public:
+  FailsOnce(const Context& context, std::int64_t rows, int at_call)
+      : identity_(from_diagonal(rows)),
+        matrix_(Context({.device = context.device_id(), .threads = 1, .stream = context.stream()}),
+                identity_.view()),
+        calls_left_(at_call) {}
+
+  std::int64_t rows() const override { return identity_.rows; }
+  void apply(std::span<const double> x, std::span<double> y) const override {
+    if (--calls_left_ == 0) throw DeviceError("the operator gave up");
+    matrix_.multiply(x, y);
+  }
+
+ private:
+  static HostCsr from_diagonal(std::int64_t rows) {
+    return plus_diagonal(from_triplets(static_cast<int>(rows), static_cast<int>(rows), {}), Vector(rows, 1));
+  }
+
+  HostCsr identity_;
+  Matrix matrix_;
+  mutable int calls_left_;
+};
+
+TEST_F(Ranks, RecoverFromAnErrorInMidIteration) {
+  const HostCsr a = gallery_matrix("poisson2d", 9);
+  const OwnRows rows(context_, a);
+  const Vector b = random_vector(a.rows);
+  Vector x = rows.of(b);
+  for (const Method method : {Method::cg, Method::pipelined_cg}) {
+    const auto precond = std::make_shared<FailsOnce>(context_, std::ssize(x), is_last_ ? 5 : -1);
+    Solver solver(Matrix(context_, rows.view(a)), {.method = method, .custom_precond = precond});
+    EXPECT_THAT([&] { solver.solve(rows.of(b), x); }, fails_with<DeviceError>("the operator gave up"));
+    rows.expect_solved(solver, a, b);
+  }
+}
+
+TEST_F(Ranks, SolveApartOnTheirOwnCommunicators) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, context_.rank() % 2, 0, &half);
+  const Context context = mpi_context(half, {.device = "cpu"});
+  MPI_Comm_free(&half);
+  const double value = 2 + context_.rank() % 2;
+  const std::vector<int> offsets = {0, 1};
+  const std::vector<int> columns = {context.rank()};
+  Vector x = {6};
+  Solver(Matrix(context, {1, context.parts(), offsets, columns, {&value, 1}})).solve(x, x);
+  EXPECT_DOUBLE_EQ(x[0], 6 / value);
+}
+
+}  // namespace
+}  // namespace headrace::testing
+
+int main(int argc, char** argv) try {
+  using namespace headrace;
+  int threading = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+  ::testing::InitGoogleTest(&argc, argv);
+  ContextOptions options = {.device = argc > 1 ? argv[1] : "cpu"};
+  for (const Transport transport : {Transport::nccl, Transport::mpi, Transport::staged}) {
+    if (argc > 2 && to_string(transport) == argv[2]) options.transport = transport;
+  }
+  int status = 0;
+  try {
+    headrace::testing::Ranks::shared = std::make_unique<Context>(mpi_context(MPI_COMM_WORLD, options));
+    status = RUN_ALL_TESTS();
+  } catch (const DeviceError& error) {
+    const bool is_required = headrace::testing::is_set("HEADRACE_REQUIRE_GPU");
+    std::printf("%s: %s\n", is_required ? "failed" : "skipped all", error.what());
+    status = is_required ? 1 : 0;
+  }
+  headrace::testing::Ranks::shared.reset();
+  MPI_Finalize();
+  return status;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

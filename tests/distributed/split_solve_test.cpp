@@ -1,0 +1,174 @@
+// Solves in parts, held to the same solves in one.
+#include "distributed/splitting.hpp"
+
+namespace headrace::testing {
+namespace {
+
+class SplitSolve : public Splitting {
+ protected:
+  static void expect_iterations_within(double share, const HostCsr& a, const SolverOptions& options,
+                                       std::initializer_list<int> splits = {2, 3, 4, 8},
+                                       Partition partition = Partition::rows) {
+    const Vector b = reference_product(a, random_vector(a.rows));
+    const auto alone = static_cast<double>(expect_solved(1, a, b, options).iterations);
+    for (const int parts : splits) {
+      const Solved solved = expect_solved(parts, a, b, options, {.partition = partition});
+      EXPECT_NEAR(solved.iterations, alone, std::max(1.0, share * alone)) << parts << " parts, " << a.rows;
+    }
+  }
+};
+RUN_EACH_WAY(SplitSolve);
+
+const SolverOptions jacobi = {.precond = Preconditioner::jacobi};
+const SolverOptions amg = {.precond = Preconditioner::amg};
+
+TEST_P(SplitSolve, JacobiTakesTheIterationsOfOnePart) {
+  expect_iterations_within(0.03, gallery_matrix("diffusion3d", 12), jacobi);
+  // Eleven parts need two rounds for a sum.
+  expect_iterations_within(0.03, irregular_mesh(30), jacobi, {3, 11});
+}
+
+TEST_P(SplitSolve, MultigridTakesNearlyTheIterationsOfOnePart) {
+  // Large enough for a coarse level that stays split.
+  expect_iterations_within(
+      0.25, gallery_matrix("diffusion3d", GetParam().device == std::string("cpu") ? 32 : 64), amg);
+  expect_iterations_within(0.25, gallery_matrix("elasticity3d", 12), amg, {3});
+  expect_iterations_within(0.25, gallery_matrix("convection3d", 24), amg, {3});
+  for (const Partition partition : partitions())
+    expect_iterations_within(0.25, shuffled(irregular_mesh(150)), amg, {4}, partition);
+}
+
+TEST_P(SplitSolve, UsesCoordinatesInEveryPartition) {
+  const HostCsr a = gallery_matrix("beam3d", 5);
+  const Vector points = solid_coordinates(a, 5);
+  for (const Partition partition : partitions())
+    expect_iterations_within(0.25, a, {.precond = Preconditioner::amg, .coordinates = points}, {3},
+                             partition);
+}
+
+TEST_P(SplitSolve, RunsEveryMethodWithEveryPreconditioner) {
+  const HostCsr a = irregular_mesh(16);
+  const Vector b = random_vector(a.rows);
+  for (const Method method :
+       {Method::cg, Method::pipelined_cg, Method::minres, Method::bicgstab, Method::gmres}) {
+    for (const Preconditioner precond :
+         {Preconditioner::none, Preconditioner::jacobi, Preconditioner::amg, Preconditioner::cholesky}) {
+      SCOPED_TRACE(std::string(to_string(method)) + " " + std::string(to_string(precond)));
+      EXPECT_EQ(expect_solved(3, a, b, {.method = method, .precond = precond}).method, method);
+    }
+  }
+  const HostCsr flow = gallery_matrix("convection3d", 7);
+  EXPECT_LE(expect_solved(3, flow, random_vector(flow.rows), {.precond = Preconditioner::lu}).iterations, 2);
+}
+
+TEST_P(SplitSolve, ChoosesAsOnePartDoes) {
+  const HostCsr mesh = gallery_matrix("poisson2d", 14);
+  for (const HostCsr& a : {scaled(mesh, -1), plus_diagonal(mesh, Vector(mesh.rows, -0.5)),
+                           gallery_matrix("convection3d", 8), graph_with_hubs(3000)}) {
+    const Vector b = random_vector(a.rows);
+    EXPECT_EQ(expect_solved(4, a, b).method, expect_solved(1, a, b).method);
+  }
+}
+
+TEST_P(SplitSolve, WorksWithPartsThatHaveNoRows) {
+  const HostCsr a = from_rows({{4, 1, 0}, {1, 3, 1}, {0, 1, 5}});
+  for (const Partition partition : partitions()) {
+    for (const Preconditioner precond :
+         {Preconditioner::automatic, Preconditioner::amg, Preconditioner::cholesky, Preconditioner::lu}) {
+      const Solved solved = expect_solved(4, a, {6, 10, 17}, {.precond = precond}, {.partition = partition});
+      EXPECT_LT(relative_error(solved.x, Vector{1, 2, 3}), 1e-7);
+    }
+  }
+  expect_solved(8, a, {6, 10, 17}, {.method = Method::pipelined_cg});
+  Solver of_nothing(Matrix(context(2), from_rows({}).view()));
+  EXPECT_TRUE(of_nothing.solve({}, {}).converged());
+}
+
+TEST_P(SplitSolve, SolvesAndExplainsSingularSystems) {
+  const HostCsr a = side_by_side({neumann_grid(50), neumann_grid(21)});
+  const Vector b = reference_product(a, random_vector(a.rows));
+  Vector inconsistent = b;
+  inconsistent.back() += 1;
+  for (const SolverOptions& options : {jacobi, amg, {.method = Method::pipelined_cg}}) {
+    Solver alone(Matrix(context(1), a.view()), options);
+    Solver split(Matrix(context(4), a.view()), options);
+    Solving::expect_solved(split, a, b);
+    const Solved expected = Solving::solve(alone, inconsistent);
+    const Solved solved = Solving::solve(split, inconsistent);
+    EXPECT_EQ(solved.status, Status::stagnated);
+    EXPECT_EQ(solved.message, expected.message);
+    EXPECT_NEAR(solved.relative_residual, expected.relative_residual, 1e-3 * expected.relative_residual);
+  }
+}
+
+TEST_P(SplitSolve, FollowsNewValuesInEveryWay) {
+  const HostCsr a = gallery_matrix("diffusion3d", 28);
+  const HostCsr changed = plus_diagonal(scaled(a, 3), Vector(a.rows, 0.01));
+  const Vector b = random_vector(a.rows);
+  for (const Partition partition : partitions()) {
+    Solver solver(Matrix(context(3), a.view(), {.partition = partition}), amg);
+    const std::int64_t first = Solving::expect_solved(solver, a, b).iterations;
+    for (const Reuse reuse : {Reuse::automatic, Reuse::refresh, Reuse::keep, Reuse::rebuild}) {
+      solver.update_values(changed.values, reuse);
+      Solving::expect_solved(solver, changed, b);
+      solver.update_values(a.values, Reuse::refresh);
+      EXPECT_LE(Solving::expect_solved(solver, a, b).iterations, 1.25 * first);
+    }
+  }
+}
+
+TEST_P(SplitSolve, SolvesSeveralRightSidesFromAGuess) {
+  const HostCsr a = shuffled(irregular_mesh(20));
+  for (const Partition partition : partitions()) {
+    Solver solver(Matrix(context(3), a.view(), {.partition = partition}));
+    Vector b = random_vector(3 * a.rows);
+    std::fill_n(b.begin() + a.rows, a.rows, 0);
+    Vector x(b.size());
+    for (const Result& result : solver.solve_many(3, b, x)) EXPECT_TRUE(result.converged());
+    EXPECT_LE(relative_residual(a, std::span(b).last(a.rows), std::span(x).last(a.rows)), 1e-8);
+    for (const Result& result : solver.solve_many(3, b, x, {.guess = x})) EXPECT_EQ(result.iterations, 0);
+  }
+}
+
+TEST_P(SplitSolve, GivesTheSameBitsEveryTime) {
+  const HostCsr a = gallery_matrix("diffusion3d", 28);
+  const Vector b = random_vector(a.rows);
+  EXPECT_EQ(expect_solved(4, a, b, amg).x, expect_solved(4, a, b, amg).x);
+}
+
+TEST_P(SplitSolve, GoesOnAfterAnErrorInOnePart) {
+  const HostCsr a = gallery_matrix("diffusion3d", 20);
+  const Vector b = random_vector(a.rows);
+  Vector x(a.rows);
+  for (const SolverOptions& options : {jacobi, amg, {.method = Method::pipelined_cg}}) {
+    Solver solver(Matrix(context(3), a.view()), options);
+    const Vector before = Solving::expect_solved(solver, a, b).x;
+
+    Vector bad = b;
+    bad.back() = std::nan("");
+    EXPECT_THAT([&] { solver.solve(bad, x); }, fails_with("8000"));
+    const auto fail = [](const Progress&) -> bool { throw std::range_error("the monitor's own"); };
+    EXPECT_THAT([&] { solver.solve(b, x, {.monitor = fail}); },
+                fails_with<std::range_error>("monitor's own"));
+    EXPECT_EQ(solver.solve(b, x, {.monitor = [](const Progress&) { return false; }}).status, Status::stopped);
+    EXPECT_EQ(Solving::expect_solved(solver, a, b).x, before);
+  }
+}
+
+TEST_P(SplitSolve, ReportsWhereTheTimeWent) {
+  const HostCsr a = gallery_matrix("poisson3d", 12);
+  const Vector b = random_vector(a.rows);
+  EXPECT_FALSE(expect_solved(1, a, b).communication);
+  const Solved solved =
+      expect_solved(3, a, b, {.method = Method::pipelined_cg, .precond = Preconditioner::jacobi});
+  if (!solved.communication) FAIL();
+  const Communication& parts = *solved.communication;
+  EXPECT_EQ(parts.parts, 3);
+  EXPECT_EQ(parts.reductions_per_iteration, 1);
+  EXPECT_GE(parts.messages_per_iteration, 4 + 6);
+  EXPECT_NEAR(parts.compute_seconds + parts.halo_seconds + parts.reduction_seconds, solved.seconds.solve,
+              1e-9);
+}
+
+}  // namespace
+}  // namespace headrace::testing
