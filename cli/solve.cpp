@@ -25,11 +25,13 @@ double expected_traffic(const SolveInputs& inputs, const SolveArguments& argumen
   return (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * passes * inputs.b.columns * arguments.repeat;
 }
 
-SolveReport solve_from_nothing(const Context& context, const SolveInputs& inputs,
-                               const SolveArguments& arguments, bool is_quiet, HostDense& x) {
+// The last run uses up the inputs' matrix.
+SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, const SolveArguments& arguments,
+                               bool is_quiet, bool is_last, HostDense& x) {
   MatrixOptions matrix_options = arguments.matrix_options;
   matrix_options.block_size = inputs.block_size;
-  SolveReport report = {Matrix(context, inputs.a.view(), matrix_options)};
+  SolveReport report = {is_last ? consume_matrix(context, std::move(inputs.a), matrix_options)
+                                : Matrix(context, inputs.a.view(), matrix_options)};
   SolverOptions solver_options = arguments.solver_options;
   solver_options.coordinates = inputs.coordinates;
   solver_options.dimensions = inputs.dimensions;
@@ -97,18 +99,18 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   Communicator& ranks = job.ranks();
   const bool writes = arguments.output && ranks.rank() == 0;
   if (writes) job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
-  const SolveInputs inputs(job, arguments);
+  SolveInputs inputs(job, arguments);
   const Context& context = job.context(expected_traffic(inputs, arguments));
 
   HostDense x = {inputs.b.rows, inputs.b.columns, HostArray<double>(inputs.b.values.size())};
-  const auto run_once = [&] {
+  const auto run_once = [&](bool is_last) {
     return blaming(arguments.matrix,
-                   [&] { return solve_from_nothing(context, inputs, arguments, common.quiet, x); });
+                   [&] { return solve_from_nothing(context, inputs, arguments, common.quiet, is_last, x); });
   };
   // Every run gives the same bits, so only the times of the earlier ones are kept, and not their memory.
   std::vector<RunTimes> runs;
-  for (int run = 1; run < arguments.repeat; ++run) runs.push_back(run_once().times);
-  SolveReport report = run_once();
+  for (int run = 1; run < arguments.repeat; ++run) runs.push_back(run_once(false).times);
+  SolveReport report = run_once(true);
   runs.push_back(report.times);
   report.times = std::ranges::min(runs, {}, [](const RunTimes& times) { return total(times.seconds); });
 

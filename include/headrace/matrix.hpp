@@ -73,7 +73,14 @@ class Matrix {
 
  private:
   friend const MatrixParts& parts_of(const Matrix& matrix);
+  friend Matrix consume_matrix(const Context& context, HostCsr csr, const MatrixOptions& options);
+
+  Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options, bool is_scratch);
   std::shared_ptr<MatrixParts> data_;
 };
+
+// A Matrix from arrays that you have no more use for: move them in. Parts on the CPU then need no copy of
+// them.
+Matrix consume_matrix(const Context& context, HostCsr csr, const MatrixOptions& options = {});
 
 }  // namespace headrace

@@ -69,7 +69,7 @@ Coupling::Coupling(Communicator& communicator, const MatrixData& matrix, SplitRo
       boundary_(std::move(rows.boundary)),
       boundary_names_(buffer_of(device_, names_of(boundary_, matrix.names))),
       ghost_names_(buffer_of(device_, halo_.fetch(names_of(halo_.sent(), matrix.names)))) {
-  ImportedCsr imported = import_csr(device_, rows.outer.with(rows.values.outer, std::ssize(ghosts_)));
+  ImportedCsr imported = import_csr(device_, rows.outer.with(rows.values.outer.data(), std::ssize(ghosts_)));
   require_finite(imported.csr.arrays(), imported.survey);
   entry_map_ = std::move(imported.map);
   if (device_.is_gpu() && imported.longest_row > longest_thread_row) row_sums_ = {device_, boundary_.size()};

@@ -52,6 +52,23 @@ struct Separate {
   }
 };
 
+// Returns the own entries: in `scratch` where that is given, which is the source's array.
+template <class Source, class Own, class Outer>
+DeviceInput<Own> separate_entries(Device& device, const EntrySplit& split, Source source, Outer shift,
+                                  const Own* scratch, Outer* outer) {
+  const OuterEntries outer_entries = {split.outer_entries.data(), split.outer_entries.size()};
+  const Count count = split.entries - outer_entries.count;
+  Buffer<Own> fresh(device, scratch != nullptr ? 0 : count);
+  Runs runs(device, split.entries);
+  // Entries only move down, so one thread never overwrites what it has yet to read.
+  if (scratch != nullptr) runs.length = larger<Count>(split.entries, 1);
+  Own* own = scratch != nullptr ? const_cast<Own*>(scratch) : fresh.data();
+  for_each(device, runs.count(),
+           Separate<Source, Own, Outer>{runs, outer_entries, source, shift, own, outer});
+  if (scratch != nullptr) return {device, scratch, count};
+  return fresh;
+}
+
 DeviceInput<Count> offsets_from_zero(Device& device, DeviceInput<Count> offsets, Count count, Count first) {
   if (first == 0) return offsets;
   offsets.own(device, count);
@@ -124,9 +141,9 @@ void number_ghosts(Device& device, Buffer<std::uint64_t> column_buffer, Count al
   Count* places = place_buffer.data();
   for_each(device, count, [=] HEADRACE_HD(Count k) { places[k] = k == 0 || columns[k] != columns[k - 1]; });
   const Buffer<Count> ghost_buffer(device, lengths_to_offsets(device, place_buffer));
-  split.outer.indices = {device, count};
+  split.outer.indices = Buffer<Index>(device, count);
   Count* ghosts = ghost_buffer.data();
-  Index* indices = split.outer.indices.data();
+  Index* indices = split.outer.indices.own_data();
   for_each(device, count, [=] HEADRACE_HD(Count k) {
     indices[entries[k]] = static_cast<Index>(places[k + 1] - 1);
     if (places[k + 1] > places[k]) ghosts[places[k]] = static_cast<Count>(columns[k]);
@@ -158,36 +175,31 @@ GivenRows::GivenRows(Device& device, const CsrView& view, Origin origin)
   check_columns(device, columns.reader(), entries, view.columns, origin.entry);
 }
 
-SplitValues EntrySplit::separate(Device& device, const double* values) const {
-  SplitValues parts = {{device, entries - outer_entries.size()}, {device, outer_entries.size()}};
-  const Runs runs(device, entries);
-  for_each(device, runs.count(),
-           Separate<const double*, double, double>{runs,
-                                                   {outer_entries.data(), outer_entries.size()},
-                                                   values,
-                                                   0,
-                                                   parts.own.data(),
-                                                   parts.outer.data()});
+SplitValues EntrySplit::separate(Device& device, const double* values, bool is_in_place) const {
+  SplitValues parts = {.outer = {device, outer_entries.size()}};
+  parts.own =
+      separate_entries(device, *this, values, 0.0, is_in_place ? values : nullptr, parts.outer.data());
   return parts;
 }
 
-CsrView SplitPattern::with(const Buffer<double>& values, Count columns) const {
-  return {offsets.size() - 1, columns, offsets.span(), indices.span(), values.span()};
+CsrView SplitPattern::with(const double* values, Count columns) const {
+  const auto count = static_cast<std::size_t>(entries);
+  return {offsets.size() - 1, columns, offsets.span(), std::span(indices.data(), count), {values, count}};
 }
 
 SplitRows split_rows(Device& device, const GivenRows& given, Count first, Count all_columns) {
   SplitRows rows = {{given.entries, find_outer_entries(device, given, first)}};
   const OuterEntries outer = {rows.split.outer_entries.data(), rows.split.outer_entries.size()};
+  rows.own.entries = given.entries - outer.count;
+  rows.outer.entries = outer.count;
   split_offsets(device, given, outer, rows);
-  rows.values = rows.split.separate(device, given.values.data());
 
-  rows.own.indices = {device, given.entries - outer.count};
+  const bool is_in_place = given.is_scratch && !device.is_gpu();
+  rows.values = rows.split.separate(device, given.values.data(), is_in_place);
+  const IndexReader columns = given.columns.reader();
   Buffer<std::uint64_t> outer_columns(device, outer.count);
-  const Runs runs(device, given.entries);
-  for_each(device, runs.count(),
-           Separate<IndexReader, Index, std::uint64_t>{runs, outer, given.columns.reader(),
-                                                       static_cast<std::uint64_t>(first),
-                                                       rows.own.indices.data(), outer_columns.data()});
+  rows.own.indices = separate_entries(device, rows.split, columns, static_cast<std::uint64_t>(first),
+                                      is_in_place ? columns.narrow : nullptr, outer_columns.data());
   number_ghosts(device, std::move(outer_columns), all_columns, rows);
   return rows;
 }

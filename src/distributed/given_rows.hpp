@@ -23,10 +23,12 @@ struct GivenRows {
   UploadedIndices columns;
   DeviceInput<double> values;
   double upload_seconds = 0;
+  // Whether the columns and values may be overwritten. The CPU then splits them where they are.
+  bool is_scratch = false;
 };
 
 struct SplitValues {
-  Buffer<double> own;
+  DeviceInput<double> own;
   Buffer<double> outer;
 };
 
@@ -35,14 +37,15 @@ struct EntrySplit {
   Count entries = 0;
   Buffer<Count> outer_entries;
 
-  SplitValues separate(Device& device, const double* values) const;
+  SplitValues separate(Device& device, const double* values, bool is_in_place = false) const;
 };
 
 struct SplitPattern {
   Buffer<Count> offsets;
-  Buffer<Index> indices;
+  DeviceInput<Index> indices;
+  Count entries = 0;
 
-  CsrView with(const Buffer<double>& values, Count columns) const;
+  CsrView with(const double* values, Count columns) const;
 };
 
 struct SplitRows {

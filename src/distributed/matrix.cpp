@@ -61,6 +61,13 @@ std::string_view to_string(Partition partition) {
 }
 
 Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options)
+    : Matrix(context, csr, options, false) {}
+
+Matrix consume_matrix(const Context& context, HostCsr csr, const MatrixOptions& options) {
+  return {context, csr.view(), options, true};
+}
+
+Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options, bool is_scratch)
     : data_(new MatrixParts{context, Crew(context_for(context, csr))}) {
   const Crew& crew = data_->crew;
   const std::vector<Origin>& origins = data_->origins =
@@ -75,7 +82,8 @@ Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& 
                                          : CsrView{rows, csr.columns, slice(csr.row_offsets, row, rows + 1),
                                                    slice(csr.column_indices, entry, entries),
                                                    csr.values.subspan(entry, entries)};
-    data_->parts[part] = std::make_unique<MatrixPart>(crew.communicator(part), own, origins[part], options);
+    data_->parts[part] =
+        std::make_unique<MatrixPart>(crew.communicator(part), own, origins[part], options, is_scratch);
   });
 }
 

@@ -21,7 +21,8 @@ std::vector<Count> find_first_rows(Communicator& communicator, const CsrView& vi
   return first_rows;
 }
 
-void build_spread(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options) {
+void build_spread(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options,
+                  bool is_scratch) {
   Device& device = part.device();
   Communicator& communicator = part.communicator;
   std::optional<GivenRows> given(std::in_place, device, view, origin);
@@ -36,14 +37,15 @@ void build_spread(MatrixPart& part, const CsrView& view, Origin origin, const Ma
     first_rows = find_first_rows(communicator, moved.view(view.columns));
     given.emplace(device, moved.view(view.columns));
   }
+  given->is_scratch = is_scratch || part.redistribution;
   SplitRows rows = split_rows(device, *given, first_rows[communicator.rank()], view.columns);
   given.reset();
-  moved = {};
+  if (device.is_gpu()) moved = {};
 
   part.split = std::move(rows.split);
   part.coupling = std::make_unique<Coupling>(communicator, part, rows, first_rows);
   part.outer = part.coupling->outer();
-  build_matrix(part, rows.own.with(rows.values.own, rows.own.offsets.size() - 1), options.layout);
+  build_matrix(part, rows.own.with(rows.values.own.data(), rows.own.offsets.size() - 1), options.layout);
   part.coupling->connect();
   part.upload_seconds = upload_seconds;
 }
@@ -120,7 +122,8 @@ bool overlap(const double* a, Count a_size, const double* b, Count b_size) {
 
 }  // namespace
 
-MatrixPart::MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options)
+MatrixPart::MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options,
+                       bool is_scratch)
     : MatrixData(parts.device()),
       communicator(parts),
       given_rows(view.rows),
@@ -131,7 +134,7 @@ MatrixPart::MatrixPart(Communicator& parts, const CsrView& view, Origin origin, 
   } else {
     communicator.require_same(std::array{static_cast<int>(options.partition), options.block_size},
                               "matrix options");
-    build_spread(*this, view, origin, options);
+    build_spread(*this, view, origin, options, is_scratch);
   }
   merge_surveys(*this);
   // The caller may free or change the view's arrays on return.

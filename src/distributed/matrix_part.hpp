@@ -9,8 +9,10 @@ namespace headrace {
 // As MatrixData it is the square block of the part's own rows and columns, but with the whole matrix's
 // surveys. Its functions are collective.
 struct MatrixPart : MatrixData {
-  // The view has this part's rows, and the whole matrix's columns. The communicator outlives this.
-  MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options);
+  // The view has this part's rows, and the whole matrix's columns. Its arrays may be overwritten if they are
+  // scratch. The communicator outlives this.
+  MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options,
+             bool is_scratch);
 
   void update_values(const double* values);
   // Throws where an update failed after some parts had taken their new values.

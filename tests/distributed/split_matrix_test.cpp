@@ -48,6 +48,7 @@ TEST_P(SplitMatrix, MultipliesInEveryLayoutAndPartition) {
           EXPECT_EQ(matrix.nonzeros(), a.nonzeros());
           EXPECT_EQ(matrix.rows(), a.rows);
           expect_products(matrix, a);
+          expect_products(consume_matrix(split, a, {layout, partition}), a);
         }
       }
     }

@@ -8,6 +8,7 @@
 // own recent size.
 #include "runtime/stream.hpp"
 #include "solve/krylov/one_sum_cg.hpp"
+#include "solve/krylov/pipelined_step.hpp"
 
 namespace headrace {
 namespace {
@@ -16,42 +17,6 @@ namespace {
 // this far, since the drift is relative to its size at the last one.
 constexpr Count replacement_period = 100;
 constexpr double replacement_drop = 1e-4;
-
-// Moves all vectors on by one iteration if so, and forms the next reduction's terms.
-template <bool Moves>
-struct PipelinedStep : OneSumStep {
-  static constexpr int sums = OneSumScalars::sum_count;
-  double *x, *r, *w, *m, *n, *p, *ap, *z;
-  const double* row_scales;
-  DiagonalPreconditioner diagonal;
-
-  HEADRACE_HD void operator()(Count i, double* totals) const {
-    const double scale = row_scales[i];
-    double own_r = r[i];
-    double own_w = w[i];
-    if constexpr (Moves) {
-      // All loads come first, since the compiler cannot tell that the stores leave them alone.
-      const double own_z = n[i] + beta * z[i];
-      const double own_ap = own_w + beta * ap[i];
-      const double own_p = diagonal.solve(own_r, scale) + beta * p[i];
-      x[i] += alpha * own_p;
-      z[i] = own_z;
-      ap[i] = own_ap;
-      p[i] = own_p;
-      r[i] = own_r -= alpha * own_ap;
-      w[i] = own_w -= alpha * own_z;
-    }
-    m[i] = diagonal.solve(own_w, scale);
-
-    const double u = diagonal.solve(own_r, scale);
-    const double plain = own_r * diagonal.weights.plain;
-    const double scaled = (diagonal.is_jacobi ? u : own_r / scale) * diagonal.weights.scaled;
-    totals[0] += own_r * u;
-    totals[1] += plain * plain;
-    totals[2] += scaled * scaled;
-    totals[3] += own_w * u;
-  }
-};
 
 class PipelinedCg final : public OneSumCg {
  public:
@@ -123,19 +88,14 @@ class PipelinedCg final : public OneSumCg {
 
   template <bool Moves>
   void step() const {
-    stream(system_.device, system_.rows,
-           PipelinedStep<Moves>{{s_},
-                                x_.data(),
-                                r_.data(),
-                                w_.data(),
-                                m_.data(),
-                                n_.data(),
-                                p_.data(),
-                                ap_.data(),
-                                z_.data(),
-                                system_.row_scales,
-                                diagonal_},
-           &s_->sums.rho);
+    const PipelinedStep<Moves> pass = {{s_},      x_.data(),          r_.data(), w_.data(),
+                                       m_.data(), n_.data(),          p_.data(), ap_.data(),
+                                       z_.data(), system_.row_scales, diagonal_};
+    if constexpr (Moves) {
+      if (!system_.device.is_gpu())
+        return cpu::stream_pipelined(system_.device, system_.rows, pass, &s_->sums.rho);
+    }
+    stream(system_.device, system_.rows, pass, &s_->sums.rho);
   }
 
   DiagonalPreconditioner diagonal_;
