@@ -179,6 +179,13 @@ class Solver {
   std::vector<Result> solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,
                                  const SolveOptions& options = {});
 
+  // z = M^-1 r for the preconditioner that the next solve would start with, for an iteration of your own. M
+  // is
+  // linear up to rounding, which is single precision's with `amg`, and positive definite for a definite
+  // matrix of either sign. Each may be in host or device memory, and they may be the same. Name the
+  // preconditioner in the options if it must not change: `automatic` can move on in a solve.
+  void precondition(std::span<const double> r, std::span<double> z);
+
   // Matrix::update_values on the shared matrix, and then the preconditioner's part. If the new values do not
   // suit what the options fix, it throws as the constructor would, and so does each solve until others are
   // given.

@@ -1,5 +1,7 @@
 #include "solve/driver.hpp"
 
+#include "solve/krylov/vector_steps.hpp"
+
 namespace headrace {
 namespace {
 
@@ -81,6 +83,12 @@ int Driver::columns_at_once() const {
 
 bool Driver::start_together(const SolveOptions& options, std::span<Column* const> columns) {
   return columns.size() < 2 || run_together(engine(), options, columns);
+}
+
+void Driver::precondition(Column& column) const {
+  const Buffer<double> r(device_, rows_);
+  column.problem.copy_b(r.data());
+  VectorSteps(system_, column.problem.weights(), nullptr).precondition(r.data(), column.x.data());
 }
 
 std::optional<Buffer<double>> Driver::project(Column& column) {

@@ -29,6 +29,9 @@ class Driver {
   bool start_together(const SolveOptions& options, std::span<Column* const> columns);
   void solve(const SolveOptions& options, Column& column);
 
+  // Sets the column's x to M^-1 b.
+  void precondition(Column& column) const;
+
  private:
   // Fits the system to the strategy's attempt.
   Engine engine();

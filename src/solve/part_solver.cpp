@@ -114,6 +114,19 @@ void PartSolver::write_x(const Column& column, double* x, Timings& seconds) cons
   seconds.download += stopwatch.lap();
 }
 
+// As a column, so that it is brought into the range of single precision like any b.
+void PartSolver::precondition(const Vectors& vectors) {
+  begin_change();
+  driver_->prepare();
+  setup_seconds_ += driver_->strategy().take_setup_seconds();
+  Timings unused;
+  std::deque<Column> columns;
+  add_column({vectors, {}, false}, 0, columns, unused);
+  driver_->precondition(columns.front());
+  write_x(columns.front(), vectors.share_of(vectors.x, 0), unused);
+  is_changing_ = false;
+}
+
 Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
   const Strategy& strategy = driver_->strategy();
   const Preconditioning* preconditioner = strategy.preconditioner();

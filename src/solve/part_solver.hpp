@@ -33,6 +33,8 @@ class PartSolver {
   // Every part gets the same results.
   std::vector<Result> solve(const Vectors& vectors, const SolveOptions& options);
 
+  void precondition(const Vectors& vectors);
+
  private:
   struct Call;
 

@@ -7,6 +7,7 @@
 #include "solve/part_options.hpp"
 #include "solve/part_solver.hpp"
 #include "solve/refusals.hpp"
+#include "sparse/refusals.hpp"
 
 namespace headrace {
 
@@ -70,6 +71,14 @@ void Solver::update_values(std::span<const double> values, Reuse reuse) {
 
 Result Solver::solve(std::span<const double> b, std::span<double> x, const SolveOptions& options) {
   return std::move(solve_many(1, b, x, options).front());
+}
+
+void Solver::precondition(std::span<const double> r, std::span<double> z) {
+  impl_->crew.run([&](int part) {
+    check_length("r", r.size(), impl_->rows(), "rows");
+    check_length("z", z.size(), impl_->rows(), "rows");
+    impl_->parts[part]->precondition({r, z, {}, 1, impl_->rows(), impl_->origins[part].row});
+  });
 }
 
 std::vector<Result> Solver::solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,

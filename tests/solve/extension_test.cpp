@@ -73,6 +73,40 @@ TEST_P(Extensions, OperatorsThatDoNotFitAreRefused) {
   EXPECT_THAT([&] { Solver(context(), nullptr); }, fails_with("needs an operator"));
 }
 
+class WrappedPreconditioner final : public Operator {
+ public:
+  WrappedPreconditioner(const Matrix& matrix, Preconditioner precond)
+      : rows_(matrix.rows()), solver_(matrix, {.precond = precond}) {}
+  std::int64_t rows() const override { return rows_; }
+  void apply(std::span<const double> r, std::span<double> z) const override { solver_.precondition(r, z); }
+
+ private:
+  std::int64_t rows_;
+  mutable Solver solver_;
+};
+
+TEST_P(Extensions, APreconditionerServesAnotherIteration) {
+  for (const double scale : {1.0, -1e60}) {
+    const HostCsr a = scaled(gallery_matrix("diffusion3d", 12), scale);
+    const Vector b = random_vector(a.rows);
+    const Matrix matrix(context(), a.view());
+    for (const Preconditioner precond :
+         {Preconditioner::jacobi, Preconditioner::amg, Preconditioner::cholesky}) {
+      Solver outer(matrix, {.custom_precond = std::make_shared<WrappedPreconditioner>(matrix, precond)});
+      EXPECT_NEAR(expect_solved(outer, a, b).iterations,
+                  expect_solved(a, b, {}, {.precond = precond}).iterations, 1);
+    }
+  }
+  Solver solver(Matrix(context(), from_rows({{2, 1}, {1, 4}}).view()), {.precond = Preconditioner::jacobi});
+  Vector both = {1e-200, 0};
+  solver.precondition(both, both);
+  EXPECT_EQ(both, (Vector{0.5e-200, 0}));
+  both = {0, 0};
+  solver.precondition(both, both);
+  EXPECT_EQ(both, (Vector{0, 0}));
+  EXPECT_THAT([&] { solver.precondition(Vector(3), both); }, fails_with("r has the wrong length"));
+}
+
 // Lends another context's memory, up to a count of blocks and a total size.
 class LimitedAllocator final : public Allocator {
  public:

@@ -254,7 +254,6 @@ Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregat
                                                   : coarse_smoothing;
   const NodeRows& a = level.a;
   Prolongator p = {.fine_nodes = a.nodes,
-
                    .fine_block = a.block,
                    .coarse_block = near_null.count > 0 ? near_null.count : a.block,
                    .width_bits = is_finest ? finest_width_bits : coarse_width_bits};
