@@ -45,7 +45,8 @@ void build_spread(MatrixPart& part, const CsrView& view, Origin origin, const Ma
   part.split = std::move(rows.split);
   part.coupling = std::make_unique<Coupling>(communicator, part, rows, first_rows);
   part.outer = part.coupling->outer();
-  build_matrix(part, rows.own.with(rows.values.own.data(), rows.own.offsets.size() - 1), options.layout);
+  build_matrix(part, rows.own.with(rows.values.own.data(), rows.own.offsets.size() - 1), options.layout,
+               communicator.size() / communicator.hosts());
   part.coupling->connect();
   part.upload_seconds = upload_seconds;
 }

@@ -48,7 +48,7 @@ CsrArrays imported_pattern(MatrixData& matrix) {
 
 }  // namespace
 
-void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout) {
+void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout, int sharers) {
   Device& device = matrix.device();
   ImportedCsr imported = import_csr(device, view);
   const CsrArrays csr = imported.csr.arrays();
@@ -59,7 +59,7 @@ void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout) {
   matrix.entry_map = std::move(imported.map);
   matrix.upload_seconds = imported.upload_seconds;
 
-  OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout);
+  OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout, sharers);
   matrix.stored = std::move(built.stored);
   matrix.order = std::move(built.order);
   reorder_scales(matrix, facts);

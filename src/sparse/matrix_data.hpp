@@ -56,8 +56,8 @@ struct MatrixData : ValueFacts {
   Device* device_;
 };
 
-// The view's arrays are read until the device has finished its queued work.
-void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout);
+// The view's arrays are read until the device has finished its queued work. `sharers` is build_layout's.
+void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout, int sharers = 1);
 
 // Values in the order first given. They are checked at once, and nothing changes before `commit`.
 class NewValues {

@@ -15,6 +15,8 @@ constexpr std::size_t smallest_kept = 4 << 20;
 #else
 constexpr std::size_t smallest_kept = 128 << 10;
 #endif
+// Smaller blocks share a chunk, so that they too lie in huge pages. A rank's vectors are often of that size.
+constexpr std::size_t smallest_chunk = 8 << 20;
 constexpr Count alignment = 64;
 // Idle chunks are given back once the pool would hold this many times what was ever in use at once.
 constexpr double most_slack = 1.5;
@@ -60,7 +62,9 @@ void HostPool::deallocate(void* memory, std::size_t bytes, void* /*stream*/) noe
 }
 
 HostPool::Blocks::iterator HostPool::add_chunk(std::size_t bytes) {
-  release_down_to(static_cast<std::size_t>(most_slack * std::max(peak_bytes_, used_bytes_ + bytes)) - bytes);
+  const auto allowed = static_cast<std::size_t>(most_slack * std::max(peak_bytes_, used_bytes_ + bytes));
+  release_down_to(allowed - bytes);
+  bytes = std::max(bytes, smallest_chunk);
   void* memory = nullptr;
   try {
     memory = detail::allocate_host(bytes);

@@ -71,13 +71,13 @@ OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_r
   return try_packed(device, csr, longest_row, true);
 }
 
-OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout) {
+OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout, int sharers) {
   const CsrArrays arrays = csr.arrays();
   if (layout == Layout::ellr_t) return {build_ellrt(device, arrays, longest_row)};
   if (layout == Layout::packed) return build_packed(device, arrays, longest_row);
   if (layout == Layout::automatic && !(device.is_gpu() && prefers_csr_on_gpu(device.properties(), arrays))) {
-    OrderedMatrix packed =
-        try_packed(device, arrays, longest_row, device.is_gpu() || csr_bytes(arrays) > cpu_cached_bytes);
+    OrderedMatrix packed = try_packed(device, arrays, longest_row,
+                                      device.is_gpu() || sharers * csr_bytes(arrays) > cpu_cached_bytes);
     if (packed.stored && packed.stored->bytes() <= csr_bytes(arrays)) return packed;
   }
   return {build_csr(device, std::move(csr))};

@@ -14,7 +14,8 @@ struct OrderedMatrix {
   RowOrder order;
 };
 
-OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout);
+// `sharers` counts the parts of this size that share a CPU's cache.
+OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout, int sharers);
 OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row);
 
 }  // namespace headrace
