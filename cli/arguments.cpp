@@ -74,14 +74,15 @@ void add_common(CLI::App& command, CommonArguments& common) {
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose, std::string& matrix,
-                      const std::string& examples) {
+                      const std::string& examples, const std::string& matrix_name = "MATRIX") {
   CLI::App& command = *app.add_subcommand(name, purpose);
-  command
-      .add_option("MATRIX", matrix, "A .mtx, .npz or .npy file, compressed or not; - ; or gallery:NAME:SIDE")
+  command.add_option(matrix_name, matrix, "A matrix file, compressed or not; - ; or gallery:NAME:SIDE")
       ->required()
       ->type_name("");
-  command.footer(
-      fmt::format("The gallery has {}.\n\nExamples:\n{}", fmt::join(gallery_names(), ", "), examples));
+  command.footer(fmt::format(
+      "A matrix file is Matrix Market, Harwell-Boeing, Rutherford-Boeing, PETSc binary, .npz, .npy,\n"
+      "or a .tar.gz of the SuiteSparse collection.\n\nThe gallery has {}.\n\nExamples:\n{}",
+      fmt::join(gallery_names(), ", "), examples));
   return command;
 }
 
@@ -101,6 +102,7 @@ CLI::App& add_solve(CLI::App& app, SolveArguments& arguments, CommonArguments& c
   CLI::App& command = add_command(app, "solve", "Solve A x = b", arguments.matrix,
                                   "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
                                   "  headrace solve stiffness.npz -b loads.npy --coords nodes.csv\n"
+                                  "  headrace solve system.rua -b system.rua\n"
                                   "  headrace solve gallery:poisson3d:100 --rtol 1e-10 --json\n"
                                   "  headrace solve gallery:poisson3d:400 --device cuda:0,1,2,3\n"
                                   "  mpirun -n 8 headrace solve mesh.mtx --partition metis -o x.npy");
@@ -149,6 +151,23 @@ CLI::App& add_multiply(CLI::App& app, MultiplyArguments& arguments) {
   return command;
 }
 
+CLI::App& add_convert(CLI::App& app, ConvertArguments& arguments) {
+  CLI::App& command = add_command(app, "convert", "Write a matrix as Matrix Market or .npz", arguments.input,
+                                  "  headrace convert bcsstk17.tar.gz bcsstk17.npz\n"
+                                  "  headrace convert gallery:poisson3d:50 poisson.mtx.gz\n"
+                                  "  headrace convert system.rua b.mtx --vectors",
+                                  "IN");
+  command
+      .add_option("OUT", arguments.output,
+                  "A .mtx or .npz file, or -; a further .gz, .xz, .bz2 or .zst compresses")
+      ->required()
+      ->type_name("");
+  command.add_flag_callback(
+      "--vectors", [&arguments] { arguments.vectors = true; },
+      "Convert vectors instead, as solve's -b reads and -o writes them");
+  return command;
+}
+
 }  // namespace
 
 std::function<ExitStatus()> parse_command(const Launch& launch, int argc, const char* const* argv) {
@@ -164,11 +183,13 @@ std::function<ExitStatus()> parse_command(const Launch& launch, int argc, const 
   SolveArguments solve_arguments;
   MultiplyArguments multiply_arguments;
   InfoArguments info_arguments;
+  ConvertArguments convert_arguments;
   CLI::App& solve = add_solve(app, solve_arguments, common);
   CLI::App& multiply = add_multiply(app, multiply_arguments);
   CLI::App& info =
       add_command(app, "info", "Describe a matrix", info_arguments.matrix, "  headrace info matrix.mtx.gz");
-  for (CLI::App* command : {&app, &solve, &multiply, &info}) add_common(*command, common);
+  CLI::App& convert = add_convert(app, convert_arguments);
+  for (CLI::App* command : {&app, &solve, &multiply, &info, &convert}) add_common(*command, common);
 
   try {
     app.parse(argc, argv);
@@ -181,10 +202,11 @@ std::function<ExitStatus()> parse_command(const Launch& launch, int argc, const 
   }
   if (solve) return [=, &launch] { return run_solve(launch, common, solve_arguments); };
   // The other commands leave nothing for further ranks to do.
-  if ((multiply || info) && !launch.is_first()) return printing("");
+  if ((multiply || info || convert) && !launch.is_first()) return printing("");
   if (multiply) return [=] { return run_multiply(common, multiply_arguments); };
   if (info) return [=] { return run_info(common, info_arguments); };
-  throw InputError("name a command: solve, multiply or info; see --help");
+  if (convert) return [=] { return run_convert(common, convert_arguments); };
+  throw InputError("name a command: solve, multiply, info or convert; see --help");
 }
 
 }  // namespace headrace::cli

@@ -44,8 +44,15 @@ struct InfoArguments {
   std::string matrix;
 };
 
+struct ConvertArguments {
+  std::string input;
+  std::string output;
+  bool vectors = false;
+};
+
 ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments);
 ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments);
 ExitStatus run_info(const CommonArguments& common, const InfoArguments& arguments);
+ExitStatus run_convert(const CommonArguments& common, const ConvertArguments& arguments);
 
 }  // namespace headrace::cli

@@ -221,11 +221,9 @@ Content read_npy(Input& input) {
   return from_row_major(rows, columns, std::move(array.items), input.threads());
 }
 
-std::string npy_header(const HostDense& vectors) {
-  const bool is_single = vectors.columns == 1;
-  const std::string dictionary =
-      fmt::format("{{'descr': '<f8', 'fortran_order': {}, 'shape': ({},{}), }}", is_single ? "False" : "True",
-                  vectors.rows, is_single ? "" : fmt::format(" {}", vectors.columns));
+std::string npy_header(std::string_view type, std::string_view shape, bool is_fortran_order) {
+  const std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}", type,
+                                             is_fortran_order ? "True" : "False", shape);
   // With the magic, the version and the length itself, 128 bytes: the values must start at a multiple of 64.
   constexpr char length = 118;
   return fmt::format("{}{}{:<{}}\n", npy_magic, std::string{1, 0, length, 0}, dictionary, length - 1);

@@ -37,7 +37,7 @@ std::string read_npy_string(Stream& stream);
 // Reads a whole file of one or two dimensions.
 Content read_npy(Input& input);
 
-// What goes before the values of `vectors` as they lie in memory. One vector gets one dimension.
-std::string npy_header(const HostDense& vectors);
+// What goes before an array's bytes. `type` and `shape` are as Python spells them, such as "<f8" and "3,".
+std::string npy_header(std::string_view type, std::string_view shape, bool is_fortran_order = false);
 
 }  // namespace headrace::io

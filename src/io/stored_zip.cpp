@@ -98,6 +98,14 @@ class StoredSource final : public Source {
   uLong crc_ = 0;
 };
 
+// A record of the format, from numbers whose types give their widths.
+template <class... Numbers>
+std::string pack(Numbers... numbers) {
+  std::string bytes;
+  (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof(numbers)), ...);
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<StoredMember> list_stored_members(InputFile& file) {
@@ -115,6 +123,39 @@ std::vector<StoredMember> list_stored_members(InputFile& file) {
 
 std::unique_ptr<Source> open_stored_member(InputFile& file, const StoredMember& member, int threads) {
   return std::make_unique<StoredSource>(file, member, threads);
+}
+
+// Every size and offset is in a zip64 field, so that a file past 4 GB is no special case.
+void write_stored_zip(const std::vector<ZipMember>& members, const Write& write) {
+  using U16 = std::uint16_t;
+  using U32 = std::uint32_t;
+  using U64 = std::uint64_t;
+  constexpr U16 version = 45, none = 0, zip64_id = 1, first_date = 33;  // no clock: the same bytes each time
+  constexpr U32 in_zip64 = UINT32_MAX;
+  std::string directory;
+  U64 offset = 0;
+  for (const auto& [name, head, body] : members) {
+    const U64 size = head.size() + body.size();
+    uLong crc = crc32_z(0, reinterpret_cast<const Bytef*>(head.data()), head.size());
+    if (!body.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(body.data()), body.size());
+    const std::string common = pack(version, none, none, none, first_date, static_cast<U32>(crc), in_zip64,
+                                    in_zip64, static_cast<U16>(name.size()));
+    const std::string local_extra = pack(zip64_id, U16{16}, size, size);
+    const std::string local = fmt::format("{}{}{}{}{}", zip_magic, common, pack(U16{20}), name, local_extra);
+    write(local);
+    write(head);
+    write(body);
+    directory += fmt::format("{}{}{}{}{}{}", directory_magic, pack(version), common,
+                             pack(U16{28}, none, none, none, U32{0}, in_zip64), name,
+                             pack(zip64_id, U16{24}, size, size, offset));
+    offset += local.size() + size;
+  }
+  const U64 count = members.size(), length = directory.size();
+  write(directory);
+  write("PK\6\6" + pack(U64{44}, version, version, U32{0}, U32{0}, count, count, length, offset));
+  write("PK\6\7" + pack(U32{0}, offset + length, U32{1}));
+  write("PK\5\6" +
+        pack(none, none, static_cast<U16>(count), static_cast<U16>(count), in_zip64, in_zip64, none));
 }
 
 }  // namespace headrace::io
