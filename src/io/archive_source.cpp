@@ -21,10 +21,9 @@ struct Codec {
 
 // In the order of ArchiveKind.
 constexpr std::array codecs = {
-    Codec{"xz", archive_read_support_filter_xz},
-    Codec{"bzip2", archive_read_support_filter_bzip2},
-    Codec{"zstd", archive_read_support_filter_zstd},
-    Codec{"zip", archive_read_support_format_zip_streamable},
+    Codec{"xz", archive_read_support_filter_xz},     Codec{"bzip2", archive_read_support_filter_bzip2},
+    Codec{"zstd", archive_read_support_filter_zstd}, Codec{"zip", archive_read_support_format_zip_streamable},
+    Codec{"tar", archive_read_support_format_tar},
 };
 
 }  // namespace
@@ -33,7 +32,8 @@ ArchiveSource::ArchiveSource(Stream& packed, ArchiveKind kind)
     : packed_(packed), kind_(kind), archive_(archive_read_new(), archive_read_free) {
   if (!archive_) throw std::bad_alloc();
   codecs[static_cast<int>(kind)].enable(archive_.get());
-  if (kind != ArchiveKind::zip) {
+  const bool is_filter = kind != ArchiveKind::zip && kind != ArchiveKind::tar;
+  if (is_filter) {
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());
   }
@@ -42,7 +42,7 @@ ArchiveSource::ArchiveSource(Stream& packed, ArchiveKind kind)
   };
   if (archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) != ARCHIVE_OK) fail();
   // Data too short for the filter to know would pass through it unchanged.
-  if (kind != ArchiveKind::zip && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) fail();
+  if (is_filter && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE) fail();
 }
 
 std::optional<std::string> ArchiveSource::next_member() {

@@ -1,4 +1,4 @@
-// Expands xz, bzip2, zstd and zip with libarchive, in one pass, so that each may come from a pipe.
+// Expands xz, bzip2, zstd, zip and tar with libarchive, in one pass, so that each may come from a pipe.
 #pragma once
 
 #include <exception>
@@ -10,9 +10,9 @@ struct archive;
 
 namespace headrace::io {
 
-enum class ArchiveKind { xz, bzip2, zstd, zip };
+enum class ArchiveKind { xz, bzip2, zstd, zip, tar };
 
-// Reads the bytes of the current member. The kinds other than zip have a single one.
+// Reads the bytes of the current member. The kinds other than zip and tar have a single one.
 class ArchiveSource final : public Source {
  public:
   ArchiveSource(Stream& packed, ArchiveKind kind);

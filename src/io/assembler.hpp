@@ -17,6 +17,10 @@
 
 namespace headrace::io {
 
+enum class Symmetry { general, symmetric, skew };
+
+inline double mirror_sign(Symmetry symmetry) { return symmetry == Symmetry::skew ? -1 : 1; }
+
 // Indices count from 0 and are in range.
 struct Entry {
   std::int32_t row;

@@ -15,7 +15,8 @@ struct FormatError : std::runtime_error {
   explicit FormatError(const std::string& cause, std::int64_t line_number = 0)
       : std::runtime_error(cause), line(line_number) {}
 
-  std::int64_t line;  // from 1, or 0 for none
+  std::int64_t line;   // from 1, or 0 for none
+  std::string member;  // of an archive, if the error is in one
 };
 
 template <class... Args>

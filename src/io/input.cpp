@@ -59,4 +59,10 @@ void Input::check_rest() {
   }
 }
 
+void Input::finish() {
+  if (seekable_file() != nullptr) return;
+  std::string block(Stream::block_bytes, '\0');
+  while (content().read(block) == block.size()) report_progress();
+}
+
 }  // namespace headrace::io

@@ -15,10 +15,26 @@ class Input {
  public:
   Input(const std::string& path, const ReadOptions& options, const Readers& readers, int block);
 
-  Stream& content() { return expanded_ ? *expanded_ : stored_; }
+  // While it lives, the content is a member of the archive that the content was.
+  class Member {
+   public:
+    Member(Input& input, Source& source) : input_(input) { input.member_.emplace(source); }
+    Member(const Member&) = delete;
+    Member& operator=(const Member&) = delete;
+    ~Member() { input_.member_.reset(); }
+
+   private:
+    Input& input_;
+  };
+
+  Stream& content() { return member_ ? *member_ : expanded_ ? *expanded_ : stored_; }
+  bool is_in_member() const { return member_.has_value(); }
 
   // The file, if the content lies in it as it is, for threads to read at any offset. Otherwise null.
-  InputFile* seekable_file() { return file_.size() && !expanded_ ? &file_ : nullptr; }
+  InputFile* seekable_file() { return file_.size() && !expanded_ && !member_ ? &file_ : nullptr; }
+
+  // 0 where that is unknown.
+  std::int64_t stored_bytes() const { return file_.size().value_or(0); }
 
   int threads() const { return threads_; }
   const Readers& readers() const { return readers_; }
@@ -32,6 +48,9 @@ class Input {
   // damage from the nonsense that it decodes to.
   void check_rest();
 
+  // For a reader that has what it wants before the content ends: reads on to the checksum.
+  void finish();
+
  private:
   const ReadOptions& options_;
   const Readers& readers_;
@@ -41,6 +60,7 @@ class Input {
   Stream stored_;
   std::unique_ptr<Source> decompressor_;
   std::optional<Stream> expanded_;
+  std::optional<Stream> member_;
 };
 
 }  // namespace headrace::io

@@ -8,6 +8,9 @@ namespace headrace::io {
 inline constexpr std::int64_t max_line_bytes = 16 << 20;
 inline constexpr std::int64_t max_header_lines = 1'000'000;
 
+// More than a disk holds, and few enough to multiply by a rank or to count in a double.
+inline constexpr std::int64_t max_entries = std::int64_t{1} << 44;
+
 // Empty rows cost memory but no bytes of the file, so a huge shape has to come with entries.
 void check_shape(std::int64_t rows, std::int64_t columns, std::int64_t stored_entries);
 

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "io/assembler.hpp"
-#include "io/collectives.hpp"
 #include "io/matrix_market_header.hpp"
 #include "io/pieces.hpp"
 #include "io/row_exchange.hpp"
@@ -131,15 +130,8 @@ HostCsr read_coordinates(TextReader& text, const MatrixMarketHeader& header, Non
     return tally;
   });
 
-  const bool has_both_triangles = std::ranges::min(add_up(input.readers(), {has_lower, has_upper})) > 0;
-  return finish_own_rows(assembler, input, [&](const Assembler& own, std::int64_t first_row) {
-    const auto clash = has_both_triangles ? own.find_mirror_clash() : std::nullopt;
-    if (!clash) return;
-    refuse(
-        "the banner declares a symmetry, but both ({0}, {1}) and ({1}, {0}) are stored, and mirroring would "
-        "count them twice; store one triangle, or declare the matrix 'general'",
-        first_row + clash->row + 1, clash->column() + 1);
-  });
+  return finish_mirrored_rows(assembler, input, has_lower, has_upper, "the banner",
+                              "declare the matrix 'general'");
 }
 
 // An array goes column after column. With a symmetry it has the lower triangle, and if skew no diagonal.

@@ -4,11 +4,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "io/assembler.hpp"
 #include "io/text_reader.hpp"
 
 namespace headrace::io {
-
-enum class Symmetry { general, symmetric, skew };
 
 struct MatrixMarketHeader {
   bool is_vector = false;  // its entries have no column index
@@ -20,7 +19,7 @@ struct MatrixMarketHeader {
   std::int64_t entries = 0;  // the lines of data that must follow
   std::int64_t size_line = 0;
 
-  double mirror_sign() const { return symmetry == Symmetry::skew ? -1 : 1; }
+  double mirror_sign() const { return io::mirror_sign(symmetry); }
 };
 
 // Whether a line of `start`, the first bytes of a file, is meant as a banner.

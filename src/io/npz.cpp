@@ -213,8 +213,7 @@ HostCsr read_npz(Input& input) {
   if (members.format.empty()) {
     refuse(
         "this zip archive is not a sparse matrix from scipy.sparse.save_npz: it has no format.npy; for a "
-        "dense "
-        "array, use numpy.save");
+        "dense array, use numpy.save, and save a spreadsheet as CSV");
   }
   const auto& lengths = require(members.shape, "shape", 1).items;
   if (lengths.size() != 2) refuse("the sparse array has {} dimensions, and must have 2", lengths.size());

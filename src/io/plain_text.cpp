@@ -118,6 +118,20 @@ bool could_be_one_number(std::string_view line) {
          has_thousands_marks(line.substr(0, line.find('.')), ',');
 }
 
+// pandas and R leave the column of row labels without a name. Between blanks that shows only as a tab before
+// the heading, or as quotes around the label alone.
+bool has_row_labels(const Fields& names, bool is_heading_tabbed, const Fields& fields, std::string_view row) {
+  if (names.size() == fields.size()) return names.size() > 1 && names[0].empty();
+  if (names.empty() || names.size() + 1 != fields.size()) return false;
+  const bool is_row_tabbed = row.find('\t') != not_found && !is_blank(row.front());
+  return (is_heading_tabbed && is_row_tabbed) || (row.front() == '"' && trim(row).back() != '"');
+}
+
+// A row such as "1.5," under "load,heat". Without the second name, that comma would be only a habit.
+bool has_empty_named_column(const Fields& names, const Fields& fields, std::string_view row, char separator) {
+  return separator != blanks && names.size() > fields.size() && row.ends_with(separator);
+}
+
 struct Table {
   char separator = blanks;
   std::size_t fields = 0;
@@ -131,6 +145,7 @@ struct Table {
 Table read_headings(TextReader& text) {
   std::string heading;
   std::int64_t heading_line = 0;
+  bool is_heading_tabbed = false;
   Fields fields;
   Fields names;
   for (; !text.line().empty(); text.next_line()) {
@@ -141,6 +156,7 @@ Table read_headings(TextReader& text) {
     if (is_heading(fields)) {
       heading = line;
       heading_line = text.line_number();
+      is_heading_tabbed = text.line().starts_with('\t');
       continue;
     }
     split_fields(heading, separator, names);
@@ -149,9 +165,11 @@ Table read_headings(TextReader& text) {
                                     excerpt(heading)),
                         heading_line);
     }
+    if (has_empty_named_column(names, fields, line, separator)) {
+      throw FormatError(fmt::format("column {} is empty", fields.size() + 1), text.line_number());
+    }
     const bool names_each_field = names.size() == fields.size();
-    // pandas and R leave the column of row labels without a name.
-    const bool has_labels = names_each_field && names.size() > 1 && names[0].empty();
+    const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
     return {separator,        fields.size(),      has_labels ? 1U : 0U,
             names_each_field, text.line_number(), std::string(line)};
   }

@@ -8,10 +8,14 @@
 #include "base/tasks.hpp"
 #include "headrace/error.hpp"
 #include "headrace/io.hpp"
+#include "io/collection_archive.hpp"
+#include "io/harwell_boeing.hpp"
+#include "io/harwell_boeing_header.hpp"
 #include "io/matrix_market.hpp"
 #include "io/matrix_market_header.hpp"
 #include "io/npy.hpp"
 #include "io/npz.hpp"
+#include "io/petsc.hpp"
 #include "io/plain_text.hpp"
 #include "io/shared_read.hpp"
 #include "io/stored_zip.hpp"
@@ -20,22 +24,38 @@ namespace headrace {
 namespace io {
 namespace {
 
-enum class Wanted { matrix, vectors };
+[[noreturn]] void refuse_unknown(std::string_view start, bool is_text, Wanted wanted) {
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    refuse("the text is UTF-16 or UTF-32, which Windows calls Unicode; save it as UTF-8");
+  }
+  if (start.starts_with("MATLAB ")) {
+    refuse("this is a MATLAB file; save it as Matrix Market, or download the collection's .tar.gz instead");
+  }
+  refuse(
+      "not a format that Headrace reads; it reads Matrix Market ({}), {}Harwell-Boeing, Rutherford-Boeing, "
+      "PETSc's binary format, SciPy's .npz, NumPy's .npy and the SuiteSparse collection's .tar.gz",
+      is_text ? "which starts with a %%MatrixMarket banner" : "as text, but this file has NUL bytes",
+      wanted == Wanted::matrix ? "" : "plain numbers, ");
+}
 
 Content read_content(Input& input, Wanted wanted) {
   const std::string_view start = input.content().peek(4096);
   if (start.empty()) refuse("the file is empty");
   if (start.starts_with(npy_magic)) return read_npy(input);
   if (start.starts_with(zip_magic)) return read_npz(input);
+  if (is_petsc(start)) return read_petsc(input, wanted);
+  if (is_tar(start) && !input.is_in_member()) {
+    return read_collection_archive(input, wanted, [&] { return read_content(input, wanted); });
+  }
 
   const bool is_text = start.find('\0') == std::string_view::npos;
+  const bool wants_vectors = wanted != Wanted::matrix;
   if (is_text && has_matrix_market_banner(start)) {
-    return read_matrix_market(input, wanted == Wanted::vectors ? NonFinite::refuse : NonFinite::pass);
+    return read_matrix_market(input, wants_vectors ? NonFinite::refuse : NonFinite::pass);
   }
-  if (is_text && wanted == Wanted::vectors) return read_plain_text(input);
-  refuse("not a format that Headrace reads; it reads Matrix Market ({}), {}SciPy's .npz and NumPy's .npy",
-         is_text ? "which starts with a %%MatrixMarket banner" : "as ASCII or UTF-8 text",
-         wanted == Wanted::vectors ? "plain numbers, " : "");
+  if (is_text && has_boeing_header(start)) return read_harwell_boeing(input, wanted);
+  if (is_text && wants_vectors) return read_plain_text(input);
+  refuse_unknown(start, is_text, wanted);
 }
 
 HostCsr as_matrix(Content content, int threads) {
@@ -72,8 +92,9 @@ auto read_file(const std::string& path, const ReadOptions& options, Wanted wante
     if (options.progress) options.progress(1);
     return result;
   } catch (const FormatError& error) {
+    const std::string member = error.member.empty() ? "" : ", member " + error.member;
     const std::string place = error.line > 0 ? fmt::format(", line {}", error.line) : "";
-    throw InputError(fmt::format("{}{}: {}", input_name(path), place, error.what()));
+    throw InputError(fmt::format("{}{}{}: {}", input_name(path), member, place, error.what()));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(fmt::format("{}: {}", input_name(path), error.what()));
   } catch (const std::bad_alloc&) {
@@ -101,7 +122,7 @@ HostCsr read_matrix_part(const std::string& path, const Readers& readers, int bl
 }
 
 HostDense read_vectors(const std::string& path, const ReadOptions& options) {
-  return io::read_file(path, options, io::Wanted::vectors, io::as_vectors);
+  return io::read_file(path, options, io::wanted_for(options.role), io::as_vectors);
 }
 
 }  // namespace headrace

@@ -165,4 +165,17 @@ HostCsr finish_own_rows(Assembler& parsed, const Input& input, const InspectRows
   return finish(own, cuts[readers.rank]);
 }
 
+HostCsr finish_mirrored_rows(Assembler& parsed, const Input& input, bool has_lower, bool has_upper,
+                             const char* declarer, const char* remedy) {
+  const bool has_both_triangles = std::ranges::min(add_up(input.readers(), {has_lower, has_upper})) > 0;
+  return finish_own_rows(parsed, input, [&](const Assembler& own, std::int64_t first_row) {
+    const auto clash = has_both_triangles ? own.find_mirror_clash() : std::nullopt;
+    if (!clash) return;
+    refuse(
+        "{2} declares a symmetry, but both ({0}, {1}) and ({1}, {0}) are stored, and mirroring would count "
+        "them twice; store one triangle, or {3}",
+        first_row + clash->row + 1, clash->column() + 1, declarer, remedy);
+  });
+}
+
 }  // namespace headrace::io

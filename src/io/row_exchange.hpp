@@ -17,6 +17,11 @@ using InspectRows = std::function<void(const Assembler& own, std::int64_t first_
 // Collective. Empties `parsed`, and returns this reader's rows.
 HostCsr finish_own_rows(Assembler& parsed, const Input& input, const InspectRows& inspect = {});
 
+// The same for a file that may store one triangle; the flags say on which sides this reader met entries to
+// mirror. Refuses a place that is stored on both. `declarer` and `remedy` are the format's words for that.
+HostCsr finish_mirrored_rows(Assembler& parsed, const Input& input, bool has_lower, bool has_upper,
+                             const char* declarer, const char* remedy);
+
 // Collective. Each reader has `count` items for Assembler::add_items, which follow those of lower ranks.
 template <class Produce>
 HostCsr assemble_own_rows(std::int64_t rows, std::int64_t columns, std::int64_t count, const Input& input,

@@ -201,12 +201,19 @@ void TextReader::next_line() {
   load_line();
 }
 
+void TextReader::next_data_line() {
+  input_.content().skip(stored_length_);
+  if (++line_number_ % 4096 == 0) input_.report_progress();
+  load_line();
+}
+
 void TextReader::load_line() {
   line_ = peek_line(input_.content(), newline_);
   stored_length_ = line_.size();
+  has_line_break_ = line_.ends_with(newline_);
   if (!line_.empty() && !line_.ends_with('\n')) line_ += '\n';
   // Lines that end another way would silently be taken as parts of this one.
-  if (trim(line_).find_first_of("\r\n") != not_found) {
+  if (trim(line_).find(newline_ == '\n' ? '\r' : '\n') != not_found) {
     throw FormatError("some lines end with CR and some with LF; save the file with one kind", line_number_);
   }
 }

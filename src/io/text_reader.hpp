@@ -61,6 +61,15 @@ class TextReader {
   std::int64_t line_number() const { return line_number_; }
   void next_line();
 
+  // For a format whose data is read line by line too. It has no limit on lines, and reports progress.
+  void next_data_line();
+
+  // False for a last line that the file leaves open.
+  bool has_line_break() const { return has_line_break_; }
+
+  // A few lines, from the current one on.
+  std::string_view look_ahead() { return input_.content().peek(4096); }
+
   // Parses from the current line to the end, and returns the count of records. It gives up once that passes
   // `max_records`. Of several errors it throws the first in the file. Collective: the count and the
   // errors are those of all readers.
@@ -76,6 +85,7 @@ class TextReader {
   char newline_;  // in the file; parsers always see '\n'
   std::string line_;
   std::size_t stored_length_ = 0;  // without a '\n' that the file's last line lacks
+  bool has_line_break_ = false;
   std::int64_t line_number_ = 1;
   std::map<std::int64_t, std::int64_t> records_before_;
 };

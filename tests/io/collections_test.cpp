@@ -47,15 +47,18 @@ TEST(Collections, RealMatricesHaveTheirRowsAndNonzeros) {
   const auto folder = test_data() / "matrices";
   for (const ManifestRow& row : read_manifest(folder)) {
     SCOPED_TRACE(row.at("file"));
-    const auto read = [&] { return read_matrix(folder / row.at("file")); };
-    if (!row.at("file").ends_with(".mtx.gz")) {
-      EXPECT_THAT(read, fails_with("not a format that Headrace reads"));
-      continue;
-    }
-    const HostCsr matrix = read();
+    const HostCsr matrix = read_matrix(folder / row.at("file"));
     EXPECT_EQ(matrix.rows, std::stoll(row.at("rows")));
     EXPECT_EQ(matrix.nonzeros(), std::stoll(row.at("nonzeros")));
   }
+}
+
+TEST(Collections, OneMatrixReadsAlikeFromTwoFormats) {
+  SKIP_WITHOUT_TEST_DATA();
+  const auto read = [](const char* name) { return read_matrix(test_data() / "matrices" / name); };
+  EXPECT_TRUE(same_bits(read("bcsstk01.rsa.gz"), read("bcsstk01.rb.gz")));
+  EXPECT_TRUE(same_bits(read("west0479.rua.gz"), read("west0479.rb.gz")));
+  EXPECT_TRUE(same_bits(read("spd-real-int32-float64.petsc.gz"), read("spd-real-int64-float64.petsc.gz")));
 }
 
 }  // namespace

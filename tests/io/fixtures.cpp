@@ -1,6 +1,7 @@
 #include "io/fixtures.hpp"
 
 #include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -16,7 +17,7 @@ namespace headrace::testing {
 namespace {
 
 // Closes and frees `writer`.
-std::string write_archive(archive* writer, const std::map<std::string, std::string>& members) {
+std::string write_archive(archive* writer, const NamedFiles& members) {
   std::string bytes;
   const auto append = [](archive* /*writer*/, void* sink, const void* block, std::size_t size) -> la_ssize_t {
     static_cast<std::string*>(sink)->append(static_cast<const char*>(block), size);
@@ -85,7 +86,23 @@ std::string zip(const std::map<std::string, std::string>& members, const char* o
   archive* writer = archive_write_new();
   archive_write_set_format_zip(writer);
   EXPECT_EQ(archive_write_set_options(writer, options), ARCHIVE_OK);
+  return write_archive(writer, {members.begin(), members.end()});
+}
+
+std::string tar(const NamedFiles& members) {
+  archive* writer = archive_write_new();
+  archive_write_set_format_gnutar(writer);
   return write_archive(writer, members);
+}
+
+std::string petsc(int width, const std::vector<std::int64_t>& integers, const std::vector<double>& values) {
+  std::string bytes;
+  const auto append = [&](std::int64_t bits, int length) {
+    for (int byte = length - 1; byte >= 0; --byte) bytes += static_cast<char>(bits >> 8 * byte);
+  };
+  for (const std::int64_t integer : integers) append(integer, width);
+  for (const double value : values) append(std::bit_cast<std::int64_t>(value), 8);
+  return bytes;
 }
 
 std::string FileTest::file(std::string_view bytes) const {
@@ -112,8 +129,8 @@ std::string FileTest::matrix_error(std::string_view bytes, int threads) const {
   return error_of([&] { read_matrix(file(bytes), {.threads = threads}); });
 }
 
-std::string FileTest::vectors_error(std::string_view bytes) const {
-  return error_of([&] { read_vectors(file(bytes)); });
+std::string FileTest::vectors_error(std::string_view bytes, VectorRole role) const {
+  return error_of([&] { read_vectors(file(bytes), {.role = role}); });
 }
 
 std::string FileTest::error_of(const std::function<void()>& read) const {

@@ -32,6 +32,14 @@ std::string compress(std::string_view bytes, const char* method);
 // `options` are those of libarchive's zip writer, which puts each member's size after its data.
 std::string zip(const std::map<std::string, std::string>& members, const char* options);
 
+// Names and contents, in this order.
+using NamedFiles = std::vector<std::pair<std::string, std::string>>;
+std::string tar(const NamedFiles& members);
+
+// PETSc's big-endian numbers: integers of `width` bytes, and then doubles.
+std::string petsc(int width, const std::vector<std::int64_t>& integers, const std::vector<double>& values);
+inline constexpr std::int64_t petsc_vector = 1211214, petsc_matrix = 1211216;
+
 class FileTest : public ::testing::Test {
  protected:
   std::string path(std::string_view name) const { return folder_.path() / name; }
@@ -43,11 +51,13 @@ class FileTest : public ::testing::Test {
   static void through_pipe(std::string_view bytes, const std::function<void(const std::string&)>& read);
 
   Rows matrix(std::string_view bytes) const { return rows_of(read_matrix(file(bytes))); }
-  Rows vectors(std::string_view bytes) const { return rows_of(read_vectors(file(bytes))); }
+  Rows vectors(std::string_view bytes, VectorRole role = {}) const {
+    return rows_of(read_vectors(file(bytes), {.role = role}));
+  }
 
   // The message of the InputError that reading gives, from the file's name on.
   std::string matrix_error(std::string_view bytes, int threads = 0) const;
-  std::string vectors_error(std::string_view bytes) const;
+  std::string vectors_error(std::string_view bytes, VectorRole role = {}) const;
 
  private:
   std::string error_of(const std::function<void()>& read) const;

@@ -20,6 +20,8 @@ TEST_F(PlainText, ReadsOneColumn) {
            "\xd1\x81\xd0\xb8\xd0\xbb\xd0\xb0\n1.5\n-2\n300\n",
            "\"b\"\n\"1.5\"\n\"-2\"\n'300'\n",
            "1.5,\n-2,\n,\n300,\n",
+           "\tb\n0\t1.5\n1\t-2\n2\t300\n",
+           "\"x\"\n\"1\" 1.5\n\"2\" -2\n\"3\" 300\n",
            ",0\n0,1.5\n1,-2\n2,300\n",
            "\"\",\"x\"\n\"1\",1.5\n\"2\",-2\n\"last\",300\n",
        }) {
@@ -34,6 +36,8 @@ TEST_F(PlainText, ReadsColumnsWithAnySeparator) {
            "1.5,2\n3,-4\n5,6\n",
            "1.5 , 2\n3,\t-4\n5, 6\n",
            "sep=;\nload;heat\n1.5;2;\n3;-4;\n;;\n5;6;\n",
+           "\tResults\n\t1.5\t2\n\t3\t-4\n\t5\t6\n",
+           "Results\n\"1.5\",\"2\"\n\"3\",\"-4\"\n\"5\",\"6\"\n",
            "1.5|2\n3|-4\n5|6\n",
            "Results, final\n\"load, N\",heat\n\"1.5\",\"2\"\n3,-4\n5,6\n",
            ",0,1\n0,1.5,2\n1,3,-4\n2,5,6\n",
@@ -67,6 +71,7 @@ TEST_F(PlainText, NamesTheLineAndTheCause) {
   EXPECT_EQ(vectors_error("1\ninf\n"), "input, line 2: the value is inf, and a vector must be finite");
   EXPECT_EQ(vectors_error("# b\n1 2\n3\n"), "input, line 3: the count of columns is 1 here, but 2 in line 2");
   EXPECT_EQ(vectors_error("1;2;3\n4;;6\n"), "input, line 2: column 2 is empty");
+  EXPECT_EQ(vectors_error("load,heat\n1.5,\n2,\n"), "input, line 2: column 2 is empty");
   EXPECT_EQ(vectors_error("# nothing\n\n"), "input: the file holds no numbers");
   EXPECT_EQ(vectors_error("a,b\n"), "input: no line starts with a number; the last is 'a,b'");
   EXPECT_THAT(vectors_error("b\n1\r2\r3\r"), HasSubstr("some lines end with CR and some with LF"));

@@ -241,6 +241,51 @@ TEST_F(SharedRead, ReadsEveryKindOfNpz) {
         "has length 4999, but data.npy 5000");
 }
 
+TEST_F(SharedRead, ReadsHarwellBoeing) {
+  constexpr int size = 90, count = 40'000;
+  std::vector<std::int32_t> pointers = offsets(size, count);
+  pointers.back() = count;
+  std::string data;
+  for (const std::int32_t pointer : pointers) data += fmt::format("{:6}\n", pointer + 1);
+  for (int column = 0; column < size; ++column) {
+    for (const std::int32_t below : indices(pointers[column + 1] - pointers[column], size - column))
+      data += fmt::format("{:6}\n", column + below + 1);
+  }
+  const auto header = [&](const char* type) {
+    return fmt::format("title\n1 1 1 1\n{0} {1} {1} {2} 0\n(1I6) (1I6) (1E25.16)\n", type, size, count);
+  };
+  EXPECT_EQ(compare(header("psa") + data), "read");
+  for (const double value : values(count)) data += fmt::format("{:25.16E}\n", value);
+  EXPECT_EQ(compare(header("rua") + data), "read");
+  EXPECT_EQ(compare(compress(header("rsa") + data, "zstd")), "read");
+  EXPECT_THAT(compare(header("rza") + data), HasSubstr("zero diagonal"));
+  EXPECT_THAT(compare(header("rua") + data.substr(0, data.size() - 26)), HasSubstr("ends after 39999"));
+}
+
+TEST_F(SharedRead, ReadsPetsc) {
+  constexpr int rows = 400, columns = 30, length = 100;
+  std::vector<std::int64_t> integers = {petsc_matrix, rows, columns, rows * length};
+  integers.insert(integers.end(), rows, length);
+  std::ranges::copy(indices(rows * length, columns), std::back_inserter(integers));
+  for (const int width : {4, 8}) {
+    const std::string bytes = petsc(width, integers, values(rows * length));
+    EXPECT_EQ(compare(bytes + petsc(width, {petsc_vector, 1}, {2})), "read");
+    EXPECT_EQ(compare(compress(bytes, "gzip")), "read");
+    EXPECT_THAT(compare(bytes.substr(0, bytes.size() - 9)), HasSubstr("cut short"));
+    EXPECT_EQ(compare(petsc(width, {petsc_matrix, 31, 17, -1}, values(31 * 17))), "read");
+  }
+}
+
+TEST_F(SharedRead, ReadsTheCollectionsArchives) {
+  const std::string lines = entry_lines(40'000);
+  const std::string bytes =
+      tar({{"m/m_b.mtx", "b"}, {"m/m.mtx", coordinates("symmetric", 200, 40'000, lines)}});
+  EXPECT_EQ(compare(bytes), "read");
+  EXPECT_EQ(compare(compress(bytes, "gzip")), "read");
+  EXPECT_THAT(compare(tar({{"m/m.mtx", coordinates("general", 200, 40'001, lines + "x\n")}})),
+              HasSubstr("member 'm/m.mtx', line 40004"));
+}
+
 TEST_F(SharedRead, BalancesEntriesThatCrowdIntoFewRows) {
   // They lie unevenly in a few bins of the first histogram, which is then too coarse.
   constexpr int size = 2'400'000, count = 600'000, block = 3;

@@ -74,16 +74,11 @@ TEST_F(Sources, NameWhatCannotBeRead) {
   EXPECT_THAT([&] { read_matrix(file(sample), {.threads = -1}); }, fails_with("thread count"));
   EXPECT_EQ(matrix_error(""), "input: the file is empty");
 
-  const std::string harwell_boeing = "A TITLE          KEY\n   3   1   1   1\nRSA   2   2   2   0\n";
-  const std::string petsc("\0\x12\x7b\x50\0\0\0\2", 8);
-  const std::string utf16(
-      "\xff\xfe"
-      "1\0\n\0",
-      6);
-  for (const std::string& bytes : {harwell_boeing, petsc, utf16}) {
-    EXPECT_THAT(matrix_error(bytes), HasSubstr("not a format that Headrace reads; it reads Matrix Market"));
-  }
-  EXPECT_THAT(vectors_error(utf16), HasSubstr("UTF-8 text), plain numbers"));
+  EXPECT_THAT(matrix_error("A TITLE\n"),
+              HasSubstr("not a format that Headrace reads; it reads Matrix Market"));
+  EXPECT_THAT(vectors_error({"1\0\n", 3}), HasSubstr("NUL bytes), plain numbers"));
+  EXPECT_THAT(vectors_error({"\xff\xfe-\0", 4}), HasSubstr("the text is UTF-16"));
+  EXPECT_THAT(matrix_error("MATLAB 5.0 MAT-file"), HasSubstr("this is a MATLAB file"));
 }
 
 TEST_F(Sources, GiveUpOnAnEndlessHeader) {

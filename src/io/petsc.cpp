@@ -1,0 +1,273 @@
+// All is big-endian. The first number shows how wide the integers are. Nothing says what the values are, so
+// they are read as doubles, and must then end where the file does or another object starts.
+#include "io/petsc.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include <endian.h>
+
+#include "base/memory_limit.hpp"
+#include "io/compressed_share.hpp"
+#include "io/limits.hpp"
+#include "io/row_exchange.hpp"
+
+namespace headrace::io {
+namespace {
+
+constexpr std::int64_t vector_class = 1211214, matrix_class = 1211216, index_set_class = 1211218;
+constexpr std::int64_t first_class = 1211211, last_class = 1211299;
+constexpr std::int64_t dense_mark = -1;  // in place of the count of entries
+
+std::int64_t big_endian(const char* bytes, int width) {
+  std::uint64_t wide = 0;
+  std::uint32_t narrow = 0;
+  if (width == 8) {
+    std::memcpy(&wide, bytes, 8);
+    return static_cast<std::int64_t>(be64toh(wide));
+  }
+  std::memcpy(&narrow, bytes, 4);
+  return static_cast<std::int32_t>(be32toh(narrow));
+}
+
+bool starts_object(std::string_view bytes, int width) {
+  if (std::ssize(bytes) < width) return false;
+  const std::int64_t number = big_endian(bytes.data(), width);
+  return number >= first_class && number <= last_class;
+}
+
+struct MatrixHeader {
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t entries;
+  bool is_dense;
+};
+
+class PetscFile {
+ public:
+  explicit PetscFile(Input& input)
+      : input_(input), stream_(input.content()), width_(starts_object(stream_.peek(4), 4) ? 4 : 8) {}
+
+  // Moves into the next matrix or vector, and gives its class. Nothing at the end or at any other object.
+  std::optional<std::int64_t> next_object() {
+    while (!stream_.peek(1).empty()) {
+      const std::int64_t kind = integer();
+      if (kind == matrix_class || kind == vector_class) return kind;
+      if (kind != index_set_class) break;
+      read_numbers(length(), width_, "indices", [](std::int64_t /*place*/, std::int64_t /*index*/) {});
+    }
+    return std::nullopt;
+  }
+
+  HostDense read_vector(bool is_kept) {
+    const std::int64_t rows = length();
+    return {rows, 1, read_values(rows, Share(is_kept ? rows : 0, {}))};
+  }
+
+  // A matrix that is not kept comes back with only its shape.
+  HostCsr read_matrix(bool is_kept) {
+    const MatrixHeader header = read_matrix_header();
+    const Share kept(is_kept ? header.entries : 0, input_.readers());
+    CompressedShare stored{.rows = header.rows, .columns = header.columns, .is_by_rows = true};
+    if (!header.is_dense) {
+      stored.offsets = read_row_offsets(header);
+      stored.indices = read_columns(header, kept);
+    }
+    stored.values = read_values(header.entries, kept);
+    if (!is_kept) return {header.rows, header.columns};
+    if (!header.is_dense) return assemble_own_rows(std::move(stored), input_);
+    const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
+      for (auto i = begin; i < end; ++i) {
+        emit((kept.begin + i) / header.columns, (kept.begin + i) % header.columns, stored.values[i]);
+      }
+    };
+    return assemble_own_rows(header.rows, header.columns, std::ssize(stored.values), input_, produce);
+  }
+
+  // Of the matrix that next_object has found.
+  bool is_tall() {
+    const std::string_view shape = stream_.peek(2 * width_);
+    return std::ssize(shape) == 2 * width_ &&
+           big_endian(&shape[0], width_) > big_endian(&shape[width_], width_);
+  }
+
+ private:
+  // Calls `take(place, number)` for each of the next `count` numbers, until the file ends. Returns how many.
+  template <class Take>
+  std::int64_t read_up_to(std::int64_t count, int width, const Take& take) {
+    std::int64_t place = 0;
+    while (place < count) {
+      const std::string_view bytes =
+          stream_.peek(std::min<std::int64_t>(count - place, Stream::block_bytes / width) * width);
+      if (std::ssize(bytes) < width) break;
+      for (std::size_t at = 0; at + width <= bytes.size(); at += width)
+        take(place++, big_endian(&bytes[at], width));
+      stream_.skip(bytes.size() / width * width);
+      input_.report_progress();
+    }
+    return place;
+  }
+
+  template <class Take>
+  void read_numbers(std::int64_t count, int width, const char* what, const Take& take) {
+    const std::int64_t found = read_up_to(count, width, take);
+    if (found < count) refuse("the PETSc file is cut short: it ends after {} of {} {}", found, count, what);
+  }
+
+  std::int64_t integer() {
+    const std::string_view bytes = stream_.peek(width_);
+    if (std::ssize(bytes) < width_) refuse("the PETSc file is cut short in a header");
+    stream_.skip(width_);
+    return big_endian(bytes.data(), width_);
+  }
+
+  std::int64_t length() {
+    const std::int64_t rows = integer();
+    check_shape(rows, 1, rows);
+    return rows;
+  }
+
+  MatrixHeader read_matrix_header() {
+    const std::int64_t rows = integer(), columns = integer(), entries = integer();
+    const bool is_dense = entries == dense_mark;
+    if (entries < dense_mark) refuse("the count of entries is negative: {}", entries);
+    check_shape(rows, columns, is_dense && std::min(rows, columns) > 0 ? max_dimension : entries);
+    const std::int64_t count = is_dense ? rows * columns : entries;
+    if (count > max_entries) refuse("the header declares {} entries, which no file can hold", count);
+    return {rows, columns, count, is_dense};
+  }
+
+  HostArray<std::int64_t> read_row_offsets(const MatrixHeader& header) {
+    HostArray<std::int64_t> offsets = {0};
+    read_numbers(header.rows, width_, "row lengths", [&](std::int64_t row, std::int64_t count) {
+      if (count < 0) refuse("row {} (counting from 0) has the length {}", row, count);
+      if (count > header.entries - offsets.back()) {
+        refuse("the rows hold more than the {} entries that the header declares", header.entries);
+      }
+      offsets.push_back(offsets.back() + count);
+    });
+    if (offsets.back() != header.entries) {
+      refuse("the rows hold {} entries, but the header declares {}", offsets.back(), header.entries);
+    }
+    return offsets;
+  }
+
+  HostArray<std::int32_t> read_columns(const MatrixHeader& header, Share kept) {
+    HostArray<std::int32_t> columns;
+    reserve(columns, kept);
+    read_numbers(header.entries, width_, "column indices", [&](std::int64_t place, std::int64_t column) {
+      if (column < 0 || column >= header.columns) {
+        refuse("the column index {} is out of range: 0 to {}", column, header.columns - 1);
+      }
+      if (kept.has(place)) columns.push_back(static_cast<std::int32_t>(column));
+    });
+    return columns;
+  }
+
+  HostArray<double> read_values(std::int64_t count, Share kept) {
+    HostArray<double> values;
+    reserve(values, kept);
+    std::int64_t found = 0;
+    const auto take = [&](std::int64_t /*place*/, std::int64_t bits) {
+      if (kept.has(found++)) values.push_back(std::bit_cast<double>(bits));
+    };
+    const bool has_half = read_up_to(count / 2, 8, take) == count / 2;
+    const bool ends_halfway = has_half && is_boundary(count % 2 * 4);
+    read_up_to(count - found, 8, take);
+    if (found == count && is_boundary(0)) return values;
+
+    if (ends_halfway) {
+      refuse(
+          "the values take 4 bytes each, so they are in single precision or cut short; Headrace reads "
+          "PETSc's doubles");
+    }
+    if (found < count) refuse("the PETSc file is cut short: it ends after {} of {} values", found, count);
+    if (read_up_to(count, 8, [](std::int64_t /*place*/, std::int64_t /*bits*/) {}) == count &&
+        is_boundary(0)) {
+      refuse(
+          "the values take 16 bytes each, so they are complex or in quadruple precision; Headrace reads "
+          "PETSc's real doubles");
+    }
+    refuse("what follows the {} values is no PETSc object, so the file is damaged", count);
+  }
+
+  // Whether the file ends, or an object starts, this many bytes ahead.
+  bool is_boundary(std::size_t ahead) {
+    const std::string_view bytes = stream_.peek(ahead + width_);
+    return bytes.size() == ahead || (bytes.size() > ahead && starts_object(bytes.substr(ahead), width_));
+  }
+
+  // Only as much as the file can fill.
+  template <class Item>
+  void reserve(HostArray<Item>& items, Share kept) const {
+    const std::int64_t count =
+        std::min<std::int64_t>(kept.end - kept.begin, input_.stored_bytes() / sizeof(Item));
+    require_host_memory(static_cast<double>(count) * sizeof(Item), "the matrix");
+    items.reserve(count);
+  }
+
+  Input& input_;
+  Stream& stream_;
+  int width_;  // of an integer
+};
+
+HostCsr read_first_matrix(PetscFile& file) {
+  while (const auto kind = file.next_object()) {
+    if (kind == matrix_class) return file.read_matrix(true);
+    file.read_vector(false);
+  }
+  refuse("the file holds no matrix");
+}
+
+HostDense side_by_side(std::vector<HostDense> vectors) {
+  HostDense all = std::move(vectors.front());
+  for (const HostDense& vector : std::span(vectors).subspan(1)) {
+    if (vector.rows != all.rows) {
+      refuse("the file holds vectors of the lengths {} and {}; save those of one length", all.rows,
+             vector.rows);
+    }
+    all.values.insert(all.values.end(), vector.values.begin(), vector.values.end());
+    ++all.columns;
+  }
+  return all;
+}
+
+// Beside a matrix, the first vector is b and the second a guess, as PETSc's own examples take them.
+Content read_wanted_vectors(PetscFile& file, Wanted wanted) {
+  std::vector<HostDense> vectors;
+  std::optional<HostCsr> matrix;
+  while (const auto kind = file.next_object()) {
+    if (kind == vector_class) {
+      vectors.push_back(file.read_vector(!matrix || vectors.size() < 2));
+    } else {
+      matrix = file.read_matrix(file.is_tall());
+    }
+  }
+  if (!matrix && vectors.empty()) refuse("the file holds no {}", name_of(wanted));
+  if (!matrix) return side_by_side(std::move(vectors));
+  if (vectors.empty()) {
+    expect_tall(matrix->rows, matrix->columns, wanted);
+    return std::move(*matrix);
+  }
+  const std::size_t place = wanted == Wanted::guess ? 1 : 0;
+  if (wanted == Wanted::coordinates || place == vectors.size()) {
+    refuse("the file holds a matrix and a right-hand side, and no {}", name_of(wanted));
+  }
+  return std::move(vectors[place]);
+}
+
+}  // namespace
+
+bool is_petsc(std::string_view start) { return starts_object(start, 4) || starts_object(start, 8); }
+
+Content read_petsc(Input& input, Wanted wanted) {
+  PetscFile file(input);
+  Content content = wanted == Wanted::matrix ? read_first_matrix(file) : read_wanted_vectors(file, wanted);
+  input.finish();
+  return content;
+}
+
+}  // namespace headrace::io

@@ -1,0 +1,85 @@
+// PETSc's binary files, with integers of either width.
+#include "io/fixtures.hpp"
+
+namespace headrace::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Petsc : public FileTest, public ::testing::WithParamInterface<int> {
+ protected:
+  static std::string object(const std::vector<std::int64_t>& integers,
+                            const std::vector<double>& values = {}) {
+    return petsc(GetParam(), integers, values);
+  }
+  static std::string vector(const std::vector<double>& values) {
+    return object({petsc_vector, std::ssize(values)}, values);
+  }
+  static std::string pattern() { return object({petsc_matrix, 2, 3, 3, 2, 1, 2, 0, 1}); }
+  static std::string sample() { return pattern() + object({}, {0.1, 4, -7}); }
+};
+
+const Rows sample_rows = {{4, 0, 0.1}, {0, -7, 0}};
+
+TEST_P(Petsc, ReadsTheFirstMatrix) {
+  EXPECT_EQ(matrix(sample()), sample_rows);
+  EXPECT_EQ(matrix(vector({1, 2}) + sample() + object({petsc_matrix, 1, 1, -1}, {5})), sample_rows);
+  EXPECT_EQ(matrix(object({petsc_matrix, 2, 3, -1}, {4, 0, 0.1, 0, -7, 0})), sample_rows);
+  EXPECT_EQ(matrix(object({petsc_matrix, 1, 1, 0, 0})), (Rows{{0}}));
+  through_pipe(compress(sample(), "gzip"),
+               [&](const std::string& pipe) { EXPECT_EQ(rows_of(read_matrix(pipe)), sample_rows); });
+}
+
+TEST_P(Petsc, GivesTheVectorsBesideAMatrix) {
+  const std::string system = sample() + vector({1, 2}) + vector({3, 4}) + vector({5});
+  EXPECT_EQ(vectors(system), (Rows{{1}, {2}}));
+  EXPECT_EQ(vectors(system, VectorRole::guess), (Rows{{3}, {4}}));
+  EXPECT_THAT(vectors_error(system, VectorRole::coordinates), HasSubstr("no coordinates"));
+  EXPECT_THAT(vectors_error(sample() + vector({1, 2}), VectorRole::guess), HasSubstr("no starting guess"));
+  EXPECT_EQ(vectors_error(sample()), "input: the file holds a 2 x 3 matrix and no right-hand side");
+}
+
+TEST_P(Petsc, ReadsVectorsAlone) {
+  constexpr std::int64_t index_set = 1211218;
+  EXPECT_EQ(vectors(vector({1, 2}) + object({index_set, 1, 0}) + vector({3, 4})), (Rows{{1, 3}, {2, 4}}));
+  EXPECT_EQ(vectors(object({petsc_matrix, 2, 1, -1}, {1, 2}), VectorRole::guess), (Rows{{1}, {2}}));
+  EXPECT_THAT(vectors_error(vector({1, 2}) + vector({3})), HasSubstr("lengths 2 and 1"));
+  EXPECT_THAT(matrix_error(vector({1, 2})), HasSubstr("holds no matrix"));
+}
+
+TEST_P(Petsc, NamesTheCause) {
+  for (const auto& [cause, bytes] : NamedFiles{
+           {"complex", pattern() + object({}, {1, 0, 2, 0, 3, 0}) + vector({})},
+           {"single precision", pattern() + std::string(12, '?') + vector({1, 2, 3})},
+           {"damaged", sample() + "junk"},
+           {"size -1 x 2 is negative", object({petsc_matrix, -1, 2, 0})},
+           {"entries is negative", object({petsc_matrix, 1, 2, -2})},
+           {"row 1 (counting from 0) has the length -1", object({petsc_matrix, 2, 2, 1, 1, -1})},
+           {"more than the 1 entries", object({petsc_matrix, 2, 2, 1, 1, 1})},
+           {"hold 1 entries, but the header declares 2", object({petsc_matrix, 1, 2, 2, 1})},
+           {"index 2 is out of range: 0 to 1", object({petsc_matrix, 1, 2, 1, 1, 2}, {1})},
+           {"after 1 of 2000000000 row lengths", object({petsc_matrix, 2'000'000'000, 1, 2'000'000'000, 1})},
+           {"after 0 of 2000000000 column", object({petsc_matrix, 1, 1, 2'000'000'000, 2'000'000'000})},
+           {"after 1 of 1000000000000 values", object({petsc_matrix, 1'000'000, 1'000'000, -1}, {1})},
+           {"after 1 of 2000000000 values", object({petsc_vector, 2'000'000'000}, {1})},
+       }) {
+    EXPECT_THAT(matrix_error(bytes), HasSubstr(cause));
+  }
+}
+
+TEST_P(Petsc, NoticesAFileCutAnywhere) {
+  for (std::size_t length = GetParam(); length < sample().size(); ++length) {
+    EXPECT_THAT(matrix_error(sample().substr(0, length)), HasSubstr("cut short")) << length;
+  }
+}
+
+TEST_P(Petsc, ReadsOnToTheChecksum) {
+  std::string bytes = compress(sample() + vector(std::vector(100'000, 1.0)), "gzip");
+  bytes[bytes.size() - 6] ^= 1;
+  EXPECT_THAT(matrix_error(bytes), HasSubstr("damaged"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Widths, Petsc, ::testing::Values(4, 8));
+
+}  // namespace
+}  // namespace headrace::testing
