@@ -69,6 +69,8 @@ class Communicator final : Background {
 
   bool any(bool own) { return merge<int>(own ? 1 : 0) > 0; }
 
+  void meet() { any(false); }
+
   // The sum over the parts of lower rank.
   Count sum_before(Count own) { return sum_of(std::span<const Count>(gather(own)).first(rank_)); }
 

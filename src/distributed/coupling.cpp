@@ -15,22 +15,36 @@ namespace {
 // On a GPU, longer rows are worth a second launch that shares them out.
 constexpr Count longest_thread_row = 8;
 
+// Where a boundary row's terms come from. A slab of a stencil has one in each row.
+enum class Terms { one_entry, entries, row_sum };
+
 // Adds the ghosts' terms to y, and to the dot product that the square block left.
+template <Terms Kind>
 struct AddBoundary {
   static constexpr int sums = 1;
   Product product;
   const Index* rows;
   CsrArrays csr;
+  // Or the rows' sums.
   const double* ghosts;
-  const double* row_sums;
+  double earlier_dot = 0;
 
-  HEADRACE_HD bool begin() const { return !product.is_skipped(); }
+  HEADRACE_HD bool begin() {
+    if (product.dot != nullptr) earlier_dot = *product.dot;
+    return !product.is_skipped();
+  }
+
   HEADRACE_HD void operator()(Count i, double* dot) const {
-    double sum = row_sums != nullptr ? row_sums[i] : 0;
-    for (Count k = csr.offsets[i]; row_sums == nullptr && k < csr.offsets[i + 1]; ++k)
-      sum += csr.values[k] * ghosts[csr.indices[k]];
-    product.y[rows[i]] += sum;
-    if (product.dot != nullptr) *dot += product.x[rows[i]] * sum + (i == 0 ? *product.dot : 0);
+    double sum = 0;
+    if constexpr (Kind == Terms::entries) {
+      for (Count k = csr.offsets[i]; k < csr.offsets[i + 1]; ++k)
+        sum += csr.values[k] * ghosts[csr.indices[k]];
+    } else {
+      sum = Kind == Terms::row_sum ? ghosts[i] : csr.values[i] * ghosts[csr.indices[i]];
+    }
+    const Index row = rows[i];
+    *dot += product.x[row] * sum + (i == 0 ? earlier_dot : 0);
+    product.y[row] += sum;
   }
 };
 
@@ -96,10 +110,15 @@ void Coupling::multiply(const Product& product) const {
   matrix_.stored->multiply(product);
   const auto* ghosts = static_cast<const double*>(channel_->finish());
   if (boundary_.empty()) return;
-  if (!row_sums_.empty()) stored_->multiply({.x = ghosts, .y = row_sums_.data(), .skip = product.skip});
-  stream(device_, boundary_.size(),
-         AddBoundary{product, layout_boundary_.data(), *stored_->as_csr(), ghosts, row_sums_.data()},
-         product.dot);
+  const CsrArrays csr = *stored_->as_csr();
+  const auto add = [&]<Terms Kind>(const double* terms) {
+    stream(device_, boundary_.size(), AddBoundary<Kind>{product, layout_boundary_.data(), csr, terms},
+           product.dot);
+  };
+  if (csr.entries == csr.rows) return add.operator()<Terms::one_entry>(ghosts);
+  if (row_sums_.empty()) return add.operator()<Terms::entries>(ghosts);
+  stored_->multiply({.x = ghosts, .y = row_sums_.data(), .skip = product.skip});
+  add.operator()<Terms::row_sum>(row_sums_.data());
 }
 
 void Coupling::require_finite(const CsrArrays& csr, const EntrySurvey& survey) const {

@@ -5,12 +5,15 @@
 namespace headrace {
 namespace {
 
-void renumber(Device& device, std::span<Index> array, Index own, const Index* new_of_foreign) {
-  Index* numbers = array.data();
-  for_each(device, std::ssize(array), [=] HEADRACE_HD(Count i) {
+struct Renumber {
+  Index* numbers;
+  Index own;
+  const Index* new_of_foreign;
+
+  HEADRACE_HD void operator()(Count i) const {
     if (numbers[i] >= own) numbers[i] = new_of_foreign[numbers[i] - own];
-  });
-}
+  }
+};
 
 }  // namespace
 
@@ -50,7 +53,8 @@ Halo Directory::close(std::initializer_list<std::span<Index>> arrays) && {
     for (Index i = 0; i < std::ssize(foreign_); ++i) new_of_foreign[numbers_[foreign_[i]] - own_] = own_ + i;
     Device& device = communicator_->device();
     const Buffer<Index> map = buffer_of(device, new_of_foreign);
-    for (const std::span<Index> array : arrays) renumber(device, array, own_, map.data());
+    for (const std::span<Index> array : arrays)
+      for_each(device, std::ssize(array), Renumber{array.data(), own_, map.data()});
   }
   return {*communicator_, own_, std::move(foreign_)};
 }

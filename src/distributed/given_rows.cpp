@@ -10,7 +10,7 @@
 namespace headrace {
 namespace {
 
-// The entries in runs, each of which one thread takes in order.
+// Entries or rows in runs, each of which one thread takes in order.
 struct Runs {
   Runs(const Device& device, Count all) : entries(all), length(device.is_gpu() ? 4 : 64) {}
 
@@ -113,8 +113,14 @@ void split_offsets(Device& device, const GivenRows& given, OuterEntries outer, S
   split.own.offsets = {device, Count{given.rows} + 1};
   const Count* all = given.offsets.data();
   Count* own = split.own.offsets.data();
-  for_each(device, Count{given.rows} + 1,
-           [=] HEADRACE_HD(Count row) { own[row] = all[row] - outer.before(all[row]); });
+  const Runs runs(device, Count{given.rows} + 1);
+  for_each(device, runs.count(), [=] HEADRACE_HD(Count run) {
+    Count before = outer.before(all[runs.first(run)]);
+    for (Count row = runs.first(run); row < runs.last(run); ++row) {
+      if (before < outer.count && outer.entries[before] < all[row]) before = outer.before(all[row]);
+      own[row] = all[row] - before;
+    }
+  });
 
   split.boundary = list_where(device, given.rows, [=] HEADRACE_HD(Count row) {
     return all[row + 1] - all[row] > own[row + 1] - own[row];

@@ -1,20 +1,23 @@
 #include "distributed/pack.hpp"
 
-#include "runtime/parallel.hpp"
+#include "runtime/stream.hpp"
 
 namespace headrace {
 namespace {
 
-template <class Word>
+// An item of one word spares each a division.
+template <class Word, bool IsOneWord>
 struct PackWords {
+  static constexpr int sums = 0;
   const Word* source;
   const Index* places;
   Count words_per_item;
   Word* to;
 
-  HEADRACE_HD void operator()(Count word) const {
-    const Count item = words_per_item == 1 ? word : word / words_per_item;
-    const Count from = places != nullptr ? word + (places[item] - item) * words_per_item : word;
+  HEADRACE_HD bool begin() const { return true; }
+  HEADRACE_HD void operator()(Count word, double* /*sums*/) const {
+    const Count item = IsOneWord ? word : word / words_per_item;
+    const Count from = IsOneWord ? places[item] : word + (places[item] - item) * words_per_item;
 #ifdef __CUDA_ARCH__
     to[word] = source[from];
 #else
@@ -24,14 +27,35 @@ struct PackWords {
   }
 };
 
+template <class Word>
+struct CopyWords {
+  const Word* source;
+  Word* to;
+
+  HEADRACE_HD void operator()(Count word) const { to[word] = source[word]; }
+};
+
+template <class Word>
+void pack_words(Device& device, const Word* source, const Index* places, Count count, Count words, Word* to) {
+  if (places == nullptr) {
+    // A GPU's own copy would make the host wait where `to` is pinned.
+    if (device.is_gpu()) return for_each(device, count * words, CopyWords<Word>{source, to});
+    device.copy(to, source, count * words * sizeof(Word));
+  } else if (words == 1) {
+    stream(device, count, PackWords<Word, true>{source, places, words, to});
+  } else {
+    stream(device, count * words, PackWords<Word, false>{source, places, words, to});
+  }
+}
+
 }  // namespace
 
 void pack(Device& device, const void* source, const Index* places, Count count, std::size_t item_bytes,
           void* to) {
+  if (count == 0) return;
   const auto pack_as = [&]<class Word>(Word /*unit*/) {
-    const auto words = static_cast<Count>(item_bytes / sizeof(Word));
-    for_each(device, count * words,
-             PackWords<Word>{static_cast<const Word*>(source), places, words, static_cast<Word*>(to)});
+    pack_words(device, static_cast<const Word*>(source), places, count, item_bytes / sizeof(Word),
+               static_cast<Word*>(to));
   };
   if (item_bytes % 8 == 0) return pack_as(std::uint64_t{});
   if (item_bytes % 4 == 0) return pack_as(std::uint32_t{});

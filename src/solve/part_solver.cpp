@@ -86,8 +86,10 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
     DeviceInput<double> own = matrix_ != nullptr && matrix_->redistribution
                                   ? buffer_of(device(), matrix_->redistribution->move_rows(given))
                                   : DeviceInput<double>(device(), given, driver_->system().rows);
-    if (own.data() == given) return own;
+    if (own.data() == given && communicator_.is_alone()) return own;
     device().synchronize();
+    // So that no part counts another's upload as its solve.
+    communicator_.meet();
     seconds.upload += stopwatch.lap();
     return own;
   };

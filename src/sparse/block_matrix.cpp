@@ -78,8 +78,17 @@ BlockMatrix side_by_side(Device& device, const NodeRows& left, const NodeRows& r
         for (int j = 0; j < m; ++j) values[(first * m + i * length + k) * m + j] = block(i, j);
       }
     };
-    visit_in_order(left, left.row(node), team,
-                   [&](Count k, const NodeRows::Block& block) { store(k, block.column, block); });
+    if (team.size == 1 && m == 1) {
+      // A thread that has the row to itself can count as it goes.
+      Count entry = first;
+      left.visit(left.row(node), 0, 1, [&](const NodeRows::Block& block) {
+        indices[entry] = block.column;
+        values[entry++] = *block.values;
+      });
+    } else {
+      visit_in_order(left, left.row(node), team,
+                     [&](Count k, const NodeRows::Block& block) { store(k, block.column, block); });
+    }
     const Count added = outer.offsets[node + 1] - outer.offsets[node];
     for (Count k = team.lane; k < added; k += team.size) {
       store(length - added + k, left.nodes + outer.indices[outer.offsets[node] + k],
