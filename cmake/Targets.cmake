@@ -55,3 +55,13 @@ function(headrace_library name)
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)
   endif()
 endfunction()
+
+# A shared library shows only the symbols that match `pattern`. Its copies of Eigen's templates and of CUDA's
+# runtime then cannot be mixed up with a program's own.
+function(headrace_export_only target pattern)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${pattern}; local: *; };\n")
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endfunction()

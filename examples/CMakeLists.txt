@@ -4,6 +4,22 @@ target_link_libraries(example_solve PRIVATE Headrace::solve)
 add_test(NAME Examples.Solve COMMAND example_solve)
 set_tests_properties(Examples.Solve PROPERTIES PASS_REGULAR_EXPRESSION "^u\\(0.5\\) = 0.125000 on ")
 
+set(solved "^u\\(0.5\\) = 0.125000 after [0-9]+ iterations")
+
+add_executable(example_solve_eigen solve_eigen.cpp)
+headrace_configure(example_solve_eigen)
+target_link_libraries(example_solve_eigen PRIVATE Headrace::solve Eigen3::Eigen)
+add_test(NAME Examples.SolveEigen COMMAND example_solve_eigen)
+
+add_executable(example_solve_c solve.c)
+set_target_properties(example_solve_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(example_solve_c PRIVATE -Wall -Wextra -pedantic-errors)
+target_link_libraries(example_solve_c PRIVATE Headrace::c)
+add_test(NAME Examples.SolveC COMMAND example_solve_c)
+set_tests_properties(Examples.SolveEigen Examples.SolveC PROPERTIES PASS_REGULAR_EXPRESSION ${solved})
+
+headrace_fortran_test(Examples.SolveFortran example_solve_fortran solve.f90 PASS_REGULAR_EXPRESSION ${solved})
+
 if(HEADRACE_WITH_MPI)
   add_executable(example_solve_mpi solve_mpi.cpp)
   headrace_configure(example_solve_mpi)

@@ -1,0 +1,41 @@
+# Finds the libraries that the chosen parts need, and names all that are missing in one message.
+
+set(headrace_missing "")
+
+# The arguments after `debian_package` are find_package's.
+macro(headrace_need target debian_package)
+  find_package(${ARGN} QUIET)
+  if(NOT TARGET ${target})
+    list(APPEND headrace_missing ${debian_package})
+  endif()
+endmacro()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  headrace_need(OpenMP::OpenMP_CXX libgomp1 OpenMP COMPONENTS CXX)
+else()
+  headrace_need(OpenMP::OpenMP_CXX libomp-dev OpenMP COMPONENTS CXX)
+endif()
+headrace_need(fmt::fmt libfmt-dev fmt)
+headrace_need(Eigen3::Eigen libeigen3-dev Eigen3 3.4 NO_MODULE)
+if(HEADRACE_BUILD_IO)
+  headrace_need(LibArchive::LibArchive libarchive-dev LibArchive)
+  headrace_need(ZLIB::ZLIB zlib1g-dev ZLIB)
+endif()
+if(HEADRACE_BUILD_CLI)
+  headrace_need(CLI11::CLI11 libcli11-dev CLI11)
+  headrace_need(nlohmann_json::nlohmann_json nlohmann-json3-dev nlohmann_json)
+endif()
+set(headrace_missing_advice "")
+if(HEADRACE_BUILD_TESTS)
+  headrace_need(GTest::gtest libgtest-dev GTest)
+  headrace_need(GTest::gmock libgmock-dev GTest)
+  if(libgmock-dev IN_LIST headrace_missing)
+    set(headrace_missing_advice "With -DHEADRACE_BUILD_TESTS=OFF it needs no GoogleTest.")
+  endif()
+endif()
+
+if(headrace_missing)
+  list(JOIN headrace_missing " " headrace_missing)
+  message(FATAL_ERROR "Headrace needs libraries that were not found. On Debian or Ubuntu:\n"
+    "  apt-get install ${headrace_missing}\n" ${headrace_missing_advice})
+endif()

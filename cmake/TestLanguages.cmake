@@ -1,0 +1,31 @@
+# C, and Fortran where there is a compiler, for the tests and examples of the C interface.
+
+enable_language(C)
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  add_library(fortran_module STATIC ${Headrace_FORTRAN_MODULE})
+  set_target_properties(fortran_module PROPERTIES Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/fortran)
+  target_include_directories(fortran_module PUBLIC ${PROJECT_BINARY_DIR}/fortran)
+  target_compile_options(fortran_module PUBLIC $<$<Fortran_COMPILER_ID:GNU>:-std=f2018 -Wall -fcheck=bounds>)
+  target_link_libraries(fortran_module PUBLIC Headrace::c)
+else()
+  # Forget the failed search, so that a compiler installed later is found.
+  unset(CMAKE_Fortran_COMPILER CACHE)
+endif()
+
+# A test that runs the program `target`, made from `source`. Any properties of the test follow.
+function(headrace_fortran_test name target source)
+  if(TARGET fortran_module)
+    add_executable(${target} ${source})
+    target_link_libraries(${target} PRIVATE fortran_module)
+    add_test(NAME ${name} COMMAND ${target})
+    if(ARGN)
+      set_tests_properties(${name} PROPERTIES ${ARGN})
+    endif()
+  else()
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "no Fortran compiler: install gfortran")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no Fortran compiler")
+  endif()
+endfunction()

@@ -1,0 +1,146 @@
+// The options by name. The ranges of their values are checked by the calls that read them.
+#include <cmath>
+#include <limits>
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "c_api/handles.hpp"
+#include "headrace/error.hpp"
+
+namespace headrace::c_api {
+namespace {
+
+template <class Choice>
+Choice choose(std::string_view option, std::string_view value, std::initializer_list<Choice> choices) {
+  std::vector<std::string_view> known;
+  for (const Choice choice : choices) {
+    if (to_string(choice) == value) return choice;
+    known.push_back(to_string(choice));
+  }
+  refuse_name(option, value, known);
+}
+
+void parse(std::string& target, std::string_view /*name*/, std::string_view value) { target = value; }
+
+void parse(Transport& target, std::string_view name, std::string_view value) {
+  target = choose(name, value, {Transport::automatic, Transport::peer, Transport::staged});
+}
+
+void parse(Layout& target, std::string_view name, std::string_view value) {
+  target = choose(name, value, {Layout::automatic, Layout::csr, Layout::ellr_t, Layout::packed});
+}
+
+void parse(Partition& target, std::string_view name, std::string_view value) {
+  target = choose(name, value, {Partition::rows, Partition::metis});
+}
+
+void parse(Method& target, std::string_view name, std::string_view value) {
+  using enum Method;
+  target = choose(name, value, {automatic, cg, pipelined_cg, minres, gmres, bicgstab});
+}
+
+void parse(Preconditioner& target, std::string_view name, std::string_view value) {
+  using enum Preconditioner;
+  target = choose(name, value, {automatic, none, jacobi, amg, cholesky, lu});
+}
+
+void parse(StopRule& target, std::string_view name, std::string_view value) {
+  target = choose(name, value, {StopRule::both, StopRule::residual});
+}
+
+void parse(Reuse& target, std::string_view name, std::string_view value) {
+  using enum Reuse;
+  target = look_up<Reuse>(name, value,
+                          {{"auto", automatic}, {"refresh", refresh}, {"keep", keep}, {"rebuild", rebuild}});
+}
+
+void set_text(headrace_options& options, std::string_view name, std::string_view value) {
+  using Target = std::variant<std::string*, Transport*, Layout*, Partition*, Method*, Preconditioner*,
+                              StopRule*, Reuse*>;
+  const auto target = look_up<Target>("the name of a text option", name,
+                                      {{"device", &options.context.device},
+                                       {"transport", &options.context.transport},
+                                       {"layout", &options.matrix.layout},
+                                       {"partition", &options.matrix.partition},
+                                       {"method", &options.solver.method},
+                                       {"precond", &options.solver.precond},
+                                       {"stop", &options.solve.stop},
+                                       {"reuse", &options.reuse}});
+  std::visit([&](auto* place) { parse(*place, name, value); }, target);
+}
+
+template <class Integer>
+Integer whole(std::string_view name, double value) {
+  if (!(value >= 0) || value != std::floor(value))
+    throw InputError(fmt::format("{} must be a whole number, zero or more; got {}", name, value));
+  // The largest 64-bit integer, a natural way to say "no limit", has no double of its own.
+  constexpr Integer most = std::numeric_limits<Integer>::max();
+  return value >= static_cast<double>(most) ? most : static_cast<Integer>(value);
+}
+
+void convert(double& target, std::string_view /*name*/, double value) { target = value; }
+void convert(int& target, std::string_view name, double value) { target = whole<int>(name, value); }
+void convert(std::optional<std::int64_t>& target, std::string_view name, double value) {
+  target = whole<std::int64_t>(name, value);
+}
+
+void set_number(headrace_options& options, std::string_view name, double value) {
+  using Target = std::variant<double*, int*, std::optional<std::int64_t>*>;
+  const auto target = look_up<Target>("the name of a numeric option", name,
+                                      {{"threads", &options.context.threads},
+                                       {"block_size", &options.solver.block_size},
+                                       {"dimensions", &options.solver.dimensions},
+                                       {"rtol", &options.solve.rtol},
+                                       {"atol", &options.solve.atol},
+                                       {"max_iterations", &options.solve.max_iterations}});
+  std::visit([&](auto* place) { convert(*place, name, value); }, target);
+  options.matrix.block_size = options.solver.block_size;
+}
+
+void set_array(headrace_options& options, std::string_view name, std::span<const double> values) {
+  look_up<std::vector<double>*>("the name of an array option", name,
+                                {{"coordinates", &options.coordinates}, {"near_null", &options.near_null}})
+      ->assign(values.begin(), values.end());
+}
+
+}  // namespace
+}  // namespace headrace::c_api
+
+using namespace headrace::c_api;
+
+int headrace_options_create(headrace_options** options) {
+  return create(options, [] { return headrace_options(); });
+}
+
+void headrace_options_destroy(headrace_options* options) { destroy(options); }
+
+int headrace_options_set_text(headrace_options* options, const char* name, const char* value) {
+  return guarded([&] { set_text(open(options), text(name, "the name"), text(value, "the value")); });
+}
+
+int headrace_options_set_number(headrace_options* options, const char* name, double value) {
+  return guarded([&] { set_number(open(options), text(name, "the name"), value); });
+}
+
+int headrace_options_set_array(headrace_options* options, const char* name, const double* values,
+                               int64_t length) {
+  return guarded([&] {
+    set_array(open(options), text(name, "the name"), array(values, length, Memory::host, "the array"));
+  });
+}
+
+int headrace_options_set_stream(headrace_options* options, void* stream) {
+  return guarded([&] { open(options).context.stream = stream; });
+}
+
+int headrace_options_set_monitor(headrace_options* options, headrace_monitor monitor, void* user_data) {
+  return guarded([&] {
+    auto& target = open(options).solve.monitor;
+    target = nullptr;
+    if (monitor == nullptr) return;
+    target = [=](const headrace::Progress& progress) {
+      return monitor(progress.iterations, progress.relative_residual, user_data) == 0;
+    };
+  });
+}

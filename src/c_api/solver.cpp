@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "c_api/handles.hpp"
+
+namespace headrace::c_api {
+namespace {
+
+std::string as_lines(const std::vector<std::string>& items) {
+  return fmt::format("{}", fmt::join(items, "\n"));
+}
+
+// Of the first right-hand side that did not converge; empty where all did.
+std::string first_failure(const std::vector<Result>& results) {
+  for (std::size_t column = 0; column < results.size(); ++column) {
+    const Result& result = results[column];
+    if (result.converged()) continue;
+    const std::string cause = fmt::format("{}: {}", to_string(result.status), result.message);
+    return results.size() == 1 ? cause
+                               : fmt::format("right-hand side {} (counted from 1): {}", column + 1, cause);
+  }
+  return "";
+}
+
+}  // namespace
+}  // namespace headrace::c_api
+
+using namespace headrace::c_api;
+
+int headrace_solver_create(const headrace_matrix* matrix, const headrace_options* options,
+                           headrace_solver** solver) {
+  return create(solver, [&] {
+    const headrace::Matrix& a = open(matrix).matrix;
+    const headrace_options& given = or_defaults(options);
+    headrace::SolverOptions own = given.solver;
+    own.coordinates = given.coordinates;
+    own.near_null = given.near_null;
+    return headrace_solver{.context = a.context(),
+                           .solver = headrace::Solver(a, own),
+                           .solve = given.solve,
+                           .reuse = given.reuse};
+  });
+}
+
+void headrace_solver_destroy(headrace_solver* solver) { destroy(solver); }
+
+int headrace_solver_update_values(headrace_solver* solver, const double* values, int64_t length,
+                                  const headrace_options* options) {
+  return guarded([&] {
+    headrace_solver& own = open(solver);
+    own.solver.update_values(array(values, length, memory_of(own.context), "values"),
+                             options == nullptr ? own.reuse : open(options).reuse);
+  });
+}
+
+int headrace_solver_solve(headrace_solver* solver, const double* b, int64_t b_length, double* x,
+                          int64_t x_length, const double* guess, int64_t guess_length,
+                          const headrace_options* options) {
+  return headrace_solver_solve_many(solver, 1, b, b_length, x, x_length, guess, guess_length, options);
+}
+
+int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const double* b, int64_t b_length,
+                               double* x, int64_t x_length, const double* guess, int64_t guess_length,
+                               const headrace_options* options) {
+  std::string failure;
+  const int code = guarded([&] {
+    headrace_solver& own = open(solver);
+    own.results.clear();
+    const Memory memory = memory_of(own.context);
+    headrace::SolveOptions solve = options == nullptr ? own.solve : open(options).solve;
+    solve.guess = array(guess, guess_length, memory, "the guess");
+    std::vector<headrace::Result> results = own.solver.solve_many(columns, array(b, b_length, memory, "b"),
+                                                                  array(x, x_length, memory, "x"), solve);
+    failure = first_failure(results);
+    for (headrace::Result& result : results) {
+      KeptResult kept = {.warnings = as_lines(result.warnings), .notes = as_lines(result.notes)};
+      kept.result = std::move(result);
+      own.results.push_back(std::move(kept));
+    }
+  });
+  return code != HEADRACE_SUCCESS || failure.empty() ? code : fail(HEADRACE_NOT_CONVERGED, failure);
+}

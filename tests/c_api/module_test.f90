@@ -1,0 +1,117 @@
+! Calls each procedure of the Fortran module.
+module watching
+  use, intrinsic :: iso_c_binding
+  implicit none
+contains
+  integer(c_int) function count_calls(iterations, relative_residual, user_data) bind(c)
+    integer(c_int64_t), value :: iterations
+    real(c_double), value :: relative_residual
+    type(c_ptr), value :: user_data
+    integer, pointer :: calls
+    call c_f_pointer(user_data, calls)
+    calls = calls + 1
+    count_calls = merge(0, 1, iterations >= 0 .and. relative_residual >= 0)
+  end function
+end module
+
+program module_test
+  use, intrinsic :: iso_c_binding
+  use headrace
+  use watching
+  implicit none
+
+  integer, parameter :: n = 200
+  integer(c_int32_t) :: offsets(n + 1), columns(3 * n - 2)
+  real(c_double) :: values(3 * n - 2), known(n, 2), b(n, 2), x(n, 2), spaced(2 * n), residual
+  real(c_double), allocatable :: history(:)
+  character(:), allocatable :: text
+  character(len=20) :: padded = 'jacobi'
+  type(c_ptr) :: options, context, a, solver
+  integer :: row, column, next, iterations
+  integer, target :: calls = 0
+
+  next = 1
+  do row = 1, n
+    offsets(row) = next
+    do column = max(row - 1, 1), min(row + 1, n)
+      columns(next) = column
+      values(next) = merge(2.01_c_double, -1.0_c_double, column == row)
+      next = next + 1
+    end do
+    known(row, :) = [0.0_c_double, sin(real(row, c_double)**2)]
+  end do
+  offsets(n + 1) = next
+
+  call expect(len(headrace_version()) >= 5, 'the version')
+  call check(headrace_options_create(options))
+  call check(headrace_options_set(options, 'device', 'cpu'))
+  call check(headrace_options_set(options, 'precond', padded))
+  call check(headrace_options_set(options, 'threads', 1))
+  call check(headrace_options_set(options, 'rtol', 1e-12_c_double))
+  call check(headrace_options_set(options, 'coordinates', transpose(known)))
+  call check(headrace_options_set_stream(options, c_null_ptr))
+  call check(headrace_options_set_monitor(options, count_calls, c_loc(calls)))
+  call check(headrace_context_create(context, options))
+  call check(headrace_context_get_device(context, text))
+  call expect(text == 'cpu', 'the device')
+
+  call refused(headrace_matrix_create(context, offsets, columns + 1, values, a), 'column_indices(596) is 201')
+  call refused(headrace_matrix_create(context, offsets, columns, values(2:), a), 'count of values')
+  call check(headrace_matrix_create(context, int(offsets - 1, c_int64_t), columns - 1, values, a, base=0))
+  call check(headrace_matrix_multiply(a, known(:, 1), b(:, 1)))
+  call check(headrace_matrix_multiply(a, known(:, 2), b(:, 2)))
+  call check(headrace_context_synchronize(context))
+  call headrace_matrix_destroy(a)
+  call check(headrace_matrix_create(context, int(offsets, c_int64_t), int(columns, c_int64_t), 3 * values, a))
+  call check(headrace_matrix_update_values(a, values))
+
+  call check(headrace_solver_create(a, solver, options))
+  call check(headrace_solver_solve(solver, b, x))
+  call expect(maxval(abs(x - known)) < 1e-8, 'two columns')
+  call expect(calls > 0, 'the monitor')
+  call check(headrace_solver_get(solver, 'iterations', iterations, column=2))
+  call check(headrace_solver_get(solver, 'history', history, column=2))
+  call expect(iterations > 0 .and. size(history) == iterations + 1, 'the history')
+  call check(headrace_solver_get(solver, 'relative_residual', residual, column=2))
+  call expect(residual > 0 .and. residual <= 1e-12_c_double, 'the residual')
+  call check(headrace_solver_get(solver, 'precond', text))
+  call expect(text == 'jacobi', 'the preconditioner')
+  call refused(headrace_solver_get(solver, 'status', text, column=3), 'no such right-hand side')
+
+  call check(headrace_solver_update_values(solver, 2 * values))
+  call check(headrace_solver_solve(solver, b(:, 2), spaced(::2), guess=known(:, 2) / 2))
+  call check(headrace_solver_get(solver, 'iterations', iterations))
+  call expect(iterations == 0 .and. maxval(abs(2 * spaced(::2) - known(:, 2))) < 1e-8, 'the guess')
+  call refused(headrace_solver_solve(solver, b(:, 2), spaced), 'x has the wrong length')
+  call refused(headrace_solver_solve(a, b, x), 'another kind')
+
+  call headrace_solver_destroy(solver)
+  call headrace_matrix_destroy(a)
+  call headrace_context_destroy(context)
+  call headrace_options_destroy(options)
+  deallocate(text, history)
+
+contains
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (holds) return
+    print '(2a)', 'failed: ', what
+    error stop 1
+  end subroutine
+
+  subroutine check(code)
+    integer, intent(in) :: code
+    call expect(code == HEADRACE_SUCCESS, headrace_last_error())
+  end subroutine
+
+  subroutine refused(code, cause)
+    integer, intent(in) :: code
+    character(*), intent(in) :: cause
+    character(:), allocatable :: message
+    message = headrace_last_error()
+    call expect(code == HEADRACE_INPUT_ERROR .and. index(message, cause) > 0, cause // ', but ' // message)
+  end subroutine
+
+end program

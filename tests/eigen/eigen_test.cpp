@@ -1,0 +1,227 @@
+// The adapter against Eigen's own solvers.
+#include "headrace/eigen.hpp"
+
+#include <array>
+
+#include <Eigen/Dense>
+#include <gmock/gmock.h>
+
+#include "headrace/gallery.hpp"
+#include "support/devices.hpp"
+#include "support/matrices.hpp"
+
+namespace headrace::testing {
+namespace {
+
+using Eigen::Lower;
+using Eigen::MatrixXd;
+using Eigen::Upper;
+using Eigen::VectorXd;
+using ::testing::HasSubstr;
+using ByColumns = Eigen::SparseMatrix<double>;
+using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor, std::int64_t>;
+constexpr int both = Lower | Upper;
+
+ByColumns to_eigen(const HostCsr& csr) {
+  std::vector<Eigen::Triplet<double>> triplets;
+  for (const auto& [row, column, value] : triplets_of(csr)) triplets.emplace_back(row, column, value);
+  ByColumns a(csr.rows, csr.columns);
+  a.setFromTriplets(triplets.begin(), triplets.end());
+  return a;
+}
+
+MatrixXd random_columns(Eigen::Index rows, Eigen::Index columns) {
+  return Eigen::Map<const MatrixXd>(random_vector(rows * columns).data(), rows, columns);
+}
+
+double distance(const MatrixXd& x, const MatrixXd& expected) {
+  return (x - expected).norm() / expected.norm();
+}
+
+class EigenAdapter : public OnEachDevice {
+ protected:
+  template <int UpLo, class Sparse>
+  void expect_as_eigen(const Sparse& matrix) {
+    Eigen::ConjugateGradient<Sparse, UpLo> theirs(matrix);
+    const VectorXd expected = theirs.solve(b);
+    ASSERT_EQ(theirs.info(), Eigen::Success);
+    ConjugateGradient<Sparse, UpLo> ours(context());
+    ASSERT_EQ(ours.compute(matrix).info(), Eigen::Success) << ours.message();
+    EXPECT_LT(distance(ours.solve(b), expected), 1e-10);
+    EXPECT_EQ(ours.info(), Eigen::Success) << ours.message();
+    EXPECT_EQ(ours.tolerance(), theirs.tolerance());
+    EXPECT_EQ(ours.maxIterations(), theirs.maxIterations());
+    EXPECT_EQ(ours.rows(), theirs.rows());
+  }
+
+  const ByColumns a = to_eigen(irregular_mesh(12));
+  const VectorXd b = random_columns(a.rows(), 1);
+};
+RUN_ON_EACH_DEVICE(EigenAdapter);
+
+TEST_P(EigenAdapter, ReadsTheTrianglesThatEigenReads) {
+  // Each triangle stands for another matrix.
+  const ByColumns mixed =
+      ByColumns(a.triangularView<Lower>()) + 0.5 * ByColumns(a.triangularView<Eigen::StrictlyUpper>());
+  expect_as_eigen<Lower>(mixed);
+  expect_as_eigen<Upper>(mixed);
+  expect_as_eigen<both>(a);
+  expect_as_eigen<Lower>(ByRows(mixed));
+  expect_as_eigen<Upper>(ByRows(mixed));
+  expect_as_eigen<both>(ByRows(a));
+}
+
+TEST_P(EigenAdapter, TakesUncompressedMatricesMapsBlocksAndExpressions) {
+  ByColumns loose = a;
+  loose.reserve(Eigen::VectorXi::Constant(a.cols(), 3));
+  ASSERT_FALSE(loose.isCompressed());
+  expect_as_eigen<Lower>(loose);
+  expect_as_eigen<both>(loose);
+
+  ConjugateGradient<ByColumns, both> cg(context());
+  const auto residual = [&] { return distance(a * cg.solve(b), b); };
+  cg.compute(Eigen::Map<const ByColumns>(a.rows(), a.cols(), a.nonZeros(), a.outerIndexPtr(),
+                                         a.innerIndexPtr(), a.valuePtr()));
+  EXPECT_LT(residual(), 1e-12);
+  cg.compute(0.25 * a + 0.75 * a);
+  EXPECT_LT(residual(), 1e-12);
+  cg.compute(a.transpose());
+  EXPECT_LT(residual(), 1e-12);
+  ByColumns wide(a.rows(), 2 * a.cols());
+  wide.leftCols(a.cols()) = 3 * a;
+  wide.rightCols(a.cols()) = a;
+  cg.compute(wide.rightCols(a.cols()));
+  EXPECT_LT(residual(), 1e-12);
+}
+
+TEST_P(EigenAdapter, SolvesInFloat) {
+  const Eigen::SparseMatrix<float> narrow = a.cast<float>();
+  ConjugateGradient<Eigen::SparseMatrix<float>> cg(context());
+  const Eigen::VectorXf x = cg.compute(narrow).solve(b.cast<float>());
+  EXPECT_EQ(cg.info(), Eigen::Success);
+  EXPECT_LE(cg.error(), std::numeric_limits<float>::epsilon());
+  EXPECT_LT(distance(x.cast<double>(), MatrixXd(a).llt().solve(b)), 1e-4);
+}
+
+TEST_P(EigenAdapter, SolvesColumnsInAnyLayout) {
+  const MatrixXd many = random_columns(a.rows() + 2, 3);
+  const MatrixXd expected = MatrixXd(a).llt().solve(many.topRows(a.rows()));
+  ConjugateGradient<ByColumns> cg(context());
+  cg.compute(a);
+  EXPECT_LT(distance(cg.solve(many.topRows(a.rows())), expected), 1e-10);
+  EXPECT_EQ(cg.results().size(), 3);
+  const Eigen::Matrix<double, Eigen::Dynamic, 3, Eigen::RowMajor> by_rows = many.topRows(a.rows());
+  EXPECT_LT(distance(cg.solve(by_rows), expected), 1e-10);
+  EXPECT_LT(distance(cg.solve(by_rows.col(1)), expected.col(1)), 1e-10);
+  const ByColumns sparse = by_rows.sparseView();
+  EXPECT_LT(distance(MatrixXd(cg.solve(sparse)), expected), 1e-10);
+}
+
+TEST_P(EigenAdapter, CountsIterationsAsEigenDoesWithTheSamePreconditioner) {
+  Eigen::ConjugateGradient<ByColumns, Lower, Eigen::IdentityPreconditioner> theirs(a);
+  ConjugateGradient<ByColumns, Lower, Eigen::IdentityPreconditioner> ours(context());
+  ours.compute(a).setMaxIterations(5);
+  EXPECT_LT(distance(ours.solve(b), theirs.setMaxIterations(5).solve(b)), 1e-12);
+  EXPECT_EQ(ours.info(), Eigen::NoConvergence);
+  EXPECT_EQ(ours.iterations(), theirs.iterations());
+  EXPECT_NEAR(ours.error(), theirs.error(), 1e-12);
+}
+
+TEST_P(EigenAdapter, StopsAtTheToleranceAndStartsFromTheGuess) {
+  ConjugateGradient<ByColumns, Lower, Eigen::DiagonalPreconditioner<double>> cg(context());
+  VectorXd x = cg.setTolerance(1e-6).compute(a).solve(b);
+  EXPECT_EQ(cg.results()[0].precond, Preconditioner::jacobi);
+  EXPECT_THAT(cg.error(), ::testing::AllOf(::testing::Gt(1e-9), ::testing::Le(1e-6)));
+  EXPECT_NEAR(cg.error(), distance(a * x, b), 1e-12);
+  x = cg.solveWithGuess(b, x);
+  EXPECT_EQ(cg.iterations(), 0);
+  EXPECT_EQ(cg.info(), Eigen::Success);
+}
+
+TEST_P(EigenAdapter, SucceedsByDefaultWhereEigenDoes) {
+  std::vector<HostCsr> systems;
+  for (const int side : {1, 2, 3, 5, 9, 40}) systems.push_back(gallery_matrix("poisson2d", side));
+  systems.push_back(gallery_matrix("elasticity3d", 3));
+  systems.push_back(gallery_matrix("diffusion3d", 8));
+  systems.push_back(scaled(irregular_mesh(6), -1e-20));
+  for (const HostCsr& system : systems) {
+    const ByColumns matrix = to_eigen(system);
+    const VectorXd rhs = random_columns(matrix.rows(), 1);
+    Eigen::ConjugateGradient<ByColumns> theirs(matrix);
+    const VectorXd expected = theirs.solve(rhs);
+    ConjugateGradient<ByColumns> ours(context());
+    const VectorXd x = ours.compute(matrix).solve(rhs);
+    EXPECT_EQ(ours.info(), Eigen::Success) << matrix.rows() << " rows: " << ours.message();
+    EXPECT_LT(distance(matrix * x, rhs), 10 * distance(matrix * expected, rhs) + 1e-15) << matrix.rows();
+  }
+}
+
+TEST_P(EigenAdapter, DoesNotCallAnInconsistentSystemSolved) {
+  const ByColumns singular = to_eigen(neumann_grid(10));
+  ConjugateGradient<ByColumns> cg(context());
+  cg.compute(singular).solve(VectorXd::LinSpaced(100, 0, 1));
+  EXPECT_NE(cg.info(), Eigen::Success);
+  EXPECT_THAT(cg.message(), HasSubstr("add up to zero"));
+}
+
+TEST_P(EigenAdapter, FactorizeFollowsNewValuesAndNewPatterns) {
+  ConjugateGradient<ByColumns> cg(context());
+  cg.analyzePattern(a);
+  const std::vector<ByColumns> steps = {a, 3 * a, to_eigen(shuffled(irregular_mesh(12))), a};
+  for (const ByColumns& step : steps) {
+    EXPECT_LT(distance(step * cg.factorize(step).solve(b), b), 1e-12);
+  }
+}
+
+TEST_P(EigenAdapter, SolvesAnUnsymmetricMatrixAndNotItsTransposeWithGmres) {
+  const ByColumns flow = to_eigen(gallery_matrix("convection3d", 5));
+  const VectorXd rhs = random_columns(flow.rows(), 1);
+  ConjugateGradient<ByColumns, both> cg(context());
+  cg.setTolerance(1e-10).setSolverOptions({.method = Method::gmres}).compute(flow);
+  EXPECT_LT(distance(flow * cg.solve(rhs), rhs), 1e-10);
+}
+
+TEST_P(EigenAdapter, ReportsBadInputThroughInfo) {
+  ConjugateGradient<ByColumns, both> cg(context());
+  const auto expect_refused = [&](const VectorXd& rhs, const std::string& cause) {
+    EXPECT_TRUE(cg.solve(rhs).array().isNaN().all());
+    EXPECT_EQ(cg.info(), Eigen::InvalidInput);
+    EXPECT_THAT(cg.message(), HasSubstr(cause));
+  };
+  expect_refused(b, "call compute");
+  EXPECT_EQ(cg.compute(ByColumns(a.triangularView<Lower>())).info(), Eigen::InvalidInput);
+  expect_refused(b, "only its lower triangle");
+  cg.compute(ByColumns(3, 4));
+  expect_refused(b, "3 x 4");
+  cg.compute(a);
+  expect_refused(b.head(5), "wrong length");
+  expect_refused(b / 0.0, "not finite");
+  cg.solve(b);
+  EXPECT_EQ(cg.info(), Eigen::Success);
+}
+
+TEST_P(EigenAdapter, RefusesMalformedMaps) {
+  const auto messages = [&](std::array<int, 4> offsets, std::array<int, 3> indices) {
+    const std::array values = {1.0, 1.0, 1.0};
+    const Eigen::Map<const ByColumns> map(3, 3, 3, offsets.data(), indices.data(), values.data());
+    return std::array{ConjugateGradient<ByColumns>(context()).compute(map).message(),
+                      ConjugateGradient<ByColumns, both>(context()).compute(map).message()};
+  };
+  using ::testing::Each;
+  EXPECT_THAT(messages({0, 1, 2, 3}, {0, 1, 2}), Each(""));
+  EXPECT_THAT(messages({0, 2, 1, 3}, {0, 1, 2}), Each(HasSubstr("fall")));
+  EXPECT_THAT(messages({0, 1, 2, 900}, {0, 1, 2}), Each(HasSubstr("count of non-zeros")));
+  EXPECT_THAT(messages({0, 1, 2, 3}, {0, 3, 2}), Each(HasSubstr("out of range")));
+  EXPECT_THAT(messages({0, 1, 2, 3}, {0, -1, 2}), Each(HasSubstr("out of range")));
+}
+
+TEST_P(EigenAdapter, TakesAnEmptySystemAndAZeroRightHandSide) {
+  ConjugateGradient<ByColumns> cg(context());
+  EXPECT_EQ(cg.compute(ByColumns(0, 0)).solve(VectorXd()).size(), 0);
+  EXPECT_EQ(cg.info(), Eigen::Success) << cg.message();
+  EXPECT_TRUE(cg.compute(a).solve(VectorXd::Zero(a.rows())).isZero(0));
+  EXPECT_EQ(cg.info(), Eigen::Success);
+}
+
+}  // namespace
+}  // namespace headrace::testing

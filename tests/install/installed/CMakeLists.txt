@@ -1,0 +1,27 @@
+# A user's project in the one language LANGUAGE, which builds the examples of an installed Headrace.
+cmake_minimum_required(VERSION 3.18)
+project(Consumer LANGUAGES ${LANGUAGE})
+
+find_package(Headrace 0.1 REQUIRED)
+if(LANGUAGE STREQUAL "C")
+  add_executable(solve ${EXAMPLES}/solve.c)
+  target_link_libraries(solve PRIVATE Headrace::c)
+elseif(LANGUAGE STREQUAL "Fortran")
+  add_executable(solve ${EXAMPLES}/solve.f90 ${Headrace_FORTRAN_MODULE})
+  target_link_libraries(solve PRIVATE Headrace::c)
+else()
+  find_package(Headrace REQUIRED COMPONENTS solve io gallery OPTIONAL_COMPONENTS mpi)
+  add_executable(solve ${EXAMPLES}/solve.cpp)
+  target_link_libraries(solve PRIVATE Headrace::solve)
+  add_executable(files files.cpp)
+  target_link_libraries(files PRIVATE Headrace::io Headrace::gallery)
+
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  add_executable(solve_eigen ${EXAMPLES}/solve_eigen.cpp)
+  target_link_libraries(solve_eigen PRIVATE Headrace::headrace Eigen3::Eigen)
+
+  if(Headrace_mpi_FOUND)
+    add_executable(solve_mpi ${EXAMPLES}/solve_mpi.cpp)
+    target_link_libraries(solve_mpi PRIVATE Headrace::mpi)
+  endif()
+endif()
