@@ -242,6 +242,8 @@ Content read_wanted_vectors(PetscFile& file, Wanted wanted) {
   while (const auto kind = file.next_object()) {
     if (kind == vector_class) {
       vectors.push_back(file.read_vector(!matrix || vectors.size() < 2));
+    } else if (matrix && matrix->rows > matrix->columns) {
+      file.read_matrix(false);
     } else {
       matrix = file.read_matrix(file.is_tall());
     }

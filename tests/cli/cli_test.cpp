@@ -85,6 +85,32 @@ TEST_F(Cli, Describes) {
   EXPECT_THAT(run("info gallery:poisson2d:100").out, HasSubstr("10,000 x 10,000, 49,600 non-zeros"));
 }
 
+TEST_F(Cli, Converts) {
+  const json report = run("convert a.mtx a.npz --json").object();
+  EXPECT_EQ(report.at("rows"), 2);
+  EXPECT_EQ(report.at("nonzeros"), 4);
+  EXPECT_THAT(run("convert - c.mtx.gz <a.npz").out, HasSubstr("2 x 2, 4 non-zeros"));
+  EXPECT_EQ(run("convert c.mtx.gz -").out, text_of("a.mtx"));
+  EXPECT_EQ(run("convert gallery:poisson2d:3 g.npz --json").object().at("nonzeros"), 33);
+
+  expect_failure("convert a.mtx", 2, "OUT is required");
+  expect_failure("convert absent.mtx a.csv", 2, "it writes .mtx and .npz");
+  expect_failure("convert a.mtx ./a.mtx", 2, "would overwrite");
+  expect_failure("convert b.txt a.npz", 2, "b.txt: not a format");
+  EXPECT_EQ(read_matrix(path_of("a.npz")).nonzeros(), 4);
+  EXPECT_EQ(run("convert a.mtx - --json").object().at("status"), "error");
+}
+
+TEST_F(Cli, TakesBFromTheFileOfTheMatrix) {
+  const std::string header = "title\n4 1 1 1 1\nRSA 2 2 3 0\n(3I1) (3I1) (3F2.0) (2F2.0)\n";
+  write("system.rsa", header + "F 1\n134\n122\n4.1.3.\n6.7.\n");
+  EXPECT_EQ(run("solve system.rsa -b system.rsa -o x.txt").status, 0);
+  expect_vectors("x.txt", {1, 2});
+  EXPECT_EQ(run("convert system.rsa - --vectors").out, text_of("b.txt"));
+  write("alone.rsa", header + "134\n122\n4.1.3.\n");
+  expect_failure("solve alone.rsa -b alone.rsa", 2, "no right-hand side");
+}
+
 TEST_F(Cli, HelpsAndTellsItsVersion) {
   EXPECT_THAT(run("--help").out, HasSubstr("Examples:"));
   EXPECT_THAT(run("multiply --help").out, HasSubstr("headrace multiply matrix.npz"));
