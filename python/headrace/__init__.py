@@ -1,0 +1,36 @@
+"""Solves large sparse linear systems on an NVIDIA GPU or the CPU, with nothing to tune.
+
+x, info = headrace.cg(A, b, rtol=1e-8)  # as scipy.sparse.linalg.cg
+result = headrace.solve(A, b)  # result.x, result.converged, result.message
+solver = headrace.Solver(A)  # for many b, and for new values
+y = headrace.Matrix(A) @ x
+"""
+
+from . import _core
+from ._cg import cg
+from ._devices import release_memory
+from ._errors import DeviceError, Error, InputError, OutOfMemory
+from ._matrix import Matrix
+from ._result import Progress, Result, Timings
+from ._solver import Solver, solve
+
+__version__: str = _core.version
+
+__all__ = [
+    "DeviceError",
+    "Error",
+    "InputError",
+    "Matrix",
+    "OutOfMemory",
+    "Progress",
+    "Result",
+    "Solver",
+    "Timings",
+    "cg",
+    "release_memory",
+    "solve",
+]
+
+# Tracebacks and pickles then hold the names that will last.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

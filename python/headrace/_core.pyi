@@ -1,0 +1,79 @@
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+# A contiguous vector: a NumPy array or a DLPack capsule.
+_Flat: TypeAlias = object
+
+version: str
+
+def end_threads() -> None: ...
+
+class Context:
+    def __init__(self, device: str, threads: int) -> None: ...
+    @property
+    def device(self) -> str: ...
+    @property
+    def parts(self) -> int: ...
+    @property
+    def stream(self) -> int: ...
+    def fingerprint(self, words: _Flat) -> int: ...
+
+class Matrix:
+    def __init__(
+        self,
+        context: Context,
+        rows: int,
+        columns: int,
+        offsets: _Flat,
+        indices: _Flat,
+        values: _Flat,
+        layout: str,
+        block_size: int,
+    ) -> None: ...
+    @property
+    def nonzeros(self) -> int: ...
+    @property
+    def layout(self) -> str: ...
+    @property
+    def version(self) -> int: ...
+    @property
+    def asymmetry(self) -> float: ...
+    def update_values(self, values: _Flat) -> None: ...
+    def multiply(self, x: _Flat, y: _Flat) -> None: ...
+
+class Operator: ...
+
+class MatrixOperator(Operator):
+    def __init__(self, matrix: Matrix) -> None: ...
+
+class FunctionOperator(Operator):
+    def __init__(self, context: Context, argument: _Flat, function: Callable[[], _Flat]) -> None: ...
+
+class Solver:
+    def __init__(
+        self,
+        context: Context,
+        matrix: Matrix | None,
+        operator: Operator | None,
+        method: str,
+        precond: str,
+        custom_precond: Operator | None,
+        block_size: int,
+        coordinates: _Flat | None,
+        dimensions: int,
+        near_null: _Flat | None,
+    ) -> None: ...
+    def solve(
+        self,
+        columns: int,
+        b: _Flat,
+        x: _Flat,
+        guess: _Flat | None,
+        rtol: float,
+        atol: float,
+        limit: int | None,
+        stop: str,
+        monitor: Callable[[int, float], bool] | None,
+    ) -> list[dict[str, Any]]: ...
+    def precondition(self, r: _Flat, z: _Flat) -> None: ...
+    def update_values(self, values: _Flat, reuse: str) -> None: ...

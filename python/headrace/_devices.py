@@ -1,0 +1,82 @@
+"""Which device does the work, and the contexts that the process keeps open for that."""
+
+import functools
+import operator
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from . import _core
+from ._arrays import Array, Kind, kind_of
+from ._errors import InputError
+
+# A single solve with fewer entries takes the CPU a few milliseconds, and does not repay a GPU's start.
+_LEAST_ENTRIES_FOR_GPU = 200_000
+
+# OpenMP's threads do not survive a fork, and a child that counted on them would hang.
+os.register_at_fork(before=_core.end_threads)
+
+
+@functools.cache
+def _open(device: str, threads: int) -> _core.Context:
+    return _core.Context(device, threads)
+
+
+def release_memory() -> None:
+    """Gives back the memory that is kept for later calls, once the matrices and solvers that exist now are gone."""
+    _open.cache_clear()
+
+
+def open_context(device: object, threads: int, *kinds: Kind, prefers_cpu: bool = False) -> _core.Context:
+    """For "auto", the GPU that holds the data, and otherwise the first there is."""
+    name = str(device)
+    gpu = next((kind.gpu for kind in kinds if kind.gpu is not None), None)
+    if name in ("auto", "cuda") and gpu is not None:
+        name = f"cuda:{gpu}"
+    elif name == "auto" and prefers_cpu:
+        name = "cpu"
+    return _open(name, operator.index(threads))
+
+
+def is_small(entries: int) -> bool:
+    return entries < _LEAST_ENTRIES_FOR_GPU
+
+
+def export(context: _core.Context, flat: Array, name: str) -> object:
+    """Host memory suits every context, and a GPU's only its own."""
+    kind = kind_of(flat)
+    if kind.gpu is not None and context.device.partition(",")[0] != f"cuda:{kind.gpu}":
+        raise InputError(
+            f"{name} is on cuda:{kind.gpu}, but the work is on {context.device}; "
+            f"move it, or pass device='cuda:{kind.gpu}'"
+        )
+    return kind.export(flat, context.stream)
+
+
+def fingerprint(context: _core.Context, threads: int, flat: Array) -> int:
+    """Hashes an array where it lives."""
+    kind = kind_of(flat)
+    words = flat if kind.is_integral(flat) else flat.view(kind.xp.int64)
+    context = context if kind.gpu is not None else _open("cpu", threads)
+    return context.fingerprint(export(context, words, "the matrix"))
+
+
+class Turns:
+    """Lets one thread at a time use a matrix and its solvers, and limits what their callbacks do with them."""
+
+    def __init__(self, context: _core.Context) -> None:
+        self.lock = threading.RLock()
+        self._users: list[object] = []
+        self._may_nest = context.parts == 1
+
+    @contextmanager
+    def take(self, user: object, *, changes_values: bool = False) -> Iterator[None]:
+        with self.lock:
+            if self._users and (changes_values or user in self._users or not self._may_nest):
+                raise InputError("the matrix or its solver is in the middle of a solve, whose callback cannot do this")
+            try:
+                self._users.append(user)
+                yield
+            finally:
+                self._users.pop()

@@ -1,0 +1,148 @@
+import operator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from . import _core
+from ._arrays import Array, as_columns, is_single, kind_of, needs_gradient, stack_columns, unstack_columns
+from ._devices import Turns, export, fingerprint, open_context
+from ._entries import Entries, MatrixLike, entries_of, is_sparse
+from ._errors import InputError
+
+if TYPE_CHECKING:
+    from ._autograd import History
+
+Layout: TypeAlias = Literal["auto", "csr", "ellr-t", "packed"]
+Vectors = TypeVar("Vectors")
+
+
+class Matrix:
+    """A sparse matrix on a device, stored for fast products. Solvers made from it share it.
+
+    Args:
+        A: A real matrix of SciPy, NumPy, CuPy or PyTorch. It is copied, and never changed.
+        device: "cpu", "cuda", "cuda:N" or a list such as "cuda:0,1". "auto" is the GPU that holds A, or else the
+            first GPU, or else the CPU.
+        threads: CPU threads; 0 for all.
+        layout: How the entries are stored. None changes a value.
+        block_size: How many consecutive rows a list of devices must keep together.
+    """
+
+    def __init__(
+        self, A: MatrixLike, *, device: str = "auto", threads: int = 0, layout: Layout = "auto", block_size: int = 0
+    ) -> None:
+        entries = entries_of(A)
+        self._context = context = open_context(device, threads, entries.kind)
+        self._threads = threads
+        offsets, indices, values = (
+            export(context, array, "the matrix") for array in (entries.offsets, entries.indices, entries.values)
+        )
+        self._native = _core.Matrix(
+            context, *entries.shape, offsets, indices, values, layout, operator.index(block_size)
+        )
+        self._turns = Turns(context)
+        self._history: History | None = None
+        self._pattern_print = self._fingerprint(entries.offsets, entries.indices)
+        self._keep(entries)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._entries.shape
+
+    @property
+    def dtype(self) -> np.dtype[np.floating[Any]]:
+        """float32 for a matrix given in that, and otherwise float64. The arithmetic is in float64 either way."""
+        return np.dtype(np.float32 if self._entries.is_single else np.float64)
+
+    @property
+    def nnz(self) -> int:
+        """The stored entries, with duplicates counted once."""
+        return self._native.nonzeros
+
+    @property
+    def device(self) -> str:
+        return self._context.device
+
+    @property
+    def layout(self) -> str:
+        with self._turns.lock:
+            return self._native.layout
+
+    def __repr__(self) -> str:
+        return f"<headrace.Matrix of shape {self.shape} with {self.nnz} entries on {self.device}>"
+
+    def matvec(self, x: Vectors) -> Vectors:
+        """A @ x, for a vector or for several as columns. It is x's kind of array, on x's device."""
+        columns = as_columns(x, "x", self.shape[1], "columns")
+        if needs_gradient(columns, self._entries.source):
+            from . import _autograd
+
+            y = _autograd.multiply(self, columns)
+        else:
+            y = self._multiply(columns)
+        kind = kind_of(y)
+        return cast(Vectors, kind.cast(y, kind.xp.float32) if self._entries.is_single and is_single(columns) else y)
+
+    __matmul__ = matvec
+
+    def update_values(self, values: MatrixLike) -> None:
+        """Takes new values, for its solvers too.
+
+        Args:
+            values: A matrix with the same stored entries, or a vector in the order of the first matrix's `data`.
+        """
+        with self._turns.take(self, changes_values=True):
+            entries = self._entries_like(values)
+            self._native.update_values(export(self._context, entries.values, "the array of new values"))
+            self._keep(entries)
+
+    def _multiply(self, x: Array) -> Array:
+        rows, columns = self.shape
+        count = 1 if x.ndim == 1 else x.shape[1]
+        flat, y = stack_columns(x), kind_of(x).empty(count * rows)
+        with self._turns.take(self):
+            for i in range(count):
+                self._native.multiply(
+                    export(self._context, flat[i * columns : (i + 1) * columns], "x"),
+                    export(self._context, y[i * rows : (i + 1) * rows], "x"),
+                )
+        return unstack_columns(y, (rows, *x.shape[1:]))
+
+    def _entries_like(self, given: MatrixLike) -> Entries:
+        if not is_sparse(given) and getattr(given, "ndim", 1) != 2:
+            return self._entries.with_values(given)
+        new = entries_of(given)
+        if new.shape != self.shape or self._fingerprint(new.offsets, new.indices) != self._pattern_print:
+            raise InputError(
+                f"the new matrix has another pattern: {len(new.values)} entries in the shape {new.shape}, against "
+                f"{len(self._entries.values)} in {self.shape}. It must store the same entries, zeros included, "
+                "in the same order within each row"
+            )
+        return replace(new, order=self._entries.order)
+
+    def _keep(self, entries: Entries) -> None:
+        """A gradient may need the arrays again. They can be the caller's, who is free to change them."""
+        self._entries = entries
+        self._values_print = self._fingerprint(entries.values)
+        self._source_version = entries.source._version if getattr(entries.source, "requires_grad", False) else None
+
+    def _is_source_changed(self) -> bool:
+        return self._source_version is not None and self._source_version != self._entries.source._version
+
+    def _has_intact_arrays(self) -> bool:
+        entries = self._entries
+        return (
+            self._fingerprint(entries.offsets, entries.indices) == self._pattern_print
+            and self._fingerprint(entries.values) == self._values_print
+        )
+
+    def _fingerprint(self, *arrays: Array) -> tuple[int, ...]:
+        return tuple(fingerprint(self._context, self._threads, array) for array in arrays)
+
+
+class PrivateMatrix(Matrix):
+    """One that no caller holds, so that its arrays cannot change before their use."""
+
+    def _fingerprint(self, *arrays: Array) -> tuple[int, ...]:
+        return ()

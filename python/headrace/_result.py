@@ -1,0 +1,73 @@
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from ._arrays import Array
+
+Status: TypeAlias = Literal["converged", "max_iterations", "stagnated", "breakdown", "stopped"]
+Solution = TypeVar("Solution", covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """What a monitor is shown. The residual is the method's running estimate of |r| / |b|."""
+
+    iterations: int
+    relative_residual: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timings:
+    """In seconds. `upload` and `setup` include what the solver took to construct, or to take its last values."""
+
+    upload: float
+    setup: float
+    solve: float
+    download: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result(Generic[Solution]):
+    """The outcome of a solve.
+
+    Attributes:
+        x: In float64, with b's shape, kind and device. Unless converged, it is the best that was found.
+        message: Unless converged, the likely cause and what to try.
+        warnings: Reasons to doubt x, such as a huge condition number.
+        notes: Why the method or the preconditioner is not the first choice.
+        relative_residual: |b - A x| / |b|, recomputed from x.
+        scaled_residual: The same with each row divided by its diagonal.
+        history: The running relative residual at the start and after each iteration.
+        condition_estimate: Of the preconditioned matrix, from below. Only cg gives one.
+        columns: Where b has two dimensions, each column's own result. The other fields are then the worst's.
+    """
+
+    x: Solution = field(repr=False)
+    status: Status
+    message: str
+    warnings: list[str]
+    notes: list[str]
+    iterations: int
+    relative_residual: float
+    scaled_residual: float
+    history: list[float] = field(repr=False)
+    condition_estimate: float | None
+    method: str
+    precond: str
+    device: str
+    seconds: Timings
+    columns: tuple["Result[Solution]", ...] = field(default=(), repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "converged"
+
+
+def result_of(x: Array, outcomes: list[dict[str, Any]], device: str) -> Result[Array]:
+    def build(solution: Array, outcome: dict[str, Any], columns: tuple[Result[Array], ...] = ()) -> Result[Array]:
+        fields: dict[str, Any] = outcome | {"seconds": Timings(**outcome["seconds"])}
+        return Result(x=solution, device=device, columns=columns, **fields)
+
+    if x.ndim == 1:
+        return build(x, outcomes[0])
+    worst = max(outcomes, key=lambda outcome: (outcome["status"] != "converged", outcome["relative_residual"]))
+    return build(x, worst, tuple(build(x[:, i], outcome) for i, outcome in enumerate(outcomes)))

@@ -1,0 +1,321 @@
+import functools
+import importlib
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._arrays import Array, CuPy, NumPy, as_columns, kind_of, needs_gradient, stack_columns, unstack_columns
+from ._devices import Turns, export, is_small, open_context
+from ._entries import MatrixLike, entries_of
+from ._errors import InputError
+from ._matrix import Layout, Matrix, PrivateMatrix, Vectors
+from ._operators import Function, function_of, is_operator
+from ._result import Progress, Result, result_of
+
+Method: TypeAlias = Literal["auto", "cg", "pipelined-cg", "minres", "gmres", "bicgstab"]
+Reuse: TypeAlias = Literal["auto", "refresh", "keep", "rebuild"]
+StopRule: TypeAlias = Literal["both", "residual"]
+Monitor: TypeAlias = Callable[[Progress], bool | None]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """When a solve stops."""
+
+    rtol: float
+    atol: float
+    maxiter: int | None
+    stop: StopRule
+    monitor: Monitor | None = None
+
+
+def _goes_on(monitor: Monitor, iterations: int, relative_residual: float) -> bool:
+    verdict = monitor(Progress(iterations=iterations, relative_residual=relative_residual))
+    return verdict is None or bool(verdict)
+
+
+class Solver:
+    """Solves A x = b for any number of b, after one set-up.
+
+    Args:
+        A: A square `Matrix`, anything that makes one, or a LinearOperator. An operator is taken to be symmetric,
+            unless the method is gmres or bicgstab.
+        method: "auto" picks one from the matrix, and moves on to another where that fails.
+        precond: "auto", "none", "jacobi", "amg", "cholesky" or "lu"; or a matrix or LinearOperator that
+            approximates A's inverse.
+        block_size: How many consecutive unknowns belong to one mesh node; 0 to detect it.
+        coordinates: A row for each node, or for each unknown. They give multigrid a structure's rigid-body modes.
+        near_null: In place of those, up to 8 columns that A nearly annihilates.
+        device, threads, layout: As for `Matrix`.
+    """
+
+    def __init__(
+        self,
+        A: MatrixLike,
+        *,
+        method: Method = "auto",
+        precond: str | MatrixLike = "auto",
+        block_size: int = 0,
+        coordinates: Array = None,
+        near_null: Array = None,
+        device: str = "auto",
+        threads: int = 0,
+        layout: Layout = "auto",
+    ) -> None:
+        self._matrix: Matrix | None = None
+        self._function: Function | None = None
+        if isinstance(A, Matrix):
+            if str(device) not in ("auto", A.device) or threads != 0 or layout != "auto":
+                raise InputError("a Matrix has its device, threads and layout already; give them when you make it")
+            self._matrix = A
+        elif not is_operator(A):
+            self._matrix = Matrix(A, device=device, threads=threads, layout=layout, block_size=block_size)
+
+        if self._matrix is not None:
+            self._context, self._turns = self._matrix._context, self._matrix._turns
+            self._rows, self._kind = self._matrix.shape[0], self._matrix._entries.kind
+        else:
+            if layout != "auto":
+                raise InputError("a layout needs a matrix, since an operator's entries are unknown")
+            self._function = function_of(A, NumPy())
+            self._rows, self._kind = self._function.shape[0], self._function.kind
+            self._context = open_context(device, threads, self._kind, prefers_cpu=True)
+            self._turns = Turns(self._context)
+
+        self._options: dict[str, Any] = {
+            "method": method,
+            "precond": precond if isinstance(precond, str) else "auto",
+            "block_size": operator.index(block_size),
+            "coordinates": coordinates,
+            "near_null": near_null,
+        }
+        custom = None if isinstance(precond, str) else self._custom_preconditioner(precond)
+        self._is_automatic = custom is None and precond == "auto" and self._matrix is not None
+        self._native = self._set_up(custom, **self._options)
+        # For gradients, by the matrix that they solve with.
+        self._companions: dict[Matrix, Solver] = {}
+
+    @property
+    def device(self) -> str:
+        return self._context.device
+
+    def __repr__(self) -> str:
+        return f"<headrace.Solver of {self._rows} unknowns on {self.device}>"
+
+    def solve(
+        self,
+        b: Vectors,
+        x0: Array = None,
+        *,
+        rtol: float = 1e-8,
+        atol: float = 0.0,
+        maxiter: int | None = None,
+        stop: StopRule = "both",
+        monitor: Monitor | None = None,
+    ) -> Result[Vectors]:
+        """Check the result's `converged`: a solve that runs and fails does not raise.
+
+        Args:
+            b: A vector, or several as columns. With PyTorch, x is differentiable in it and in A's values.
+            x0: Where to start: b's shape, or one vector for all columns.
+            rtol, atol: Converged means |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
+            maxiter: 200,000 by default.
+            stop: With "both", rtol must also hold with each row divided by its diagonal, so that no heavy row hides
+                the others. "residual" is the plain rule alone.
+            monitor: Called with a `Progress` every few iterations. It stops the solve by returning False.
+        """
+        columns = as_columns(b, "b", self._rows)
+        if columns.ndim == 2 and columns.shape[1] == 0:
+            raise InputError("b has no columns")
+        guess = None if x0 is None else as_columns(x0, "x0", self._rows)
+        if guess is not None and guess.ndim == 2 and guess.shape[1] != 1 and guess.shape != columns.shape:
+            raise InputError(f"x0 has the shape {tuple(guess.shape)}, but b has {tuple(columns.shape)}")
+        limit = None if maxiter is None else min(operator.index(maxiter), 2**62)
+        goal = Goal(float(rtol), float(atol), limit, stop, monitor)
+
+        if self._needs_gradient(columns):
+            from . import _autograd
+
+            return result_of(*_autograd.solve(self, columns, guess, goal), self.device)
+        return result_of(*self._solve(columns, guess, goal), self.device)
+
+    def update_values(self, values: MatrixLike, *, reuse: Reuse = "auto") -> None:
+        """Takes new values for the same pattern, at a fraction of a set-up's cost.
+
+        Args:
+            values: A matrix with the same stored entries, or a vector in the order of the first matrix's `data`.
+            reuse: Whether to "keep" the preconditioner, "refresh" its values or "rebuild" it. None affects x's
+                accuracy.
+        """
+        matrix = self._matrix
+        if matrix is None:
+            raise InputError("update_values needs a matrix; an operator holds its own values")
+        with self._turns.take(self, changes_values=True):
+            entries = matrix._entries_like(values)
+            version = matrix._native.version
+            try:
+                self._native.update_values(export(self._context, entries.values, "the array of new values"), reuse)
+            finally:
+                # The matrix keeps values that turn out not to suit this solver's options.
+                if matrix._native.version != version:
+                    matrix._keep(entries)
+
+    def aspreconditioner(self) -> Any:
+        """The preconditioner as a LinearOperator: the M of SciPy's solvers, or for a CuPy matrix of CuPy's.
+
+        It changes only with the matrix's values. Since "auto" can change its choice during a solve, that gets a
+        preconditioner of its own: multigrid, or Jacobi where the diagonal has a zero.
+        """
+        solver = self
+        if self._is_automatic:
+            try:
+                solver = self._like(self._matrix, precond="amg")
+            except InputError:
+                solver = self._like(self._matrix, precond="jacobi")
+        library = "cupyx.scipy" if isinstance(self._kind, CuPy) else "scipy"
+        return importlib.import_module(f"{library}.sparse.linalg").LinearOperator(
+            (self._rows, self._rows), matvec=solver._precondition, dtype=np.float64
+        )
+
+    def _like(self, matrix: Matrix | None, **changes: Any) -> "Solver":
+        return Solver(matrix, **self._options | changes)
+
+    def _custom_preconditioner(self, given: MatrixLike) -> _core.Operator:
+        if given is None:
+            raise InputError("precond is None: use 'auto', or 'none' for no preconditioner")
+        if self._context.parts > 1:
+            raise InputError("a preconditioner of your own cannot be split; use one device")
+        if is_operator(given):
+            function = function_of(given, self._kind)
+            shape, native = function.shape, function.native(self._context)
+        else:
+            threads = 0 if self._matrix is None else self._matrix._threads
+            matrix = PrivateMatrix(given, device=self.device, threads=threads)
+            shape, native = matrix.shape, _core.MatrixOperator(matrix._native)
+        if shape != (self._rows, self._rows):
+            raise InputError(f"the preconditioner has the shape {shape}, but the matrix has {self._rows} rows")
+        return native
+
+    def _set_up(
+        self,
+        custom: _core.Operator | None,
+        method: str,
+        precond: str,
+        block_size: int,
+        coordinates: Array,
+        near_null: Array,
+    ) -> _core.Solver:
+        points, dimensions, modes = None, 3, None
+        if coordinates is not None:
+            kind = kind_of(coordinates)
+            coordinates = kind.real(coordinates, "coordinates")
+            if coordinates.ndim != 2 or not 1 <= coordinates.shape[1] <= 3:
+                raise InputError(
+                    f"coordinates need a row for each node, of 1 to 3 numbers; got the shape {tuple(coordinates.shape)}"
+                )
+            points, dimensions = export(self._context, kind.doubles(coordinates), "coordinates"), coordinates.shape[1]
+        if near_null is not None:
+            modes = export(self._context, stack_columns(as_columns(near_null, "near_null", self._rows)), "near_null")
+        matrix = None if self._matrix is None else self._matrix._native
+        function = None if self._function is None else self._function.native(self._context)
+        with self._turns.take(self):
+            return _core.Solver(
+                self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes
+            )
+
+    def _needs_gradient(self, b: Array) -> bool:
+        return needs_gradient(b, None if self._matrix is None else self._matrix._entries.source)
+
+    def _solve(self, b: Array, guess: Array, goal: Goal) -> tuple[Array, list[dict[str, Any]]]:
+        count = 1 if b.ndim == 1 else b.shape[1]
+        x = kind_of(b).empty(count * self._rows)
+        with self._turns.take(self):
+            outcomes = self._native.solve(
+                count,
+                export(self._context, stack_columns(b), "b"),
+                export(self._context, x, "b"),
+                None if guess is None else export(self._context, stack_columns(guess), "x0"),
+                goal.rtol,
+                goal.atol,
+                goal.maxiter,
+                goal.stop,
+                None if goal.monitor is None else functools.partial(_goes_on, goal.monitor),
+            )
+        return unstack_columns(x, tuple(b.shape)), outcomes
+
+    def _precondition(self, r: Array) -> Array:
+        kind = kind_of(r)
+        flat, z = kind.doubles(kind.real(r, "the vector")), kind.empty(self._rows)
+        with self._turns.take(self):
+            self._native.precondition(export(self._context, flat, "the vector"), export(self._context, z, "the vector"))
+        return z
+
+
+def solver_for_one_use(
+    A: MatrixLike,
+    b: object,
+    precond: str | MatrixLike,
+    *,
+    device: str = "auto",
+    threads: int = 0,
+    layout: Layout = "auto",
+    block_size: int = 0,
+    iterates_in_python: bool = False,
+    **options: Any,
+) -> Solver:
+    """With b at hand, "auto" can follow it to its GPU, and spare a small job the start of one."""
+    kinds = [kind_of(b)]
+    if is_operator(precond):
+        precond = function_of(precond, kinds[0])
+        kinds.append(precond.kind)
+    if isinstance(A, Matrix):
+        pass
+    elif is_operator(A):
+        A = function_of(A, kinds[0])
+        device = open_context(device, threads, A.kind, *kinds, prefers_cpu=True).device
+    else:
+        entries = entries_of(A)
+        prefers_cpu = iterates_in_python or is_operator(precond) or is_small(len(entries.values))
+        device = open_context(device, threads, entries.kind, *kinds, prefers_cpu=prefers_cpu).device
+        matrix = PrivateMatrix(entries, device=device, threads=threads, layout=layout, block_size=block_size)
+        return Solver(matrix, precond=precond, block_size=block_size, **options)
+    return Solver(A, precond=precond, device=device, threads=threads, layout=layout, block_size=block_size, **options)
+
+
+def solve(
+    A: MatrixLike,
+    b: Vectors,
+    x0: Array = None,
+    *,
+    rtol: float = 1e-8,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    stop: StopRule = "both",
+    monitor: Monitor | None = None,
+    method: Method = "auto",
+    precond: str | MatrixLike = "auto",
+    block_size: int = 0,
+    coordinates: Array = None,
+    near_null: Array = None,
+    device: str = "auto",
+    threads: int = 0,
+    layout: Layout = "auto",
+) -> Result[Vectors]:
+    """`Solver(A, ...).solve(b, ...)` in one call. The device "auto" leaves a small job with host arrays on the CPU."""
+    solver = solver_for_one_use(
+        A,
+        b,
+        precond,
+        method=method,
+        block_size=block_size,
+        coordinates=coordinates,
+        near_null=near_null,
+        device=device,
+        threads=threads,
+        layout=layout,
+    )
+    return solver.solve(b, x0, rtol=rtol, atol=atol, maxiter=maxiter, stop=stop, monitor=monitor)

@@ -1,0 +1,83 @@
+// The ways from a running solve, which does not hold the interpreter's lock, back into Python.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <utility>
+
+#include <nanobind/nanobind.h>
+
+#include "arrays.hpp"
+#include "headrace/device_vector.hpp"
+#include "headrace/solver.hpp"
+
+namespace headrace::python {
+
+// Stops a solve on Ctrl-C, or at the word of the user's monitor.
+class Watch {
+ public:
+  explicit Watch(nb::handle monitor) : monitor_(monitor) {}
+
+  bool operator()(const Progress& progress) {
+    if (monitor_.is_none() && Clock::now() - last_look_ < signal_interval) return true;
+    const nb::gil_scoped_acquire lock;
+    last_look_ = Clock::now();
+    try {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      return monitor_.is_none() || nb::cast<bool>(monitor_(progress.iterations, progress.relative_residual));
+    } catch (const nb::python_error&) {
+      // The solve then ends in good order, on all its devices.
+      failure_ = std::current_exception();
+      return false;
+    }
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  // Taking the lock from a busy thread costs 5 ms.
+  static constexpr std::chrono::milliseconds signal_interval{100};
+
+  nb::handle monitor_;
+  Clock::time_point last_look_ = Clock::now();
+  std::exception_ptr failure_;
+};
+
+// Python never sees the solver's own memory, which it could keep for too long: `function` takes no argument,
+// and returns the product with `argument`.
+class FunctionOperator final : public Operator {
+ public:
+  FunctionOperator(const Context& context, Output argument, nb::callable function)
+      : context_(context),
+        argument_(std::move(argument)),
+        function_(std::move(function)),
+        staged_(context, argument_.size()) {}
+
+  std::int64_t rows() const override { return static_cast<std::int64_t>(argument_.size()); }
+
+  void apply(std::span<const double> x, std::span<double> y) const override {
+    copy(x, view(argument_));
+    const Input product = [&] {
+      const nb::gil_scoped_acquire lock;
+      return nb::cast<Input>(function_());
+    }();
+    copy(view(product), y);
+  }
+
+ private:
+  void copy(std::span<const double> from, std::span<double> to) const {
+    staged_.copy_from(from);
+    staged_.copy_to(to);
+    context_.synchronize();
+  }
+
+  Context context_;
+  Output argument_;
+  nb::callable function_;
+  mutable DeviceVector staged_;
+};
+
+}  // namespace headrace::python

@@ -1,0 +1,30 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import open_library
+
+
+def figures(example, label):
+    path = Path(__file__).parents[2] / "examples" / example
+    output = subprocess.run([sys.executable, path], stdout=subprocess.PIPE, text=True, check=True, timeout=600).stdout
+    return [float(figure) for figure in re.findall(rf"{label} (\S+)", output)]
+
+
+def test_finite_elements_converge_at_second_order():
+    pytest.importorskip("skfem")
+    coarse, fine = figures("finite_elements.py", "largest error:")
+    assert coarse / fine == pytest.approx(4, rel=0.1)
+
+
+def test_time_stepping_keeps_the_heat():
+    (lost,) = figures("time_stepping.py", "heat lost:")
+    assert lost < 1e-8
+
+
+def test_inverse_problem_finds_the_conductivities():
+    open_library("torch")
+    (error,) = figures("inverse_problem.py", "conductivities:")
+    assert error < 0.1

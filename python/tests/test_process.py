@@ -1,0 +1,72 @@
+"""Living in a Python process: imports, threads, signals and forks."""
+
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from systems import poisson, random
+
+import headrace
+
+
+def output_of(program):
+    prelude = "import headrace, numpy as np; from systems import poisson\n"
+    command = [sys.executable, "-c", prelude + textwrap.dedent(program)]
+    done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.split()
+
+
+def test_import_loads_no_driver_mpi_or_framework():
+    program = """
+        import sys
+        maps = open("/proc/self/maps").read()
+        print("libcuda.so" in maps, "libmpi" in maps, "torch" in sys.modules, "cupy" in sys.modules)
+    """
+    assert output_of(program) == ["False"] * 4
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu:0,0"])
+def test_ctrl_c_from_a_thread_that_runs_during_the_solve(device):
+    # The solve would take hours. The other thread runs only if the interpreter's lock is released.
+    program = f"""
+        import os, signal, threading, scipy.sparse as sp
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        n = 2_000_000
+        line = sp.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(n, n), format="csr")
+        solver, b = headrace.Solver(line, method="cg", precond="none", device="{device}"), np.arange(float(n))
+        try:
+            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+            solver.solve(b, maxiter=10**9)
+        except KeyboardInterrupt:
+            print("interrupted", solver.solve(b, maxiter=2).iterations)
+    """
+    assert output_of(program) == ["interrupted", "2"]
+
+
+def test_a_forked_child_can_solve():
+    program = """
+        import os, signal, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        solve = lambda: headrace.solve(poisson(300), np.ones(90_000), device="cpu", threads=2).converged
+        print(solve(), flush=True)
+        if os.fork() == 0:
+            signal.alarm(200)
+            os._exit(0 if solve() else 1)
+        print(os.wait()[1], solve())
+    """
+    assert output_of(program) == ["True", "0", "True"]
+
+
+def test_threads_share_a_solver_or_have_their_own():
+    a, columns = poisson(50), random(8, 2500)
+    solver = headrace.Solver(a, precond="amg")
+    for solve in (solver.solve, lambda b: headrace.Solver(a, precond="amg").solve(b)):
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(solve, columns))
+        for b, result in zip(columns, results, strict=True):
+            np.testing.assert_array_equal(result.x, solver.solve(b).x)
