@@ -13,13 +13,20 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A wait spins for this long, and then also yields, in case the part that it waits for needs the core.
+// A wait yields this often, in case the part that it waits for needs the core.
 constexpr auto longest_spin = 30us;
 // How often a busy thread looks after the exchanges in flight. Over TCP a look is a system call.
 constexpr auto between_attendances = 50us;
 // After an alarm a wait goes on for this long. Where all parts are about to meet the same error, each then
 // does, and the message is the same every time.
 constexpr auto grace = 50ms;
+
+// For about a microsecond, leaves the core to its other hardware thread, which may be the part that is late.
+void rest() {
+#ifdef __x86_64__
+  for (int i = 0; i < 24; ++i) __builtin_ia32_pause();
+#endif
+}
 
 // Unwinds a part that has not failed itself. Neither is a std::exception, so only `together` catches them.
 struct Interrupted {};
@@ -99,15 +106,17 @@ void Communicator::attend() noexcept {
 
 void Communicator::wait(InFlight& exchange) {
   forget(exchange);
-  const Clock::time_point start = Clock::now();
+  Clock::time_point next_yield = Clock::now() + longest_spin;
   std::optional<Clock::time_point> alarm;
   while (!has_abandoned_ && !exchange.advance()) {
     for (InFlight* other : in_flight_) other->advance();
+    rest();
     const Clock::time_point now = Clock::now();
-    if (now - start < longest_spin) continue;
+    if (now < next_yield) continue;
     if (!alarm && network_->is_alarmed()) alarm = now;
     if (alarm && now - *alarm > grace) abandon();
     std::this_thread::yield();
+    next_yield = Clock::now() + longest_spin;
   }
   if (has_abandoned_) throw Interrupted{};
 }
