@@ -89,7 +89,7 @@ bool lacks_point(std::string_view field, double value, const FortranFormat& form
 
 bool split_at_blanks(std::string_view line, const FortranFormat& format, std::vector<double>& numbers) {
   numbers.clear();
-  for (const char* at = skip_blanks(line.data()); *at != '\n';) {
+  for (const char* at = skip_blanks(&line.front()); *at != '\n';) {
     const std::string_view word = word_at(at);
     // Whole numbers that touch look like one, and only their length gives them away.
     if (std::ssize(word) > format.width && word.find('.') == not_found) return false;

@@ -22,20 +22,20 @@ constexpr std::int64_t vector_class = 1211214, matrix_class = 1211216, index_set
 constexpr std::int64_t first_class = 1211211, last_class = 1211299;
 constexpr std::int64_t dense_mark = -1;  // in place of the count of entries
 
-std::int64_t big_endian(const char* bytes, int width) {
+std::int64_t big_endian(std::string_view bytes, int width) {
   std::uint64_t wide = 0;
   std::uint32_t narrow = 0;
   if (width == 8) {
-    std::memcpy(&wide, bytes, 8);
+    std::memcpy(&wide, bytes.data(), 8);
     return static_cast<std::int64_t>(be64toh(wide));
   }
-  std::memcpy(&narrow, bytes, 4);
+  std::memcpy(&narrow, bytes.data(), 4);
   return static_cast<std::int32_t>(be32toh(narrow));
 }
 
 bool starts_object(std::string_view bytes, int width) {
   if (std::ssize(bytes) < width) return false;
-  const std::int64_t number = big_endian(bytes.data(), width);
+  const std::int64_t number = big_endian(bytes, width);
   return number >= first_class && number <= last_class;
 }
 
@@ -91,7 +91,7 @@ class PetscFile {
   bool is_tall() {
     const std::string_view shape = stream_.peek(2 * width_);
     return std::ssize(shape) == 2 * width_ &&
-           big_endian(&shape[0], width_) > big_endian(&shape[width_], width_);
+           big_endian(shape, width_) > big_endian(shape.substr(width_), width_);
   }
 
  private:
@@ -104,7 +104,7 @@ class PetscFile {
           stream_.peek(std::min<std::int64_t>(count - place, Stream::block_bytes / width) * width);
       if (std::ssize(bytes) < width) break;
       for (std::size_t at = 0; at + width <= bytes.size(); at += width)
-        take(place++, big_endian(&bytes[at], width));
+        take(place++, big_endian(bytes.substr(at), width));
       stream_.skip(bytes.size() / width * width);
       input_.report_progress();
     }
@@ -121,7 +121,7 @@ class PetscFile {
     const std::string_view bytes = stream_.peek(width_);
     if (std::ssize(bytes) < width_) refuse("the PETSc file is cut short in a header");
     stream_.skip(width_);
-    return big_endian(bytes.data(), width_);
+    return big_endian(bytes, width_);
   }
 
   std::int64_t length() {
