@@ -156,6 +156,17 @@ TEST_P(EigenAdapter, SucceedsByDefaultWhereEigenDoes) {
   }
 }
 
+TEST_P(EigenAdapter, LeavesUnusedUnknownsAtZeroAsEigenDoes) {
+  ByColumns padded = a;
+  padded.conservativeResize(a.rows() + 2, a.cols() + 2);
+  VectorXd rhs = VectorXd::Zero(padded.rows());
+  rhs.head(a.rows()) = b;
+  ConjugateGradient<ByColumns> cg(context());
+  EXPECT_LT(distance(cg.compute(padded).solve(rhs), Eigen::ConjugateGradient<ByColumns>(padded).solve(rhs)),
+            1e-10);
+  EXPECT_EQ(cg.info(), Eigen::Success) << cg.message();
+}
+
 TEST_P(EigenAdapter, DoesNotCallAnInconsistentSystemSolved) {
   const ByColumns singular = to_eigen(neumann_grid(10));
   ConjugateGradient<ByColumns> cg(context());
