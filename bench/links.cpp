@@ -1,8 +1,8 @@
-// Measures the inputs of the scaling model, without the solver, and prints them as JSON.
+// Measures the links' part of the scaling model, without the solver, and prints them as JSON.
 //
-//   mpirun -n P headrace-bench-links ARRAY_BYTES HALO_BYTES
+//   mpirun -n P headrace-bench-links HALO_BYTES
 //
-// Each rank streams over five arrays of ARRAY_BYTES, and trades HALO_BYTES with each of its two neighbours.
+// Each rank trades HALO_BYTES with each of its two neighbours.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -17,8 +17,6 @@
 #include <mpi.h>
 
 #include "base/stopwatch.hpp"
-#include "headrace/host_array.hpp"
-#include "runtime/cpu/vectorized.hpp"
 
 namespace headrace::bench {
 namespace {
@@ -26,7 +24,6 @@ namespace {
 // Long enough to span the scheduler's turns, where ranks share a core.
 constexpr double batch_seconds = 0.05;
 constexpr int batches = 7;
-constexpr int passes_per_sweep = 11;
 
 // The slowest rank's seconds a call, as the median of the batches. Finding their length also warms up.
 template <class Call>
@@ -47,27 +44,6 @@ double seconds_per_call(const Call& call) {
   for (double& batch : seconds) batch = time_batch(calls);
   std::ranges::sort(seconds);
   return seconds[batches / 2] / calls;
-}
-
-// The reads and writes of an iteration of Jacobi CG. With all ones, no value overflows or becomes subnormal.
-HEADRACE_VECTORIZED void sweep(Count rows, double* __restrict x, double* __restrict z, double* __restrict p,
-                               double* __restrict q, const double* __restrict scales) {
-  for (Count i = 0; i < rows; ++i) q[i] = 2 * p[i];
-  for (Count i = 0; i < rows; ++i) z[i] = q[i] * scales[i] - z[i];
-  for (Count i = 0; i < rows; ++i) {
-    x[i] += p[i];
-    p[i] = 0.5 * (z[i] + p[i]);
-  }
-}
-
-double bytes_per_second_of_rank(Count array_bytes) {
-  const Count rows = array_bytes / sizeof(double);
-  std::array<HostArray<double>, 5> arrays;
-  for (HostArray<double>& array : arrays) array.assign(rows, 1);
-  const double seconds = seconds_per_call([&] {
-    sweep(rows, arrays[0].data(), arrays[1].data(), arrays[2].data(), arrays[3].data(), arrays[4].data());
-  });
-  return passes_per_sweep * sizeof(double) * rows / seconds;
 }
 
 // Between the first rank and the last, which are on different hosts if any are.
@@ -97,33 +73,31 @@ double exchange_seconds(int rank, int ranks, int bytes) {
   });
 }
 
-template <class Integer>
-Integer parse_bytes(std::string_view text) {
-  Integer bytes = 0;
+int parse_bytes(std::string_view text) {
+  int bytes = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
   if (error != std::errc() || end != text.end() || bytes < 8) {
     throw std::invalid_argument(
-        fmt::format("'{}' is not a size from 8 to {} bytes", text, std::numeric_limits<Integer>::max()));
+        fmt::format("'{}' is not a size from 8 to {} bytes", text, std::numeric_limits<int>::max()));
   }
   return bytes;
 }
 
 void run(std::span<char*> arguments) {
-  if (arguments.size() != 2) throw std::invalid_argument("give ARRAY_BYTES HALO_BYTES");
-  const auto array_bytes = parse_bytes<Count>(arguments[0]);
-  const auto halo_bytes = parse_bytes<int>(arguments[1]);
+  if (arguments.size() != 1) throw std::invalid_argument("give HALO_BYTES");
+
+  const auto halo_bytes = parse_bytes(arguments[0]);
   int rank = 0;
   int ranks = 1;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
-  const double bandwidth = ranks * bytes_per_second_of_rank(array_bytes);
   const double latency = ranks > 1 ? latency_seconds(rank, ranks) : 0;
   const double exchange = ranks > 1 ? exchange_seconds(rank, ranks, halo_bytes) : 0;
   if (rank != 0) return;
-  fmt::print(R"({{"ranks": {}, "bytes_per_second": {:.4g}, "latency_seconds": {:.4g}, )"
+  fmt::print(R"({{"ranks": {},  "latency_seconds": {:.4g}, )"
              R"("exchange_seconds": {:.4g}}}{})",
-             ranks, bandwidth, latency, exchange, '\n');
+             ranks, latency, exchange, '\n');
 }
 
 }  // namespace

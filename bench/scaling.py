@@ -8,8 +8,8 @@
     scripts/scaling --device cpu --parts 2 4 --side 48 --launcher 'scripts/hosts {ranks} --delay 1 --'
     scripts/scaling --forecast --bandwidth 2630 --latency 5
 
-The model is never fitted. For CPU ranks its inputs come from headrace-bench-links. For GPUs they are the bandwidth
-of the run on one GPU, and the link options.
+The model is never fitted. Its bandwidth is that of a solve that is not split: on one GPU, or on a thread for each CPU
+rank. Its latencies come from headrace-bench-links for CPU ranks, and from the link options for GPUs.
 """
 
 import argparse
@@ -26,12 +26,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scaling_model import DOUBLE_BYTES, METHODS, Costs, GpuNetwork, Link, Slabs, Split, predict_iteration, weak_slabs
+from scaling_model import METHODS, Costs, GpuNetwork, Link, Slabs, Split, predict_iteration, weak_slabs
 
 GIGA = 1e9
 MICRO = 1e-6
 GPUS_PER_HOST = 8
-LINKS_ARRAYS = 5
 OPEN_MPI_PERMISSIONS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -64,8 +63,9 @@ class Machine:
         self.args = args
         self.runs: dict[tuple[str, Slabs], Run] = {}
 
-    def launch(self, ranks: int, program: str, *arguments: str) -> Any:
-        launcher = [word.replace("{ranks}", str(ranks)) for word in self.args.launcher or []]
+    def launch(self, ranks: int | None, program: str, *arguments: str) -> Any:
+        """Without `ranks`, as one plain process."""
+        launcher = [word.replace("{ranks}", str(ranks)) for word in self.args.launcher or [] if ranks]
         command = [*launcher, str(self.args.bin / program), *arguments]
         # scripts/hosts looks for its relay on PATH.
         path = os.pathsep.join([*os.get_exec_path(), str(self.args.bin)])
@@ -81,7 +81,7 @@ class Machine:
             report = json.loads(run.stdout)
         except json.JSONDecodeError:
             sys.exit(f"{shlex.join(command)} did not print one JSON object:\n{output}")
-        if report["ranks"] != ranks:
+        if report["ranks"] != (ranks or 1):
             sys.exit(f"{shlex.join(command)} ran on {report['ranks']} ranks, not {ranks}")
         return report
 
@@ -113,10 +113,14 @@ class Machine:
         return run
 
     def cpu_costs(self, method: str, slabs: Slabs) -> Costs:
-        # As much memory as the method holds, so that the caches help both alike.
-        array_bytes = math.ceil(slabs.rows_per_part * METHODS[method].vectors / LINKS_ARRAYS) * DOUBLE_BYTES
-        links = self.launch(slabs.parts, "headrace-bench-links", str(array_bytes), str(slabs.plane_bytes))
-        return Costs(links["bytes_per_second"] / slabs.parts, links["latency_seconds"], links["exchange_seconds"])
+        # As many threads as there are ranks on this machine, so that they share its caches and memory alike.
+        threads = min(slabs.parts, len(os.sched_getaffinity(0)))
+        cube = f"gallery:poisson3d:{round((slabs.rows_per_part * threads) ** (1 / 3))}"
+        options = ["--device", "cpu", "--threads", str(threads), "--method", method, "--precond", "jacobi"]
+        whole = self.launch(None, "headrace", "solve", cube, *options, "--repeat", str(self.args.repeat), "--json")
+        bandwidth = whole["bytes_per_iteration"] * whole["iterations"] / whole["seconds"]["solve"]
+        links = self.launch(slabs.parts, "headrace-bench-links", str(slabs.plane_bytes))
+        return Costs(bandwidth / threads, links["latency_seconds"], links["exchange_seconds"])
 
     def gpu_costs(self, run: Run, alone: Run) -> Costs:
         args, parts = self.args, run.slabs.parts

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 DOUBLE_BYTES = 8
 MATRIX_BYTES_PER_ROW = 1
 PRODUCT_PASSES = 2
-# A plane of the halo is read and written once to pack it, and once to deliver it.
-HALO_PASSES = 4
+# Packing a ghost moves 20 bytes, delivering it 16, and adding its term 48.
+BYTES_PER_GHOST = 84
 REDUCTION_RADIX = 8
 
 
 @dataclass(frozen=True)
 class Method:
-    vectors: int
     passes: int
     # Those that replace the residual, as a mean over the iterations.
     extra_products: float
@@ -23,8 +22,8 @@ class Method:
 
 
 METHODS = {
-    "cg": Method(vectors=5, passes=11, extra_products=0, is_pipelined=False),
-    "pipelined-cg": Method(vectors=8, passes=17, extra_products=4 / 100, is_pipelined=True),
+    "cg": Method(passes=11, extra_products=0, is_pipelined=False),
+    "pipelined-cg": Method(passes=17, extra_products=4 / 100, is_pipelined=True),
 }
 
 
@@ -110,10 +109,11 @@ def predict_iteration(method: Method, slabs: Slabs, costs: Costs) -> Split:
 
     product = streaming(PRODUCT_PASSES)
     interior = product * max(0, 1 - slabs.neighbours * slabs.parts / slabs.side)
-    copies = HALO_PASSES * slabs.neighbours * slabs.plane_bytes / costs.bandwidth
+    copies = BYTES_PER_GHOST * slabs.neighbours * slabs.side**2 / costs.bandwidth
+    products = 1 + method.extra_products
     reduction = slabs.reduction_rounds * costs.latency
     return Split(
-        compute=costs.launch + streaming(method.passes) + method.extra_products * product,
-        halo=(1 + method.extra_products) * (copies + max(0, costs.exchange - interior)),
+        compute=costs.launch + streaming(method.passes) + method.extra_products * product + products * copies,
+        halo=products * max(0, costs.exchange - interior),
         reduction=max(0, reduction - max(interior, costs.exchange)) if method.is_pipelined else 2 * reduction,
     )
