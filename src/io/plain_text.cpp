@@ -128,8 +128,12 @@ bool has_row_labels(const Fields& names, bool is_heading_tabbed, const Fields& f
 }
 
 // A row such as "1.5," under "load,heat". Without the second name, that comma would be only a habit.
-bool has_empty_named_column(const Fields& names, const Fields& fields, std::string_view row, char separator) {
-  return separator != blanks && names.size() > fields.size() && row.ends_with(separator);
+bool has_empty_named_column(const Fields& names, bool is_heading_tabbed, const Fields& fields,
+                            std::string_view row, char separator) {
+  if (separator != blanks) return names.size() > fields.size() && trim(row).ends_with(separator);
+  // A row label would move into its place.
+  return is_heading_tabbed && !is_blank(row.front()) && names.size() >= fields.size() &&
+         row[row.find_last_not_of("\r\n")] == '\t';
 }
 
 struct Table {
@@ -165,7 +169,7 @@ Table read_headings(TextReader& text) {
                                     excerpt(heading)),
                         heading_line);
     }
-    if (has_empty_named_column(names, fields, line, separator)) {
+    if (has_empty_named_column(names, is_heading_tabbed, fields, text.line(), separator)) {
       throw FormatError(fmt::format("column {} is empty", fields.size() + 1), text.line_number());
     }
     const bool names_each_field = names.size() == fields.size();

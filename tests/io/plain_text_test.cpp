@@ -72,6 +72,7 @@ TEST_F(PlainText, NamesTheLineAndTheCause) {
   EXPECT_EQ(vectors_error("# b\n1 2\n3\n"), "input, line 3: the count of columns is 1 here, but 2 in line 2");
   EXPECT_EQ(vectors_error("1;2;3\n4;;6\n"), "input, line 2: column 2 is empty");
   EXPECT_EQ(vectors_error("load,heat\n1.5,\n2,\n"), "input, line 2: column 2 is empty");
+  EXPECT_EQ(vectors_error("\tb\n0\t\n1\t\n"), "input, line 2: column 2 is empty");
   EXPECT_EQ(vectors_error("# nothing\n\n"), "input: the file holds no numbers");
   EXPECT_EQ(vectors_error("a,b\n"), "input: no line starts with a number; the last is 'a,b'");
   EXPECT_THAT(vectors_error("b\n1\r2\r3\r"), HasSubstr("some lines end with CR and some with LF"));
