@@ -10,6 +10,8 @@ and every x is checked by SciPy.
 
 import argparse
 import functools
+import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -25,13 +27,27 @@ import headrace
 RTOL = 1e-8
 # The peers stop on a running residual, which drifts a little from the true one.
 PEER_TOLERANCE = 1.1 * RTOL
-# A setting that needs more iterations than this is not a peer's best.
-PEER_LIMIT = 500
+# After a check, NumPy's BLAS threads spin on every core for about this long.
+SETTLE_SECONDS = 0.2
+
+ONE_SWEEP = {
+    "presmoother": ("gauss_seidel", {"sweep": "forward"}),
+    "postsmoother": ("gauss_seidel", {"sweep": "backward"}),
+}
+# Row sums in place of an estimate of the spectral radius, and no smoothing of the null vectors.
+LIGHT = {"smooth": ("jacobi", {"weighting": "local"}), "improve_candidates": None, **ONE_SWEEP}
+AGGREGATIONS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "light": LIGHT,
+    "light, with a threshold": {**LIGHT, "strength": ("symmetric", {"theta": 0.05})},
+    "unsmoothed": {**LIGHT, "smooth": None},
+}
 
 
 def best_seconds(run: Callable[[], Any], check: Callable[[Any], None], repeats: int) -> float:
     times = []
     for _ in range(repeats):
+        time.sleep(SETTLE_SECONDS)
         start = time.perf_counter()
         outcome = run()
         times.append(time.perf_counter() - start)
@@ -90,47 +106,49 @@ def against_cupy(a: Any, b: Any) -> dict[str, float]:
     }
 
 
-def against_pyamg(a: Any, b: Any, block: int) -> dict[str, float]:
+def pyamg_run(a: Any, b: Any, setting: str) -> Callable[[], Any]:
     import pyamg
 
-    blocked = a.tobsr((block, block)) if block > 1 else a
-    one_sweep = {"presmoother": ("gauss_seidel", {"sweep": "forward"})}
-    one_sweep["postsmoother"] = ("gauss_seidel", {"sweep": "backward"})
-    # Row sums in place of an estimate of the spectral radius, and no smoothing of the null vectors.
-    light = {"smooth": ("jacobi", {"weighting": "local"}), "improve_candidates": None}
-    settings = {
-        "aggregation": lambda: pyamg.smoothed_aggregation_solver(blocked),
-        "light aggregation": lambda: pyamg.smoothed_aggregation_solver(blocked, **light, **one_sweep),
-        "with strength": lambda: pyamg.smoothed_aggregation_solver(
-            blocked, strength=("symmetric", {"theta": 0.05}), **light, **one_sweep
-        ),
-        "plain aggregation": lambda: pyamg.smoothed_aggregation_solver(blocked, smooth=None, **one_sweep),
-    }
-    # On a graph with hubs, classical coarsening fills the memory.
-    if np.diff(a.indptr).max() < 1000:
-        settings["classical"] = lambda: pyamg.ruge_stuben_solver(a, **one_sweep)
+    if setting == "classical":
+        build = functools.partial(pyamg.ruge_stuben_solver, a, **ONE_SWEEP)
+    else:
+        # Nodes of several unknowns are handed over as blocks, and the conversion is not timed.
+        blocked = [a.tobsr((n, n)) for n in (3, 2) if a.shape[0] % n == 0]
+        given = next((blocks for blocks in blocked if blocks.nnz < 1.1 * a.nnz), a)
+        build = functools.partial(pyamg.smoothed_aggregation_solver, given, **AGGREGATIONS[setting])
+    return lambda: scipy.sparse.linalg.cg(a, b, rtol=RTOL, M=build().aspreconditioner())[0]
 
-    def preconditioned_cg(build: Callable[[], Any]) -> Any:
-        return scipy.sparse.linalg.cg(a, b, rtol=RTOL, maxiter=PEER_LIMIT, M=build().aspreconditioner())[0]
 
-    def seconds_of(name: str) -> float:
-        try:
-            return best_seconds(functools.partial(preconditioned_cg, settings[name]), checker(a, b, PEER_TOLERANCE), 1)
-        except ArithmeticError:
-            return np.inf
+def try_setting(path: Path, setting: str) -> float:
+    a, b = load(path)
+    return best_seconds(pyamg_run(a, b, setting), checker(a, b, PEER_TOLERANCE), 1)
 
-    times = {name: seconds_of(name) for name in settings}
-    best = min(times, key=times.__getitem__)
-    peer = min(times[best], seconds_of(best))
 
+def best_setting(path: Path) -> str:
+    """Races the settings, each on a core of its own, since a poor one can take hours."""
+    settings = [*AGGREGATIONS, "classical"]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with multiprocessing.get_context("spawn").Pool(len(settings)) as pool:
+        trials = {setting: pool.apply_async(try_setting, (path, setting)) for setting in settings}
+        while not all(trial.ready() for trial in trials.values()):
+            if any(trial.ready() and trial.successful() for trial in trials.values()):
+                break
+            time.sleep(0.1)
+        # They did not all start at the same moment.
+        time.sleep(1)
+        times = {setting: trial.get() for setting, trial in trials.items() if trial.ready() and trial.successful()}
+    return min(times, key=times.__getitem__)
+
+
+def against_pyamg(a: Any, b: Any, setting: str) -> dict[str, float]:
     def own(threads: int) -> float:
         run = functools.partial(headrace.solve, a, b, rtol=RTOL, device="cpu", threads=threads)
         return best_seconds(lambda: run().x, checker(a, b, RTOL), 3)
 
+    peer = best_seconds(pyamg_run(a, b, setting), checker(a, b, PEER_TOLERANCE), 3)
     all_threads, one_thread = own(0), own(1)
-    print(f"# PyAMG in ms: {', '.join(f'{name} {1e3 * seconds:.0f}' for name, seconds in times.items())}")
     return {
-        "PyAMG": 1e3 * peer,
+        f"PyAMG ({setting})": 1e3 * peer,
         "Headrace": 1e3 * all_threads,
         "speed-up": peer / all_threads,
         "on one thread": 1e3 * one_thread,
@@ -138,9 +156,8 @@ def against_pyamg(a: Any, b: Any, block: int) -> dict[str, float]:
     }
 
 
-def block_size(a: Any) -> int:
-    """The most consecutive rows that have their entries in the same dense blocks, give or take dropped zeros."""
-    return max(n for n in (1, 2, 3) if n == 1 or (a.shape[0] % n == 0 and a.tobsr((n, n)).nnz < 1.1 * a.nnz))
+def load(path: Path) -> tuple[Any, Any]:
+    return sp.load_npz(path), np.load(path.with_suffix(".b.npy"))
 
 
 def main() -> None:
@@ -151,8 +168,8 @@ def main() -> None:
 
     rows = []
     for path in args.systems:
-        a, b = sp.load_npz(path), np.load(path.with_suffix(".b.npy"))
-        rows.append(against_cupy(a, b) if args.peer == "cupy" else against_pyamg(a, b, block_size(a)))
+        a, b = load(path)
+        rows.append(against_cupy(a, b) if args.peer == "cupy" else against_pyamg(a, b, best_setting(path)))
         print(f"{path.stem} in ms: {', '.join(f'{name} {value:.1f}' for name, value in rows[-1].items())}", flush=True)
     for name in rows[0]:
         if name.startswith("speed-up"):

@@ -20,6 +20,8 @@ from ._solver import Goal, Solver
 _ROUNDING_ASYMMETRY = 1e-14
 # For the gradient of a solve that had only an absolute tolerance, whose scale does not carry over.
 _DEFAULT_RTOL = 1e-8
+# 32 MB of doubles.
+_MOST_DENSE_ELEMENTS = 2**22
 
 
 class History:
@@ -110,14 +112,26 @@ def _differentiable_entries(entries: Entries, history: History) -> tuple[Array, 
         summed = source.coalesce()
         return summed.values(), summed.indices()[0], summed.indices()[1]
     if source.layout == torch.sparse_csc:
-        return source.values(), source.row_indices(), kind.ungroup(source.ccol_indices(), len(entries.values))
+        return (
+            _compressed_values(source),
+            source.row_indices(),
+            kind.ungroup(source.ccol_indices(), len(entries.values)),
+        )
     if source.layout == torch.strided and source.ndim == 2:
         return source, kind.count(source.shape[0])[:, None], kind.count(source.shape[1])[None, :]
     if source.layout == torch.sparse_csr:
-        values = source.values()
+        values = _compressed_values(source)
     else:
         values = source if entries.order is None else source[kind.adopt(entries.order)]
     return values, kind.adopt(history.rows), kind.adopt(history.columns)
+
+
+def _compressed_values(source: Array) -> Array:
+    """The backward pass of torch.sparse_csr_tensor makes a dense matrix, so a large one's gradient goes around it."""
+    is_constructed = source.grad_fn is not None and source.grad_fn.name().startswith("SparseCompressedTensorBackward")
+    if is_constructed and source.numel() > _MOST_DENSE_ELEMENTS and not source.retains_grad:
+        return source.grad_fn._saved_values
+    return source.values()
 
 
 class _Multiply(torch.autograd.Function):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import scipy.sparse.linalg as linalg
 from systems import convection, poisson, random, to_host
 
@@ -29,6 +30,18 @@ def test_gradients_in_b_and_a_matrix(tensors, build, layout):
     np.testing.assert_allclose(to_host(found_in_b), in_b, atol=1e-10)
     stored = True if layout == "dense" else a.toarray() != 0
     np.testing.assert_allclose(to_host(found_in_a.to_dense()), in_a * stored, atol=1e-10)
+
+
+@pytest.mark.parametrize("side", [4, 400], ids=["small", "too large to be dense"])
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_gradient_reaches_the_values_that_a_sparse_tensor_was_made_of(tensors, side, layout):
+    a, (x, adjoint) = (convection(side) + sp.eye_array(side**2)).asformat(layout), random(2, side**2)
+    values, entries = leaf(tensors, a.data), a.tocoo()
+    pattern = [np.stack([a.row, a.col])] if layout == "coo" else [a.indptr, a.indices]
+    matrix = getattr(tensors.module, f"sparse_{layout}_tensor")(*map(tensors.array, pattern), values, a.shape)
+    (headrace.Solver(matrix).solve(tensors.array(a @ x), rtol=1e-12).x @ tensors.array(a.T @ adjoint)).backward()
+    np.testing.assert_allclose(to_host(values.grad), -adjoint[entries.row] * x[entries.col], atol=1e-7)
 
 
 @pytest.mark.parametrize("shape", [(9,), (9, 2)])

@@ -44,6 +44,14 @@ def test_types_of_each_library(library, layout, index, value):
     np.testing.assert_allclose(to_host(y), a @ b, atol=1e-5)
 
 
+def test_cupys_diagonal_format(cupy):
+    import cupyx.scipy.sparse
+
+    a, x = convection(6).todia(), random(36)
+    given = cupyx.scipy.sparse.dia_matrix((cupy.array(a.data), cupy.array(a.offsets)), shape=a.shape)
+    np.testing.assert_allclose(headrace.Matrix(given) @ x, a @ x, atol=1e-13)
+
+
 def test_dense_matrix(library):
     a, b = convection(4), random(16)
     assert residual(a, headrace.solve(library.array(a.toarray()), library.array(b)).x, b) <= 1e-8
