@@ -75,17 +75,17 @@ HostCsr Job::read_matrix(const std::string& source, int block) {
   return matrix;
 }
 
-HostDense Job::read_table(const std::string& path) {
+HostDense Job::read_table(const std::string& path, VectorRole role) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
-  HostDense table = headrace::read_vectors(path, {threads(), [&](double done) { bar.update(done); }});
+  HostDense table = headrace::read_vectors(path, {threads(), [&](double done) { bar.update(done); }, role});
   read_seconds_ += stopwatch.lap();
   return table;
 }
 
 HostDense Job::read_vectors(const std::string& path, std::string_view name, std::int64_t length,
-                            std::string_view dimension) {
-  HostDense vectors = read_table(path);
+                            std::string_view dimension, VectorRole role) {
+  HostDense vectors = read_table(path, role);
   // One row of the right length can only be one vector.
   if (vectors.rows == 1 && vectors.columns == length) std::swap(vectors.rows, vectors.columns);
   if (vectors.rows != length) {

@@ -30,9 +30,9 @@ class Job {
   HostCsr read_matrix(const std::string& source, int block = 0);
   // `name` is the vector's, and `dimension` is "rows" or "columns".
   HostDense read_vectors(const std::string& path, std::string_view name, std::int64_t length,
-                         std::string_view dimension);
+                         std::string_view dimension, VectorRole role = {});
   // Of any shape.
-  HostDense read_table(const std::string& path);
+  HostDense read_table(const std::string& path, VectorRole role = {});
   void write_vectors(const std::string& path, const HostDense& vectors) const;
   double read_seconds() const { return read_seconds_; }
 

@@ -32,7 +32,7 @@ HostDense default_b(const HostCsr& a, const std::string& name, int threads) {
 }
 
 HostDense read_points(Job& job, const std::string& path) {
-  HostDense points = job.read_table(path);
+  HostDense points = job.read_table(path, VectorRole::coordinates);
   if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
     throw InputError(
         fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "
@@ -70,11 +70,12 @@ SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
     b = default_b(a, arguments.matrix, job.threads());
   }
   if (arguments.guess) {
-    const Count columns = guess
-                              .emplace(shares.deal([&] {
-                                return job.read_vectors(*arguments.guess, "x0", shares.all(), "rows");
-                              }))
-                              .columns;
+    const Count columns =
+        guess
+            .emplace(shares.deal([&] {
+              return job.read_vectors(*arguments.guess, "x0", shares.all(), "rows", VectorRole::guess);
+            }))
+            .columns;
     if (columns != 1 && columns != b.columns)
       throw InputError(
           fmt::format("{}: x0 has {} columns, but b has {}", name_of(*arguments.guess), columns, b.columns));

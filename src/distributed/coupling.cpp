@@ -110,7 +110,7 @@ void Coupling::multiply(const Product& product) const {
   matrix_.stored->multiply(product);
   const auto* ghosts = static_cast<const double*>(channel_->finish());
   if (boundary_.empty()) return;
-  const CsrArrays csr = *stored_->as_csr();
+  const CsrArrays csr = arrays();
   const auto add = [&]<Terms Kind>(const double* terms) {
     stream(device_, boundary_.size(), AddBoundary<Kind>{product, layout_boundary_.data(), csr, terms},
            product.dot);
@@ -129,7 +129,7 @@ void Coupling::require_finite(const CsrArrays& csr, const EntrySurvey& survey) c
 }
 
 Buffer<double> Coupling::check_values(Buffer<double> given) const {
-  CsrArrays csr = *stored_->as_csr();
+  CsrArrays csr = arrays();
   if (!entry_map_.is_identity()) given = entry_map_.sort_values(device_, csr, given.data());
   csr.values = given.data();
   require_finite(csr, survey_entries(device_, csr));
@@ -137,13 +137,13 @@ Buffer<double> Coupling::check_values(Buffer<double> given) const {
 }
 
 void Coupling::refill(const Buffer<double>& values) {
-  CsrArrays csr = *stored_->as_csr();
+  CsrArrays csr = arrays();
   csr.values = values.data();
   stored_->refill(csr, {});
 }
 
 EntrySurvey Coupling::survey() const {
-  const CsrArrays csr = *stored_->as_csr();
+  const CsrArrays csr = arrays();
   const EntryRuns runs(device_, csr);
   const Count* rows = boundary_names_.data();
   const Count* columns = ghost_names_.data();
@@ -160,7 +160,7 @@ EntrySurvey Coupling::survey() const {
 
 Asymmetry Coupling::find_asymmetry() const {
   Communicator& communicator = halo_.communicator();
-  const CsrArrays on_device = *stored_->as_csr();
+  const CsrArrays on_device = arrays();
   const std::vector<Count> offsets = to_host(device_, on_device.offsets, Count{on_device.rows} + 1);
   const std::vector<Index> indices = to_host(device_, on_device.indices, on_device.entries);
   const std::vector<double> values = to_host(device_, on_device.values, on_device.entries);

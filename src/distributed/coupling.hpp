@@ -21,7 +21,7 @@ class Coupling final : public DeviceOperator {
   std::size_t bytes() const override { return matrix_.stored->bytes() + stored_->bytes(); }
 
   // The boundary is in the user's order there, and its columns are the ghosts.
-  OuterRows outer() const { return {boundary_.data(), *stored_->as_csr()}; }
+  OuterRows outer() const { return {boundary_.data(), arrays()}; }
   // Each ghost's place among its part's rows, in the user's order.
   const std::vector<Address>& ghosts() const { return ghosts_; }
   // In the layouts' order.
@@ -38,6 +38,7 @@ class Coupling final : public DeviceOperator {
   Asymmetry find_asymmetry() const;
 
  private:
+  CsrArrays arrays() const { return stored_->as_csr().value_or(CsrArrays()); }
   void require_finite(const CsrArrays& csr, const EntrySurvey& survey) const;
 
   const MatrixData& matrix_;

@@ -4,6 +4,7 @@
 
 #include "base/row_cuts.hpp"
 #include "distributed/matrix_parts.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/spread.hpp"
 #include "sparse/refusals.hpp"
 
@@ -64,16 +65,25 @@ Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& 
     : Matrix(context, csr, options, false) {}
 
 Matrix consume_matrix(const Context& context, HostCsr csr, const MatrixOptions& options) {
-  return {context, csr.view(), options, true};
+  const HostCsr scratch = std::move(csr);
+  return {context, scratch.view(), options, true};
 }
 
 Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options, bool is_scratch)
     : data_(new MatrixParts{context, Crew(context_for(context, csr))}) {
   const Crew& crew = data_->crew;
+  const auto require_arrays = [&] {
+    require_reachable(context, csr.row_offsets, "row_offsets");
+    require_reachable(context, csr.column_indices, "column_indices");
+    require_reachable(context, csr.values, "values");
+  };
+  // Ranks must fail together, and a list of devices reads the offsets first.
+  if (crew.size() > 1) require_arrays();
   const std::vector<Origin>& origins = data_->origins =
       cut_rows(*device_of(context), csr, crew.size(), options.block_size);
   data_->parts.resize(crew.size());
   crew.run([&](int part) {
+    require_arrays();
     check_block_size(options.block_size);
     const auto [row, entry] = origins[part];
     const Count rows = origins[part + 1].row - row;
@@ -90,6 +100,7 @@ Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& 
 void Matrix::update_values(std::span<const double> values) {
   data_->crew.run([&](int part) {
     check_length("the array of new values", values.size(), data_->origins.back().entry, "entries");
+    require_reachable(context(), values, "the array of new values");
     data_->parts[part]->update_values(values.data() + data_->origins[part].entry);
   });
 }
@@ -99,6 +110,8 @@ void Matrix::multiply(std::span<const double> x, std::span<double> y) const {
   data_->crew.run([&](int part) {
     check_length("x", x.size(), is_alone ? columns() : rows(), is_alone ? "columns" : "rows");
     check_length("y", y.size(), rows(), "rows");
+    require_reachable(context(), x, "x");
+    require_reachable(context(), y, "y");
     if (is_alone && y.empty()) return;
     const Count first = data_->origins[part].row;
     data_->parts[part]->multiply(x.data() + first, y.data() + first);

@@ -4,6 +4,7 @@
 
 #include "headrace/error.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/host_memory.hpp"
 
 namespace headrace {
 
@@ -15,6 +16,8 @@ struct DeviceVector::Impl {
     if (static_cast<Count>(size) != buffer.size()) {
       throw InputError(fmt::format("cannot copy between vectors of {} and {} values", buffer.size(), size));
     }
+    if (!device->is_gpu() && size > 0)
+      require_host_memory(to == buffer.data() ? from : to, "the other vector");
     const DeviceScope scope(*device);
     device->copy(to, from, buffer.bytes());
   }

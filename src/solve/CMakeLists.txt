@@ -17,3 +17,5 @@ headrace_library(solve
 target_link_libraries(headrace_solve PRIVATE Eigen3::Eigen)
 # Eigen then refuses to compile its few parts under the LGPL, and starts no threads of its own.
 target_compile_definitions(headrace_solve PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
+# Under its own name, the linker would merge Eigen's templates with a program's, which may align differently.
+set_source_files_properties(direct/cholesky.cpp direct/lu.cpp PROPERTIES COMPILE_DEFINITIONS Eigen=HeadraceEigen)

@@ -4,6 +4,7 @@
 
 #include "distributed/matrix_parts.hpp"
 #include "headrace/error.hpp"
+#include "runtime/host_memory.hpp"
 #include "solve/part_options.hpp"
 #include "solve/part_solver.hpp"
 #include "solve/refusals.hpp"
@@ -14,6 +15,7 @@ namespace headrace {
 struct Solver::Impl {
   // Absent where a user's operator stands for it.
   std::optional<Matrix> matrix;
+  Context context;
   Crew crew;
   // Where each part's rows start in the caller's vectors, and then where the last one's end.
   std::vector<Origin> origins;
@@ -22,6 +24,8 @@ struct Solver::Impl {
   Count rows() const { return origins.back().row; }
 
   void check(int part, const SolverOptions& options) const {
+    require_reachable(context, options.coordinates, "coordinates");
+    require_reachable(context, options.near_null, "near_null");
     check_options(options, rows(), matrix.has_value());
     crew.communicator(part).require_same(
         std::array{static_cast<int>(options.method), static_cast<int>(options.precond),
@@ -31,7 +35,7 @@ struct Solver::Impl {
 };
 
 Solver::Solver(const Matrix& matrix, const SolverOptions& options)
-    : impl_(new Impl{matrix, parts_of(matrix).crew, parts_of(matrix).origins}) {
+    : impl_(new Impl{matrix, matrix.context(), parts_of(matrix).crew, parts_of(matrix).origins}) {
   impl_->parts.resize(impl_->crew.size());
   impl_->crew.run([&](int part) {
     const MatrixPart& own = *parts_of(matrix).parts[part];
@@ -44,7 +48,7 @@ Solver::Solver(const Matrix& matrix, const SolverOptions& options)
 }
 
 Solver::Solver(const Context& context, std::shared_ptr<const Operator> matrix, const SolverOptions& options)
-    : impl_(new Impl{std::nullopt, Crew(context), {{}, {matrix ? matrix->rows() : -1}}}) {
+    : impl_(new Impl{std::nullopt, context, Crew(context), {{}, {matrix ? matrix->rows() : -1}}}) {
   if (impl_->crew.size() > 1)
     throw InputError("an Operator cannot be split; give it a context of one device");
   impl_->crew.run([&](int part) {
@@ -77,6 +81,8 @@ void Solver::precondition(std::span<const double> r, std::span<double> z) {
   impl_->crew.run([&](int part) {
     check_length("r", r.size(), impl_->rows(), "rows");
     check_length("z", z.size(), impl_->rows(), "rows");
+    require_reachable(impl_->context, r, "r");
+    require_reachable(impl_->context, z, "z");
     impl_->parts[part]->precondition({r, z, {}, 1, impl_->rows(), impl_->origins[part].row});
   });
 }
@@ -87,6 +93,9 @@ std::vector<Result> Solver::solve_many(std::int64_t columns, std::span<const dou
   impl_->crew.run([&](int part) {
     check_options(options);
     check_lengths(columns, impl_->rows(), b.size(), x.size(), options.guess.size());
+    require_reachable(impl_->context, b, "b");
+    require_reachable(impl_->context, x, "x");
+    require_reachable(impl_->context, options.guess, "the guess");
     // The monitor is called on the caller's thread alone.
     SolveOptions own = options;
     if (part > 0) own.monitor = nullptr;

@@ -107,6 +107,8 @@ TEST_F(Cli, TakesBFromTheFileOfTheMatrix) {
   EXPECT_EQ(run("solve system.rsa -b system.rsa -o x.txt").status, 0);
   expect_vectors("x.txt", {1, 2});
   EXPECT_EQ(run("convert system.rsa - --vectors").out, text_of("b.txt"));
+  expect_failure("solve system.rsa --x0 system.rsa", 2, "no starting guess");
+  expect_failure("solve system.rsa --coords system.rsa", 2, "no coordinates");
   write("alone.rsa", header + "134\n122\n4.1.3.\n");
   expect_failure("solve alone.rsa -b alone.rsa", 2, "no right-hand side");
 }

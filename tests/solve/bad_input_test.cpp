@@ -1,5 +1,8 @@
 // Each hard or wrong system gets the right answer or a message that names the cause.
 
+#include <sys/mman.h>
+
+#include "headrace/device_vector.hpp"
 #include "solve/solving.hpp"
 
 namespace headrace::testing {
@@ -190,6 +193,35 @@ TEST_P(BadInput, PenaltyRowsDoNotHideTheInterior) {
     EXPECT_THAT(solve(a, b, {.stop = StopRule::residual}).warnings,
                 ::testing::Contains(HasSubstr("heavy rows")));
   }
+}
+
+TEST(CpuContext, RefusesDeviceMemory) {
+  // To the host, a GPU's memory is a mapping that cannot be read.
+  void* page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const std::span far(static_cast<double*>(page), 2);
+  const HostCsr a = from_rows({{2, 0}, {0, 3}});
+  Vector near = {1, 1};
+  for (const char* device : {"cpu", "cpu:0,0"}) {
+    const Context context({.device = device});
+    Matrix matrix(context, a.view());
+    Solver solver(matrix);
+    const std::span far_offsets(static_cast<int*>(page), 3);
+    const std::function<void()> calls[] = {
+        [&] { Matrix(context, {2, 2, far_offsets, a.column_indices, a.values}); },
+        [&] { Matrix(context, {2, 2, a.row_offsets, a.column_indices, far}); },
+        [&] { matrix.update_values(far); },
+        [&] { matrix.multiply(far, near); },
+        [&] { matrix.multiply(near, far); },
+        [&] { Solver(matrix, {.near_null = far}); },
+        [&] { solver.solve(far, near); },
+        [&] { solver.solve(near, far); },
+        [&] { solver.solve(near, near, {.guess = far}); },
+        [&] { solver.precondition(near, far); },
+        [&] { DeviceVector(context, far); },
+        [&] { DeviceVector(context, near).copy_to(far); }};
+    for (const auto& call : calls) EXPECT_THAT(call, fails_with("not in host memory"));
+  }
+  munmap(page, 4096);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Pipelined conjugate gradients, held to the classic form.
 #include "headrace/io.hpp"
-#include "solving.hpp"
+#include "solve/solving.hpp"
 #include "support/test_data.hpp"
 
 namespace headrace::testing {

@@ -1,5 +1,4 @@
 // Channels whose messages the host sends. On a GPU it has to wait until they are packed.
-#include <optional>
 
 #include "distributed/communicator.hpp"
 #include "distributed/cuda/staging.hpp"
@@ -22,11 +21,11 @@ class MessageChannel final : public Channel, InFlight {
     outbox_ = inbox_ + outbox_start;
     if (is_staged) uploaded_ = {device_, static_cast<Count>(inbox_bytes)};
 
-    exchange_.emplace(communicator.network(), shape_.lane,
-                      shape_.is_gathering()
-                          ? among_all(communicator.rank(), communicator.size(), packed_bytes, inbox_)
-                          : along_routes(shape_.routes, shape_.item_bytes, outbox_, inbox_),
-                      storage);
+    exchange_ = std::make_unique<Exchange>(
+        communicator.network(), shape_.lane,
+        shape_.is_gathering() ? among_all(communicator.rank(), communicator.size(), packed_bytes, inbox_)
+                              : along_routes(shape_.routes, shape_.item_bytes, outbox_, inbox_),
+        storage);
     load_ = {};
     for (const Round& round : exchange_->rounds()) {
       for (const Message& message : round.sends) load_ += {static_cast<Count>(message.bytes), 1};
@@ -75,7 +74,7 @@ class MessageChannel final : public Channel, InFlight {
 
   char* inbox_ = nullptr;
   char* outbox_ = nullptr;
-  std::optional<Exchange> exchange_;
+  std::unique_ptr<Exchange> exchange_;
   bool has_begun_ = false;
   std::unique_ptr<gpu::Staging> staging_;
   Buffer<char> uploaded_;
