@@ -42,56 +42,65 @@ HostDense read_points(Job& job, const std::string& path) {
   return points;
 }
 
-// So that they can be dealt out as the rows are. Sets the block size where the points imply one.
-HostDense point_for_each_row(const HostDense& points, const std::string& path, std::int64_t rows,
-                             int& block_size) {
-  const std::int64_t block = rows / points.rows;
-  if (rows % points.rows != 0 || block == 0 || block > max_node_unknowns ||
-      (block > 1 && block_size != 0 && block != block_size)) {
+// Sets the block size where the points imply one.
+HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, Count own_points, int& block_size) {
+  HostCsr a = job.read_matrix(arguments.matrix, block_size);
+  Communicator& ranks = job.ranks();
+  const Count points = ranks.merge(own_points);
+  const Count rows = ranks.merge(a.rows);
+  if (points == 0 || points == rows || (ranks.is_alone() && rows != a.columns)) return a;
+  const Count block = rows / points;
+  if (rows % points != 0 || block == 0 || block > max_node_unknowns ||
+      (block_size != 0 && block != block_size)) {
     throw InputError(fmt::format(
-        "{}: the coordinates have {} points, but the matrix has {} rows; give a point for each node",
-        name_of(path), points.rows, rows));
+        "{}: the coordinates have {} points, but the matrix has {} rows{}; give a point for each node",
+        name_of(arguments.coordinates.value_or("")), points, rows,
+        block_size != 0 ? fmt::format(" in nodes of {}", block_size) : ""));
   }
-  if (block > 1) block_size = static_cast<int>(block);
+  block_size = static_cast<int>(block);
+  if (!ranks.any(a.rows % block != 0)) return a;
+  // The ranks' shares split a node, which only a tiny matrix or a rare size allows.
+  a = {};
+  return job.read_matrix(arguments.matrix, block_size);
+}
+
+// So that they can be dealt out as the rows are.
+HostDense point_for_each_row(const HostDense& points, Count rows) {
   HostDense repeated = {rows, points.columns};
-  for (const double value : points.values) repeated.values.insert(repeated.values.end(), block, value);
+  for (const double value : points.values)
+    repeated.values.insert(repeated.values.end(), rows / points.rows, value);
   return repeated;
 }
 
 }  // namespace
 
 SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
-    : a(job.read_matrix(arguments.matrix, arguments.solver_options.block_size)),
-      shares(job.ranks(), a.rows),
-      block_size(arguments.solver_options.block_size) {
+    : block_size(arguments.solver_options.block_size),
+      points(arguments.coordinates && job.ranks().rank() == 0 ? read_points(job, *arguments.coordinates)
+                                                              : HostDense()),
+      a(read_whole_nodes(job, arguments, points.rows, block_size)),
+      shares(job.ranks(), a.rows) {
   if (arguments.b) {
     b = shares.deal([&] { return job.read_vectors(*arguments.b, "b", shares.all(), "rows"); });
   } else {
     b = default_b(a, arguments.matrix, job.threads());
   }
   if (arguments.guess) {
-    const Count columns =
-        guess
-            .emplace(shares.deal([&] {
-              return job.read_vectors(*arguments.guess, "x0", shares.all(), "rows", VectorRole::guess);
-            }))
-            .columns;
+    const auto read = [&] {
+      return job.read_vectors(*arguments.guess, "x0", shares.all(), "rows", VectorRole::guess);
+    };
+    const Count columns = guess.emplace(shares.deal(read)).columns;
     if (columns != 1 && columns != b.columns)
       throw InputError(
           fmt::format("{}: x0 has {} columns, but b has {}", name_of(*arguments.guess), columns, b.columns));
   }
   if (!arguments.coordinates) return;
 
-  const HostDense points = shares.deal([&] {
-    HostDense given = read_points(job, *arguments.coordinates);
-    return job.ranks().is_alone()
-               ? given
-               : point_for_each_row(given, *arguments.coordinates, shares.all(), block_size);
-  });
-  block_size = job.ranks().gather(block_size).front();
-  dimensions = static_cast<int>(points.columns);
-  for (std::int64_t point = 0; point < points.rows; ++point) {
-    for (int axis = 0; axis < dimensions; ++axis) coordinates.push_back(points.column(axis)[point]);
+  const HostDense own =
+      shares.deal([&] { return job.ranks().is_alone() ? points : point_for_each_row(points, shares.all()); });
+  dimensions = static_cast<int>(own.columns);
+  for (std::int64_t point = 0; point < own.rows; ++point) {
+    for (int axis = 0; axis < dimensions; ++axis) coordinates.push_back(own.column(axis)[point]);
   }
 }
 

@@ -9,6 +9,10 @@ namespace headrace::cli {
 struct SolveInputs {
   SolveInputs(Job& job, const SolveArguments& arguments);
 
+  // The user's, or that of the coordinates.
+  int block_size;
+  // On the first rank, as the file has them.
+  HostDense points;
   HostCsr a;
   RowShares shares;
   HostDense b;
@@ -16,7 +20,6 @@ struct SolveInputs {
   // Point by point.
   std::vector<double> coordinates;
   int dimensions = 3;
-  int block_size;
 };
 
 // Where no b is given, b is A x* for this x*. It is a function of the row, so that no rank needs another's.

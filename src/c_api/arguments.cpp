@@ -17,7 +17,7 @@ void check_array(const void* data, std::int64_t length, std::size_t element_byte
   if (data == nullptr) refuse_null(what);
   if (reinterpret_cast<std::uintptr_t>(data) % element_bytes != 0)
     throw InputError(fmt::format("{} is not aligned to its elements of {} bytes", what, element_bytes));
-  if (memory == Memory::host) require_host_memory(data, what);
+  if (memory == Memory::host) require_host_address(data, what);
 }
 
 }  // namespace headrace::c_api

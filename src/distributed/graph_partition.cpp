@@ -29,9 +29,6 @@ void require_partitioner(Count rows) {
 #if HEADRACE_WITH_METIS
 namespace {
 
-constexpr int largest_detected_block = 6;
-constexpr Count sampled_nodes = 256;
-constexpr double least_alike_share = 0.7;
 // With fewer, METIS leaves parts empty and complains on standard output.
 constexpr Count least_nodes_per_part = 8;
 // Its sums of weights must fit 32 bits.
@@ -46,30 +43,6 @@ struct Pattern {
     return columns.subspan(offsets[first], offsets[first + count] - offsets[first]);
   }
 };
-
-// A node's rows read the same other nodes.
-int detect_block(const Pattern& pattern) {
-  for (int block = largest_detected_block; block > 1; --block) {
-    if (pattern.rows() % block != 0 || pattern.rows() == 0) continue;
-    const auto neighbours = [&](Count row) {
-      std::vector<Count> nodes = {row / block};
-      for (const Index column : pattern.of_rows(row, 1)) nodes.push_back(column / block);
-      std::ranges::sort(nodes);
-      nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-      return nodes;
-    };
-    int alike = 0;
-    for (Count sample = 0; sample < sampled_nodes; ++sample) {
-      const auto first = static_cast<Count>(scramble(sample) % (pattern.rows() / block) * block);
-      const std::vector<Count> own = neighbours(first);
-      int others = 1;
-      while (others < block && neighbours(first + others) == own) ++others;
-      alike += others == block && own.size() > 1 ? 1 : 0;
-    }
-    if (alike > least_alike_share * sampled_nodes) return block;
-  }
-  return 1;
-}
 
 struct Graph {
   std::vector<idx_t> offsets = {0};
@@ -138,7 +111,7 @@ std::vector<idx_t> partition_nodes(Graph graph, idx_t parts) {
 HostArray<Index> partition_graph(std::span<const Count> offsets, std::span<const Index> columns, int block,
                                  int parts) {
   const Pattern pattern = {offsets, columns};
-  if (block == 0 || pattern.rows() % block != 0) block = detect_block(pattern);
+
   const std::vector<idx_t> of_nodes = partition_nodes(graph_of(pattern, block), parts);
   HostArray<Index> of_rows(pattern.rows());
   for (Count row = 0; row < pattern.rows(); ++row) of_rows[row] = static_cast<Index>(of_nodes[row / block]);

@@ -11,8 +11,8 @@ namespace headrace {
 // Throws unless this build has METIS, and that can take so many rows.
 void require_partitioner(Count rows);
 
-// The part of each row of a square pattern. The rows of a node stay together; `block` is its size, or 0 to
-// detect it.
+// The part of each row of a square pattern. The rows of a node stay together; `block` is its size, which
+// divides the rows.
 HostArray<Index> partition_graph(std::span<const Count> offsets, std::span<const Index> columns, int block,
                                  int parts);
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "distributed/graph_partition.hpp"
+#include "distributed/node_size.hpp"
 
 namespace headrace {
 namespace {
@@ -61,11 +62,15 @@ Redistribution::Redistribution(Communicator& communicator, const GivenRows& give
     : communicator_(communicator),
       offsets_(to_host(communicator.device(), given.offsets.data(), Count{given.rows} + 1)),
       leaving_(given.rows) {
-  require_partitioner(communicator.merge(Count{given.rows}));
+  const Count all_rows = communicator.merge(Count{given.rows});
+  require_partitioner(all_rows);
   const Count first = communicator.sum_before(given.rows);
   HostArray<Count> lengths(given.rows);
   for (Index row = 0; row < given.rows; ++row) lengths[row] = offsets_[row + 1] - offsets_[row];
   HostArray<Index> columns = download_columns(communicator.device(), given);
+  const std::vector<double> values = to_host(communicator.device(), given.values.data(), given.entries);
+  if (block == 0 || all_rows % block != 0)
+    block = detect_node_size(communicator, {first, offsets_, columns, values});
   HostArray<Index> owners = choose_owners(communicator, lengths, columns, block);
 
   std::vector<Count> rows(communicator.size());
@@ -82,7 +87,7 @@ Redistribution::Redistribution(Communicator& communicator, const GivenRows& give
   number_by_owner(owners, communicator.size());
   for (Index& column : columns) column = owners[column];
   moved.columns = send_entries(columns.data());
-  moved.values = move_entries(given.values.data());
+  moved.values = send_entries(values.data());
   for (const Count length : send_rows(lengths.data(), 1))
     moved.offsets.push_back(moved.offsets.back() + length);
   std::vector<Count> names(given.rows);

@@ -17,7 +17,7 @@ struct DeviceVector::Impl {
       throw InputError(fmt::format("cannot copy between vectors of {} and {} values", buffer.size(), size));
     }
     if (!device->is_gpu() && size > 0)
-      require_host_memory(to == buffer.data() ? from : to, "the other vector");
+      require_host_address(to == buffer.data() ? from : to, "the other vector");
     const DeviceScope scope(*device);
     device->copy(to, from, buffer.bytes());
   }

@@ -11,7 +11,7 @@
 namespace headrace {
 
 // The kernel reports a bad address where reading it here would crash, and asking CUDA would start its driver.
-void require_host_memory(const void* data, std::string_view what) {
+void require_host_address(const void* data, std::string_view what) {
   char byte = 0;
   const iovec to = {&byte, 1};
   const iovec from = {const_cast<void*>(data), 1};

@@ -61,7 +61,8 @@ class Causes {
     if (spread_ > ruinous_spread) return uneven_diagonal();
     std::string cause = "the matrix is singular or nearly so, and b is not consistent with it; " +
                         (empty_row_ ? empty_row() : "check the boundary conditions");
-    if (is_cg(method_) || empty_row_) return cause;
+    if (method_ == Method::cg || empty_row_) return cause;
+    if (method_ == Method::pipelined_cg) return "the system needs the accuracy of the method cg, or " + cause;
     return fmt::format("{} with {} does not suit the matrix, or {}", to_string(method_), to_string(precond_),
                        cause);
   }

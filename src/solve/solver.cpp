@@ -5,12 +5,24 @@
 #include "distributed/matrix_parts.hpp"
 #include "headrace/error.hpp"
 #include "runtime/host_memory.hpp"
+#include "runtime/spread.hpp"
 #include "solve/part_options.hpp"
 #include "solve/part_solver.hpp"
 #include "solve/refusals.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {
+namespace {
+
+void check_ranks_hold_nodes(Communicator& ranks, Count own_rows, int block) {
+  const Count all_rows = ranks.merge(own_rows);
+  check_options({.block_size = block}, all_rows, true);
+  if (block > 0 && own_rows % block != 0)
+    throw InputError(fmt::format("the block size {} does not divide the {} rows of rank {}", block, own_rows,
+                                 ranks.rank()));
+}
+
+}  // namespace
 
 struct Solver::Impl {
   // Absent where a user's operator stands for it.
@@ -26,6 +38,7 @@ struct Solver::Impl {
   void check(int part, const SolverOptions& options) const {
     require_reachable(context, options.coordinates, "coordinates");
     require_reachable(context, options.near_null, "near_null");
+    if (spread_of(context).ranks) check_ranks_hold_nodes(crew.communicator(part), rows(), options.block_size);
     check_options(options, rows(), matrix.has_value());
     crew.communicator(part).require_same(
         std::array{static_cast<int>(options.method), static_cast<int>(options.precond),

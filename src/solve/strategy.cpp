@@ -103,8 +103,10 @@ bool Strategy::build(Preconditioner precond) {
     if (!is_automatic()) refuse_for_memory(precond, error);
     notes_.push_back(
         fmt::format("there is no room for the preconditioner {} ({})", to_string(precond), error.what()));
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
     if (!is_automatic()) throw;
+    if (precond == Preconditioner::amg)
+      notes_.push_back(fmt::format("the preconditioner amg was passed over: {}", error.what()));
   }
   return false;
 }
@@ -198,6 +200,15 @@ bool Strategy::move_on(const Outcome& outcome) {
     return true;
   }
 
+  const bool may_have_drifted = outcome.ending != Ending::slow && outcome.ending != Ending::indefinite;
+  if (failed.method == Method::pipelined_cg && asked_.method == Method::automatic && may_have_drifted) {
+    for (Candidate& candidate : candidates_) {
+      if (is_cg(candidate.attempt.method)) candidate.attempt.method = Method::cg;
+    }
+    note_move(failed, outcome);
+    return true;
+  }
+
   const std::deque<Candidate> before = candidates_;
   if (outcome.ending == Ending::slow) candidates_.push_back(candidates_.front());
   candidates_.pop_front();
@@ -215,9 +226,13 @@ bool Strategy::move_on(const Outcome& outcome) {
     candidates_ = before;
     return false;
   }
+  note_move(failed, outcome);
+  return true;
+}
+
+void Strategy::note_move(Attempt failed, const Outcome& outcome) {
   notes_.push_back(fmt::format("{} {} at iteration {}; went on by {}", name_of(failed),
                                failure_of(outcome.ending), outcome.iterations, name_of(attempt())));
-  return true;
 }
 
 std::string Strategy::advice(const Outcome& outcome) const {

@@ -67,6 +67,7 @@ class Strategy {
   // Of a solve by another candidate, where the time spent makes it worth a thought; otherwise infinite.
   double price_of(const Candidate& other, double spent, double left);
   bool looks_like_mesh();
+  void note_move(Attempt failed, const Outcome& outcome);
 
   Communicator& communicator_;
   const MatrixPart* matrix_;

@@ -86,7 +86,7 @@ TEST_F(CliRanks, WriteXInTheUsersOrder) {
   const std::string arguments = "path.mtx -b b.csv --rtol 1e-15 --atol 1e-11 ";
   solved(arguments + "-o one.npy", "");
   const HostArray<double> alone = read_vectors(path_of("one.npy")).values;
-  for (const std::string partition : {"rows", HEADRACE_WITH_METIS ? "metis" : "rows"}) {
+  for (const char* partition : {"rows", HEADRACE_WITH_METIS ? "metis" : "rows"}) {
     solved(arguments + "-o x.npy --partition " + partition, mpirun(3));
     EXPECT_THAT(read_vectors(path_of("x.npy")).values, Pointwise(DoubleNear(1e-9), alone));
   }
@@ -101,6 +101,18 @@ TEST_F(CliRanks, MayOutnumberTheRows) {
     solved("three.mtx -b b.txt --rtol 1e-14 -o x.txt --precond " + precond, mpirun(4));
     expect_vectors("x.txt", {1, 2, 3});
   }
+}
+
+TEST_F(CliRanks, KeepTheNodesOfTheCoordinatesWhole) {
+  // Two nodes of seven unknowns, which no rank could have guessed.
+  std::string matrix = "%%MatrixMarket matrix coordinate real general\n14 14 14\n";
+  for (int row = 1; row <= 14; ++row) matrix += std::to_string(row) + " " + std::to_string(row) + " 2\n";
+  write("nodes.mtx", matrix);
+  write("points.txt", "0 0 0\n1 0 0\n");
+  const std::string arguments = "nodes.mtx --coords points.txt --precond amg";
+  EXPECT_THAT(solved(arguments, mpirun(3)).at("precond_detail"), HasSubstr("7 unknowns a node"));
+  EXPECT_THAT(run("solve --device cpu:0,0,0 " + arguments).out, HasSubstr("7 unknowns a node"));
+  expect_one_message("solve nodes.mtx --block-size 3", 2, "the matrix's 14 rows");
 }
 
 TEST_F(CliRanks, SolveASingularSystemOrSayWhyNot) {

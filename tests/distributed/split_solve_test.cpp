@@ -1,4 +1,6 @@
 // Solves in parts, held to the same solves in one.
+#include <array>
+
 #include "distributed/splitting.hpp"
 
 namespace headrace::testing {
@@ -44,6 +46,49 @@ TEST_P(SplitSolve, UsesCoordinatesInEveryPartition) {
   for (const Partition partition : partitions())
     expect_iterations_within(0.25, a, {.precond = Preconditioner::amg, .coordinates = points}, {3},
                              partition);
+}
+
+// Springs between neighbours of a plane grid, along the axes and one diagonal, with no zero stored. A node's
+// two rows have different neighbours.
+HostCsr truss(int side) {
+  std::vector<Triplet> entries;
+  const auto add_spring = [&](int from, int to, std::array<double, 2> way) {
+    for (int entry = 0; entry < 4; ++entry) {
+      const int i = entry / 2;
+      const int j = entry % 2;
+      if (way[i] * way[j] == 0) continue;
+      for (const auto [one, other] : {std::array{from, to}, std::array{to, from}}) {
+        entries.push_back({2 * one + i, 2 * one + j, 1});
+        entries.push_back({2 * one + i, 2 * other + j, -1});
+      }
+    }
+  };
+  for (int node = 0; node < side * side; ++node) {
+    const bool has_right = node % side + 1 < side;
+    const bool has_upper = node / side + 1 < side;
+    if (has_right) add_spring(node, node + 1, {1, 0});
+    if (has_upper) add_spring(node, node + side, {0, 1});
+    if (has_right && has_upper) add_spring(node, node + side + 1, {1, 1});
+    for (int i = 0; node < side && i < 2; ++i) entries.push_back({2 * node + i, 2 * node + i, 1});
+  }
+  return from_triplets(2 * side * side, 2 * side * side, entries);
+}
+
+TEST_P(SplitSolve, DetectsNodesWhateverTheCuts) {
+  const HostCsr a = shuffled(truss(37), 2);
+  for (const Partition partition : partitions()) {
+    EXPECT_THAT(expect_solved(4, a, random_vector(a.rows), amg, {.partition = partition}).precond_detail,
+                HasSubstr("2 unknowns a node"));
+  }
+}
+
+TEST_P(SplitSolve, SaysWhereTheCutsSplitNodes) {
+  const HostCsr a = gallery_matrix("poisson2d", 49);
+  for (const Partition partition : partitions()) {
+    const Matrix matrix(context(3), a.view(), {.partition = partition, .block_size = 1});
+    EXPECT_THAT([&] { Solver(matrix, {.precond = Preconditioner::amg, .block_size = 7}); },
+                fails_with("split nodes of 7"));
+  }
 }
 
 TEST_P(SplitSolve, RunsEveryMethodWithEveryPreconditioner) {

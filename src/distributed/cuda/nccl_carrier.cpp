@@ -36,6 +36,7 @@ class NcclCarrier final : public Carrier {
   }
 
   cudaStream_t stream() const { return stream_.get(); }
+  int groups_made() const { return groups_made_; }
 
   // Collective where there is none, as after a failure.
   Nccl::Group* group() {
@@ -47,6 +48,7 @@ class NcclCarrier final : public Carrier {
       id = communicator_.gather(id).front();
     });
     nccl.check(nccl.join(&group_, communicator_.size(), id, communicator_.rank()), "connect the ranks");
+    ++groups_made_;
     return group_;
   }
 
@@ -54,6 +56,7 @@ class NcclCarrier final : public Carrier {
   Communicator& communicator_;
   OwnedStream stream_;
   Nccl::Group* group_ = nullptr;
+  int groups_made_ = 0;
 };
 
 class NcclChannel final : public Channel {
@@ -84,6 +87,9 @@ class NcclChannel final : public Channel {
     pack(device_, source, places, shape_.packed_items(), shape_.item_bytes, outbox_.data());
     check(cudaEventRecord(packed_.get(), stream_of(device_)), "record an event");
     check(cudaStreamWaitEvent(side, packed_.get()), "wait for an event");
+    // NCCL connects on first use, and then holds the host, deaf to alarms, until the others call it too.
+    if (std::exchange(connected_group_, carrier_.groups_made()) != carrier_.groups_made())
+      communicator_.meet();
 
     if (shape_.is_gathering()) {
       nccl.check(nccl.gather(outbox_.data(), inbox_.data(), outbox_.bytes(), Nccl::byte_type, group, side),
@@ -103,6 +109,7 @@ class NcclChannel final : public Channel {
   Buffer<char> outbox_;
   Buffer<char> inbox_;
   Round round_;
+  int connected_group_ = 0;
   OwnedEvent packed_ = make_event();
   OwnedEvent arrived_ = make_event();
 };

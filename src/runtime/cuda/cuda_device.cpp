@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "base/threads.hpp"
@@ -118,6 +119,21 @@ int switch_device(int ordinal) noexcept {
   return previous;
 }
 
+// The runtime cannot tell without starting it.
+bool has_started_first_device() {
+  using GetState = int (*)(int device, unsigned* flags, int* is_active);
+  static const auto get_state =
+      reinterpret_cast<GetState>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxGetState"));
+  unsigned flags = 0;
+  int is_active = 0;
+  return get_state == nullptr || get_state(0, &flags, &is_active) != 0 || is_active != 0;
+}
+
+// Device 0 also stands for no choice, and going back to that would start a GPU that nobody asked for.
+void restore_device(int previous, int current) noexcept {
+  if (previous != current && (previous != 0 || has_started_first_device())) cudaSetDevice(previous);
+}
+
 }  // namespace
 
 CudaDevice::CudaDevice(int ordinal, const ContextOptions& options)
@@ -146,9 +162,7 @@ CudaDevice::~CudaDevice() {
 
 int CudaDevice::enter() noexcept { return switch_device(ordinal_); }
 
-void CudaDevice::leave(int previous) noexcept {
-  if (previous != ordinal_) cudaSetDevice(previous);
-}
+void CudaDevice::leave(int previous) noexcept { restore_device(previous, ordinal_); }
 
 bool CudaDevice::holds(const void* memory) const {
   const cudaPointerAttributes place = locate(memory);
@@ -240,8 +254,9 @@ std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& opti
   gpu::require_device(ordinal);
   struct Restore {
     int previous;
-    ~Restore() { gpu::switch_device(previous); }
-  } const restore{gpu::switch_device(ordinal)};
+    int current;
+    ~Restore() { gpu::restore_device(previous, current); }
+  } const restore{gpu::switch_device(ordinal), ordinal};
   gpu::check(cudaSetDevice(ordinal), "start the device");
   return std::make_shared<gpu::CudaDevice>(ordinal, options);
 }

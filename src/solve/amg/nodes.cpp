@@ -17,7 +17,7 @@ constexpr double zero_sum = 1e-6;
 struct BlockVotes {
   int coupled[largest_detected_block + 1] = {};
   int alike[largest_detected_block + 1] = {};
-  // The rows that a layout stores in such blocks, and the parts that are no whole number of them.
+  // The rows that a layout stores in such blocks, and the parts that split some.
   Count stored_rows[largest_detected_block + 1] = {};
   int misfits[largest_detected_block + 1] = {};
 
@@ -37,11 +37,27 @@ struct RowTraits {
   bool annihilates_translations = true;
 };
 
+// A part's entries in other parts' columns.
+struct OuterEntries {
+  OuterRows rows;
+  const Address* ghosts;
+};
+
+bool splits_nodes(const MatrixPart& matrix, int block) {
+  if (matrix.rows % block != 0) return true;
+  for (Count row = 0; !matrix.names.given.empty() && row < matrix.rows; ++row) {
+    if (matrix.names(row) != matrix.names(row - row % block) / block * block + row % block) return true;
+  }
+  return false;
+}
+
 // Of the first unknown of the layout's node `own`, if nodes had `block` unknowns.
-HEADRACE_HD RowTraits traits_of(const NodeRows& a, const Index* old_of_new, Count own, int block) {
+HEADRACE_HD RowTraits traits_of(const NodeRows& a, const OuterEntries& outer, const Index* old_of_new,
+                                Count own, int block) {
   NodeRows::Row row = a.row(own);
   row.length = smaller(row.length, longest_sampled_row);
-  const Index node = static_cast<Index>(user_row(old_of_new, own)) * a.block / block;
+  const Index given_row = static_cast<Index>(user_row(old_of_new, own)) * a.block;
+  const Index node = given_row / block;
   RowTraits traits;
   double sums[largest_detected_block] = {};
   double norm = 0;
@@ -55,6 +71,20 @@ HEADRACE_HD RowTraits traits_of(const NodeRows& a, const Index* old_of_new, Coun
       norm += std::fabs(entry(0, j));
     }
   });
+  const CsrArrays& rest = outer.rows.csr;
+  const Count i = first_where(0, rest.rows, [&](Count other) { return outer.rows.rows[other] >= given_row; });
+  const Count length = i < rest.rows && outer.rows.rows[i] == given_row
+                           ? smaller<Count>(rest.length(i), longest_sampled_row)
+                           : 0;
+  Address last_ghost = -1;
+  for (Count k = 0; k < length; ++k) {
+    const Address ghost = outer.ghosts[rest.indices[rest.offsets[i] + k]];
+    const int unknown = item_of(ghost) % block;
+    if (ghost - unknown != last_ghost) traits.neighbours += scramble(~(ghost - unknown));
+    last_ghost = ghost - unknown;
+    sums[unknown] += rest.values[rest.offsets[i] + k];
+    norm += std::fabs(rest.values[rest.offsets[i] + k]);
+  }
   for (const double sum : sums) traits.annihilates_translations &= std::fabs(sum) <= zero_sum * norm;
   return traits;
 }
@@ -69,6 +99,10 @@ int detect_block(const MatrixPart& matrix) {
   const Index* old_of_new = order.old_of_new.data();
   const Index* new_of_old = order.new_of_old.data();
 
+  const Buffer<Address> ghosts =
+      matrix.coupling ? buffer_of(device, matrix.coupling->ghosts()) : Buffer<Address>();
+  const OuterEntries outer = {matrix.outer, ghosts.data()};
+
   const Count samples = divide_up(sampled_nodes * matrix.rows, larger<Count>(matrix.whole.rows, 1));
   const auto vote = [=] HEADRACE_HD(Count item, BlockVotes & votes) {
     const int block = 2 + static_cast<int>(item / sampled_nodes);
@@ -76,12 +110,12 @@ int detect_block(const MatrixPart& matrix) {
       return;
     const int parts = block / a.block;
     const Count first_part = scramble(item) % (a.nodes / parts) * parts;
-    const RowTraits first = traits_of(a, old_of_new, user_row(new_of_old, first_part), block);
+    const RowTraits first = traits_of(a, outer, old_of_new, user_row(new_of_old, first_part), block);
     if (first.neighbours == 0) return;
     bool are_alike = true;
     bool annihilate = first.annihilates_translations;
     for (int part = 1; part < parts && (are_alike || annihilate); ++part) {
-      const RowTraits other = traits_of(a, old_of_new, user_row(new_of_old, first_part + part), block);
+      const RowTraits other = traits_of(a, outer, old_of_new, user_row(new_of_old, first_part + part), block);
       are_alike &= other.neighbours == first.neighbours;
       annihilate &= other.annihilates_translations;
     }
@@ -91,7 +125,7 @@ int detect_block(const MatrixPart& matrix) {
   auto votes = reduce<BlockVotes>(device, (largest_detected_block - 1) * sampled_nodes, vote);
   votes.stored_rows[a.block] = a.rows();
   for (int block = 2; block <= largest_detected_block; ++block)
-    votes.misfits[block] = a.rows() % block != 0 ? 1 : 0;
+    votes.misfits[block] = splits_nodes(matrix, block) ? 1 : 0;
   votes = matrix.communicator.merge(votes);
   for (int block = largest_detected_block; block > 1; --block) {
     const bool is_likely = votes.alike[block] > least_alike_share * votes.coupled[block] ||
@@ -183,7 +217,7 @@ Nodes::Nodes(Communicator& parts, const RowNames& names, Count rows, const Solve
 
 int Nodes::block(const MatrixPart& matrix) const {
   if (block_ == 0) return detect_block(matrix);
-  if (matrix.communicator.any(matrix.rows % block_ != 0)) {
+  if (matrix.communicator.any(splits_nodes(matrix, block_))) {
     throw InputError("the matrix's parts split nodes of " + std::to_string(block_) +
                      " unknowns; give the matrix that block size too");
   }

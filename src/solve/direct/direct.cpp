@@ -80,9 +80,8 @@ void Factorisation::factor() {
   factors_.reset();
   const bool is_lu = kind_ == Preconditioner::lu;
   require_host_memory(growth_of(kind_) * bytes_per_entry * fill_.entries, "the factors");
-  const HostMatrix a = !matrix_.communicator.any(!copy_ || copied_version_ != matrix_.version)
-                           ? std::move(*copy_)
-                           : download(matrix_);
+  const bool is_stale = matrix_.communicator.any(!copy_ || copied_version_ != matrix_.version);
+  const HostMatrix a = copy_ && !is_stale ? std::move(*copy_) : download(matrix_);
   copy_.reset();
   factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_);
   if (factors_) return;
