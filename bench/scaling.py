@@ -180,7 +180,7 @@ def model_cells(machine: Machine, method: str, run: Run, alone: Run) -> dict[str
         "latency, µs": in_micro(costs.latency),
         "exchange, µs": in_micro(costs.exchange),
         "model, µs": in_micro(predicted),
-        "error": f"{predicted / run.iteration - 1:+.0%}" if is_cpu or run is not alone else "its input",
+        "error": f"{predicted / run.iteration - 1:+.0%}" if run is not alone else "its input",
     }
 
 
