@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <malloc.h>
+
 #include "distributed/communicator.hpp"
 #include "headrace/error.hpp"
 #include "runtime/spread.hpp"
@@ -30,6 +32,8 @@ Launch::Launch()
           std::getenv("PMIX_RANK") != nullptr ? from_launcher({"SLURM_STEP_NUM_TASKS"}, 1) : 1)) {
 #if HEADRACE_WITH_MPI
   if (!has_ranks()) return;
+  // Left to itself, glibc keeps freed arrays of up to 32 MB, which is the size of a rank's.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   world_ = spread_of(mpi_context(MPI_COMM_WORLD, {.device = "cpu", .threads = 1})).ranks;
