@@ -4,14 +4,10 @@
 #include <cmath>
 #include <set>
 
+#include "sparse/node_thresholds.hpp"
+
 namespace headrace {
 namespace {
-
-constexpr int largest_node = 6;
-constexpr Count sampled_nodes = 256;
-constexpr Count longest_sampled_row = 256;
-constexpr double least_alike_share = 0.7;
-constexpr double zero_sum = 1e-6;
 
 struct Votes {
   Count coupled = 0;
@@ -28,7 +24,7 @@ Votes vote_on(const HostRows& rows, Count node, int size) {
   bool annihilate_translations = true;
   for (int i = 0; i < size; ++i) {
     const Count* ends = &rows.offsets[node * size + i - rows.first_row];
-    std::array<double, largest_node> sums = {};
+    std::array<double, largest_detected_block> sums = {};
     double norm = 0;
     for (Count k = ends[0]; k < std::min(ends[1], ends[0] + longest_sampled_row); ++k) {
       neighbours[i].insert(rows.columns[k] / size);
@@ -46,7 +42,7 @@ Votes vote_on(const HostRows& rows, Count node, int size) {
 int detect_node_size(Communicator& communicator, const HostRows& rows) {
   const Count own_rows = std::ssize(rows.offsets) - 1;
   const Count all_rows = communicator.merge(own_rows);
-  for (int size = largest_node; size > 1; --size) {
+  for (int size = largest_detected_block; size > 1; --size) {
     if (all_rows % size != 0) continue;
     const Count first = divide_up(rows.first_row, Count{size});
     const Count nodes = (rows.first_row + own_rows) / size - first;

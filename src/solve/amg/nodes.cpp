@@ -2,17 +2,10 @@
 
 #include "runtime/parallel.hpp"
 #include "solve/refusals.hpp"
+#include "sparse/node_thresholds.hpp"
 
 namespace headrace::amg {
 namespace {
-
-constexpr int largest_detected_block = 6;
-constexpr Count sampled_nodes = 256;
-constexpr Index longest_sampled_row = 256;
-// Constraints and clamped unknowns make some nodes unlike the rest.
-constexpr double least_alike_share = 0.7;
-// Of a row's l1 norm; a file with seven digits leaves less.
-constexpr double zero_sum = 1e-6;
 
 struct BlockVotes {
   int coupled[largest_detected_block + 1] = {};
