@@ -128,6 +128,23 @@ TEST_P(CApi, MultipliesWithEachBaseAndWidth) {
   }
 }
 
+TEST_P(CApi, WorksOnTheCallersStream) {
+  if (!context().is_gpu()) {
+    headrace_context* refused = nullptr;
+    EXPECT_OK(headrace_options_set_stream(options, &a));
+    EXPECT_REFUSED(headrace_context_create(options, &refused), "stream was given for the device cpu");
+    return;
+  }
+  EXPECT_OK(headrace_options_set_stream(options, context().stream()));
+  open(GetParam());
+  EXPECT_OK(make_solver());
+  Device& device = *device_of(context());
+  const auto both = buffer_of(device, b);
+  EXPECT_OK(headrace_matrix_multiply(matrix, both.data(), a.rows, both.data(), a.rows));
+  // This waits for that stream alone.
+  expect_product(a, b, both.to_host());
+}
+
 TEST_P(CApi, SolvesFromOneBasedArraysInDeviceMemoryAndLeavesThem) {
   Device& device = *device_of(context());
   const DeviceScope scope(device);
