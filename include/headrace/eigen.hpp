@@ -223,6 +223,7 @@ class ConjugateGradient {
 
   void forget() {
     solver_.reset();
+    matrix_.reset();
     offsets_.clear();
     refusal_ = no_matrix;
   }
@@ -255,7 +256,8 @@ class ConjugateGradient {
                          " rows; it is " + std::to_string(rows_) + " x " + std::to_string(columns_));
       }
       detail::check_eigen_offsets(a);
-      if (!load_in_place(a, keeps_pattern)) load_csr(detail::csr_from_eigen<UpLo>(a).view(), keeps_pattern);
+      if (!load_in_place(a, keeps_pattern))
+        load_csr(detail::csr_from_eigen<UpLo>(a).view(), keeps_pattern, false);
       report(Eigen::Success, "");
     } catch (const InputError& error) {
       forget();
@@ -274,15 +276,14 @@ class ConjugateGradient {
   bool load_in_place(const Stored& a, bool keeps_pattern) {
     if constexpr (UpLo == (Eigen::Lower | Eigen::Upper) && std::is_same_v<typename Stored::Scalar, double> &&
                   sizeof(typename Stored::StorageIndex) >= 4) {
-      const bool may_be_unsymmetric = options_.method == Method::gmres || options_.method == Method::bicgstab;
       if (rows_ == 0 || !a.isCompressed() || a.outerIndexPtr()[0] != 0 ||
-          (may_be_unsymmetric && !Stored::IsRowMajor))
+          (has_been_unsymmetric_ && !Stored::IsRowMajor))
         return false;
       const auto entries = static_cast<std::size_t>(a.nonZeros());
       try {
         load_csr({rows_, columns_, std::span(a.outerIndexPtr(), static_cast<std::size_t>(rows_ + 1)),
                   std::span(a.innerIndexPtr(), entries), std::span(a.valuePtr(), entries)},
-                 keeps_pattern);
+                 keeps_pattern, !Stored::IsRowMajor);
         return true;
       } catch (const InputError&) {
         forget();
@@ -291,17 +292,28 @@ class ConjugateGradient {
     return false;
   }
 
-  void load_csr(const CsrView& csr, bool keeps_pattern) {
+  void require_symmetric() {
+    if (!matrix_ || matrix_->is_symmetric()) return;
+    has_been_unsymmetric_ = true;
+    throw InputError("the columns do not stand for the rows");
+  }
+
+  void load_csr(const CsrView& csr, bool keeps_pattern, bool is_transposed) {
     const auto offsets = detail::bytes_of(csr.row_offsets);
     const auto indices = detail::bytes_of(csr.column_indices);
-    if (solver_ && std::ranges::equal(offsets, offsets_) && std::ranges::equal(indices, indices_))
-      return solver_->update_values(csr.values);
+    if (solver_ && std::ranges::equal(offsets, offsets_) && std::ranges::equal(indices, indices_)) {
+      solver_->update_values(csr.values);
+      if (is_transposed) require_symmetric();
+      return;
+    }
 
     forget();
     if (!context_) context_.emplace();
     MatrixOptions stored;
     stored.block_size = options_.block_size;
-    solver_.emplace(Matrix(*context_, csr, stored), chosen_options());
+    const Matrix& matrix = matrix_.emplace(*context_, csr, stored);
+    if (is_transposed) require_symmetric();
+    solver_.emplace(matrix, chosen_options());
     if (!keeps_pattern) return;
     offsets_.assign(offsets.begin(), offsets.end());
     indices_.assign(indices.begin(), indices.end());
@@ -352,6 +364,9 @@ class ConjugateGradient {
 
   Eigen::Index rows_ = 0;
   Eigen::Index columns_ = 0;
+  std::optional<Matrix> matrix_;
+  // Columns are then no longer tried as rows, which would cost each update its solver.
+  bool has_been_unsymmetric_ = false;
   // Eigen's solve is const.
   mutable std::optional<Solver> solver_;
   // Why there is no solver.

@@ -59,6 +59,9 @@ class Matrix {
   // The entries given, with duplicates counted once.
   std::int64_t nonzeros() const;
 
+  // Exactly, not to within rounding.
+  bool is_symmetric() const;
+
   // Never `automatic`. Each part has its own, and this is that of the one with the most non-zeros.
   Layout layout() const;
   // For people, such as "7 diagonals, 4 of them stored".

@@ -16,8 +16,6 @@ from ._errors import InputError
 from ._matrix import Matrix, PrivateMatrix
 from ._solver import Goal, Solver
 
-# Assembly in double precision leaves this much between an entry and its mirror.
-_ROUNDING_ASYMMETRY = 1e-14
 # For the gradient of a solve that had only an absolute tolerance, whose scale does not carry over.
 _DEFAULT_RTOL = 1e-8
 # 32 MB of doubles.
@@ -57,7 +55,7 @@ class _Moment:
         """The caller holds the matrix's lock."""
         matrix, history = self.matrix, self.history
         is_current = history.entries is matrix._entries and history.values is self.values
-        if is_current and (not self.is_transposed or _is_symmetric(matrix)):
+        if is_current and (not self.is_transposed or matrix._is_own_transpose()):
             return matrix
         copy, held = history.copies.get(self.is_transposed, (None, None))
         if copy is None:
@@ -79,10 +77,6 @@ class _Moment:
 def _tensors_beside(array: Array) -> Torch:
     gpu = kind_of(array).gpu
     return Torch(torch.device("cpu" if gpu is None else f"cuda:{gpu}"))
-
-
-def _is_symmetric(matrix: Matrix) -> bool:
-    return matrix.shape[0] == matrix.shape[1] and matrix._native.asymmetry <= _ROUNDING_ASYMMETRY
 
 
 def _record(matrix: Matrix, vector: Array) -> tuple[_Moment, Array]:
@@ -112,24 +106,26 @@ def _differentiable_entries(entries: Entries, history: History) -> tuple[Array, 
         summed = source.coalesce()
         return summed.values(), summed.indices()[0], summed.indices()[1]
     if source.layout == torch.sparse_csc:
-        return (
-            _compressed_values(source),
-            source.row_indices(),
-            kind.ungroup(source.ccol_indices(), len(entries.values)),
-        )
+        rows, columns = source.row_indices(), kind.ungroup(source.ccol_indices(), len(entries.values))
+        return _compressed_values(source, columns, rows), rows, columns
     if source.layout == torch.strided and source.ndim == 2:
         return source, kind.count(source.shape[0])[:, None], kind.count(source.shape[1])[None, :]
     if source.layout == torch.sparse_csr:
-        values = _compressed_values(source)
+        values = _compressed_values(source, history.rows, history.columns)
     else:
         values = source if entries.order is None else source[kind.adopt(entries.order)]
     return values, kind.adopt(history.rows), kind.adopt(history.columns)
 
 
-def _compressed_values(source: Array) -> Array:
-    """The backward pass of torch.sparse_csr_tensor makes a dense matrix, so a large one's gradient goes around it."""
-    is_constructed = source.grad_fn is not None and source.grad_fn.name().startswith("SparseCompressedTensorBackward")
-    if is_constructed and source.numel() > _MOST_DENSE_ELEMENTS and not source.retains_grad:
+def _compressed_values(source: Array, groups: Array, indices: Array) -> Array:
+    """The backward pass of torch.sparse_csr_tensor makes a dense matrix, and sorts each row.
+
+    So the gradient of a large or an unsorted tensor goes around it.
+    """
+    if source.grad_fn is None or not source.grad_fn.name().startswith("SparseCompressedTensorBackward"):
+        return source.values()
+    is_large = source.numel() > _MOST_DENSE_ELEMENTS and not source.retains_grad
+    if is_large or ((groups[1:] == groups[:-1]) & (indices[1:] <= indices[:-1])).any():
         return source.grad_fn._saved_values
     return source.values()
 

@@ -33,6 +33,8 @@ class Entries:
     is_single: bool = False
     # The tensor that the values came from, which gradients flow to.
     source: Array = None
+    # The caller's indices of CSR or CSC, which SciPy may sort in place, and the values with them.
+    given_indices: Array = None
 
     @property
     def kind(self) -> Kind:
@@ -49,6 +51,15 @@ class Entries:
         with kind.scope():
             ordered = values if self.order is None else values[kind.adopt(self.order)]
         return replace(self, values=kind.doubles(ordered), source=given if is_tensor(given) else None)
+
+
+def stored_values(tensor: Array) -> Array:
+    """Of a tensor in any layout, as one vector of doubles."""
+    torch = sys.modules["torch"]
+    plain = tensor.detach()
+    if plain.layout != torch.strided:
+        plain = plain._values() if plain.layout == torch.sparse_coo else plain.values()
+    return kind_of(plain).doubles(plain.reshape(-1))
 
 
 def is_sparse(given: Any) -> bool:
@@ -93,17 +104,16 @@ def from_coo(shape: Shape, rows: Array, columns: Array, values: Array) -> Entrie
 def _from_csr(shape: Shape, offsets: Array, indices: Array, values: Array) -> Entries:
     """The native code checks the rest."""
     kind = kind_of(values)
-    return Entries(
-        shape, kind.indices(offsets, "the row offsets"), kind.indices(indices, "the column indices"), _values(values)
-    )
+    offsets, indices = kind.indices(offsets, "the row offsets"), kind.indices(indices, "the column indices")
+    return Entries(shape, offsets, indices, _values(values), given_indices=indices)
 
 
 def _from_csc(shape: Shape, offsets: Array, indices: Array, values: Array) -> Entries:
     kind = kind_of(values)
-    offsets = kind.indices(offsets, "the column offsets")
+    offsets, indices = kind.indices(offsets, "the column offsets"), kind.indices(indices, "the row indices")
     with kind.scope():
         _check_offsets(offsets, shape[1], len(values), "column")
-        return from_coo(shape, indices, kind.ungroup(offsets, len(values)), values)
+        return replace(from_coo(shape, indices, kind.ungroup(offsets, len(values)), values), given_indices=indices)
 
 
 def _from_dense(shape: Shape, matrix: Array) -> Entries:

@@ -1,3 +1,4 @@
+import math
 import operator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
@@ -7,7 +8,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, as_columns, is_single, kind_of, needs_gradient, stack_columns, unstack_columns
 from ._devices import Turns, export, fingerprint, open_context
-from ._entries import Entries, MatrixLike, entries_of, is_sparse
+from ._entries import Entries, MatrixLike, entries_of, is_sparse, stored_values
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 
 Layout: TypeAlias = Literal["auto", "csr", "ellr-t", "packed"]
 Vectors = TypeVar("Vectors")
+
+# Assembly in double precision leaves this much between an entry and its mirror, relative to the mean of their rows'
+# scales. Beside a penalty that mean hides a whole entry, so the lighter row has a bound too.
+_ROUNDING_ASYMMETRY = 1e-14
+_LIGHT_ROW_ASYMMETRY = 1e-10
 
 
 class Matrix:
@@ -44,6 +50,8 @@ class Matrix:
         self._turns = Turns(context)
         self._history: History | None = None
         self._pattern_print = self._fingerprint(entries.offsets, entries.indices)
+        self._given_indices = entries.given_indices
+        self._order_print = self._pattern_print[1:] if entries.given_indices is entries.indices else self._print_order()
         self._keep(entries)
 
     @property
@@ -111,6 +119,11 @@ class Matrix:
 
     def _entries_like(self, given: MatrixLike) -> Entries:
         if not is_sparse(given) and getattr(given, "ndim", 1) != 2:
+            if self._print_order() != self._order_print:
+                raise InputError(
+                    "the first matrix's indices were changed in place, as SciPy does when it sorts them, so the order "
+                    "of a vector of values is unknown; sort the matrix before Headrace takes it, or give it a copy"
+                )
             return self._entries.with_values(given)
         new = entries_of(given)
         if new.shape != self.shape or self._fingerprint(new.offsets, new.indices) != self._pattern_print:
@@ -125,10 +138,23 @@ class Matrix:
         """A gradient may need the arrays again. They can be the caller's, who is free to change them."""
         self._entries = entries
         self._values_print = self._fingerprint(entries.values)
-        self._source_version = entries.source._version if getattr(entries.source, "requires_grad", False) else None
+        self._source_print = self._print_source() if getattr(entries.source, "requires_grad", False) else None
 
     def _is_source_changed(self) -> bool:
-        return self._source_version is not None and self._source_version != self._entries.source._version
+        """By its values, since a fused optimizer leaves a tensor's version as it was."""
+        return self._source_print is not None and self._source_print != self._print_source()
+
+    def _print_source(self) -> tuple[int, ...]:
+        return self._fingerprint(stored_values(self._entries.source))
+
+    def _print_order(self) -> tuple[int, ...]:
+        return () if self._given_indices is None else self._fingerprint(self._given_indices)
+
+    def _is_own_transpose(self) -> bool:
+        asymmetry = self._native.asymmetry
+        if self.shape[0] != self.shape[1] or asymmetry > _ROUNDING_ASYMMETRY:
+            return False
+        return asymmetry == 0 or asymmetry * math.sqrt(self._native.diagonal_spread) <= _LIGHT_ROW_ASYMMETRY
 
     def _has_intact_arrays(self) -> bool:
         entries = self._entries

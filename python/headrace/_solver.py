@@ -177,8 +177,12 @@ class Solver:
             except InputError:
                 solver = self._like(self._matrix, precond="jacobi")
         library = "cupyx.scipy" if isinstance(self._kind, CuPy) else "scipy"
+        is_symmetric = self._matrix is not None and self._matrix._is_own_transpose()
         return importlib.import_module(f"{library}.sparse.linalg").LinearOperator(
-            (self._rows, self._rows), matvec=solver._precondition, dtype=np.float64
+            (self._rows, self._rows),
+            matvec=solver._precondition,
+            rmatvec=solver._precondition if is_symmetric else None,
+            dtype=np.float64,
         )
 
     def _like(self, matrix: Matrix | None, **changes: Any) -> "Solver":

@@ -96,6 +96,11 @@ void bind_matrix(nb::module_& module) {
       .def_prop_ro("nonzeros", &Matrix::nonzeros)
       .def_prop_ro("layout", [](const Matrix& self) { return to_string(self.layout()); })
       .def_prop_ro("version", [](const Matrix& self) { return parts_of(self).first().version; })
+      .def_prop_ro("diagonal_spread",
+                   [](const Matrix& self) {
+                     const DiagonalSurvey& diagonal = parts_of(self).first().diagonal;
+                     return diagonal.largest_scale.value / diagonal.smallest_scale.value;
+                   })
       .def_prop_ro("asymmetry", [](const Matrix& self) { return parts_of(self).first().asymmetry.relative; })
       .def(
           "update_values", [](Matrix& self, const Input& values) { self.update_values(view(values)); },

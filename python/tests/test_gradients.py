@@ -125,3 +125,38 @@ def test_a_backward_solve_that_fails_warns(tensors):
     x = headrace.solve(poisson(10), leaf(tensors, random(100)), maxiter=2).x
     with pytest.warns(RuntimeWarning, match="gradient did not converge"):
         x.sum().backward()
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_gradient_follows_unsorted_indices(tensors, layout):
+    a, (b, weights) = convection(3).asformat(layout), random(2, 9)
+    a = a @ a
+    assert not a.has_sorted_indices
+    values, entries = leaf(tensors, a.data), a.tocoo()
+    build = getattr(tensors.module, f"sparse_{layout}_tensor")
+    matrix = build(tensors.array(a.indptr), tensors.array(a.indices), values, a.shape)
+    (headrace.solve(matrix, tensors.array(b), rtol=1e-12).x @ tensors.array(weights)).backward()
+    expected = expected_gradients(a, b, weights)[1][entries.row, entries.col]
+    np.testing.assert_allclose(to_host(values.grad), expected, atol=1e-9)
+
+
+def test_a_penalty_row_does_not_pass_for_symmetric(tensors):
+    a = poisson(4).toarray()
+    a[0] = 0
+    a[0, 0] = 1e30
+    boundary = leaf(tensors, np.ones(1))
+    b = tensors.module.cat([1e30 * boundary, tensors.array(np.ones(15))])
+    headrace.solve(sp.csr_array(a), b, rtol=1e-12).x[1:].sum().backward()
+    np.testing.assert_allclose(to_host(boundary.grad), np.linalg.solve(a[1:, 1:], -a[1:, 0]).sum(), rtol=1e-8)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_change_that_leaves_the_version_is_noticed(tensors, dtype):
+    a, b = poisson(3), tensors.array(random(9))
+    values, solver = leaf(tensors, a.data.astype(dtype)), headrace.Solver(a)
+    solver.update_values(values)
+    solver.solve(b)
+    values.data *= 2
+    with pytest.raises(headrace.InputError, match="changed in place"):
+        solver.solve(b)

@@ -145,3 +145,21 @@ def test_a_solver_outlives_release_memory():
     solver = headrace.Solver(poisson(10))
     headrace.release_memory()
     assert solver.solve(np.ones(100)).converged
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+def test_values_are_refused_once_the_matrix_was_sorted_in_place(layout):
+    a = convection(4).asformat(layout)
+    a = a @ a
+    solver = headrace.Solver(a)
+    solver.update_values(2 * a.data)
+    a.sort_indices()
+    with pytest.raises(headrace.InputError, match="changed in place"):
+        solver.update_values(2 * a.data)
+
+
+def test_a_symmetric_preconditioner_serves_bicg():
+    a, b = poisson(20), random(400)
+    x, info = linalg.bicg(a, b, rtol=1e-8, maxiter=30, M=headrace.Solver(a).aspreconditioner())
+    assert info == 0
+    assert residual(a, x, b) < 2e-8

@@ -134,6 +134,10 @@ std::int64_t Matrix::columns() const {
   return first.coupling ? first.whole.rows : first.columns;
 }
 
+bool Matrix::is_symmetric() const {
+  return columns() == data_->first().whole.rows && data_->first().asymmetry.relative == 0;
+}
+
 const MatrixParts& parts_of(const Matrix& matrix) { return *matrix.data_; }
 
 }  // namespace headrace

@@ -175,9 +175,10 @@ class PetscFile {
       if (kept.has(found++)) values.push_back(std::bit_cast<double>(bits));
     };
     const bool has_half = read_up_to(count / 2, 8, take) == count / 2;
-    const bool ends_halfway = has_half && is_boundary(count % 2 * 4);
+    const bool ends_halfway = count > 0 && has_half && is_boundary(count % 2 * 4);
     read_up_to(count - found, 8, take);
-    if (found == count && is_boundary(0)) return values;
+    // Further objects in single precision can fill just the room that doubles would take.
+    if (found == count && is_boundary(0) && !ends_halfway) return values;
 
     if (ends_halfway) {
       refuse(

@@ -149,6 +149,16 @@ TEST_P(SplitMatrix, RefusesWhatOnePartWouldInTheSameWords) {
   }
 }
 
+TEST_P(SplitMatrix, KnowsWhetherItIsExactlySymmetric) {
+  HostCsr a = gallery_matrix("poisson2d", 20);
+  Matrix matrix(context(2), a.view());
+  EXPECT_TRUE(matrix.is_symmetric());
+  a.values[a.row_offsets[200]] *= 1 + 1e-15;
+  matrix.update_values(a.values);
+  EXPECT_FALSE(matrix.is_symmetric());
+  EXPECT_FALSE(Matrix(context(1), from_rows({{0, 0}}).view()).is_symmetric());
+}
+
 TEST_P(SplitMatrix, KeepsAMatrixThatIsNotSquareWhole) {
   const HostCsr a = random_matrix(50, 80, 9);
   expect_products(Matrix(context(3), a.view()), a);

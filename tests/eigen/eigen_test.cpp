@@ -59,6 +59,19 @@ class EigenAdapter : public OnEachDevice {
 };
 RUN_ON_EACH_DEVICE(EigenAdapter);
 
+TEST_P(EigenAdapter, NeverTakesColumnsForRowsThatDiffer) {
+  ByColumns nearly = a;
+  ConjugateGradient<ByColumns, both> cg(context());
+  cg.setTolerance(1e-12).analyzePattern(a).factorize(a);
+  nearly.coeffRef(0, 1) += 1e-7;
+  for (int update = 0; update < 2; ++update) {
+    EXPECT_LT(distance(nearly * cg.factorize(nearly).solve(b), b), 1.01e-12);
+    EXPECT_EQ(cg.info(), Eigen::Success) << cg.message();
+  }
+  ConjugateGradient<ByColumns, both> fresh(context());
+  EXPECT_LT(distance(nearly * fresh.setTolerance(1e-12).compute(nearly).solve(b), b), 1.01e-12);
+}
+
 TEST_P(EigenAdapter, ReadsTheTrianglesThatEigenReads) {
   // Each triangle stands for another matrix.
   const ByColumns mixed =

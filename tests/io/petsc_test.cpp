@@ -51,6 +51,10 @@ TEST_P(Petsc, NamesTheCause) {
   for (const auto& [cause, bytes] : NamedFiles{
            {"complex", pattern() + object({}, {1, 0, 2, 0, 3, 0}) + vector({})},
            {"single precision", pattern() + std::string(12, '?') + vector({1, 2, 3})},
+           // The vector of no values fills the room that doubles would take.
+           {"single precision", object({petsc_matrix, 1, 4, GetParam() / 2, GetParam() / 2}) +
+                                    (GetParam() == 4 ? object({0, 1}) : object({0, 1, 2, 3})) +
+                                    std::string(std::size_t{2} * GetParam(), '?') + vector({})},
            {"damaged", sample() + "junk"},
            {"size -1 x 2 is negative", object({petsc_matrix, -1, 2, 0})},
            {"entries is negative", object({petsc_matrix, 1, 2, -2})},
