@@ -171,7 +171,7 @@ TEST(DeviceList, RefusesWhatCannotWork) {
   };
   for (const char* list : {"cpu:0,", "cuda:,1", "cuda:0,x", "cuda:0,-1"})
     EXPECT_THAT(build(list), fails_with(list));
-  EXPECT_THAT(build("cuda:0,63"), fails_with<DeviceError>("cuda"));
+  EXPECT_THAT(build("cuda:0,63"), fails_with<DeviceError>(HEADRACE_WITH_CUDA ? "cuda" : "no CUDA back end"));
   EXPECT_THAT(build("cpu:0,0", Transport::nccl), fails_with("MPI ranks"));
   EXPECT_THAT(build("cpu:0,0", Transport::staged), fails_with("for GPUs"));
 }
