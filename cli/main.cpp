@@ -7,8 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "arguments.hpp"
 #include "console.hpp"
+#include "grammar.hpp"
 #include "headrace/error.hpp"
 
 namespace headrace::cli {
@@ -38,7 +38,7 @@ int main(int argc, char** argv) {
   const Launch launch;
   if (!launch.is_first()) fall_silent();
   try {
-    std::function<ExitStatus()> command;
+    Run command;
     launch.together([&] { command = parse_command(launch, argc, argv); });
     return command();
   } catch (const headrace::InputError& error) {

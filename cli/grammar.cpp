@@ -1,0 +1,155 @@
+// The one file that includes CLI11.
+#include "grammar.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <memory>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "console.hpp"
+#include "headrace/error.hpp"
+#include "headrace/version.hpp"
+
+namespace headrace::cli {
+namespace {
+
+Run printing(const std::string& text) {
+  return [text] {
+    print_result(text);
+    return success;
+  };
+}
+
+// The number that `text` starts with, and the rest. CLI11 would read 010 as eight and '' as zero.
+std::pair<double, std::string> leading_number(const std::string& text) {
+  double value = NAN;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), value).ptr;
+  return {value, end};
+}
+
+}  // namespace
+
+Grammar Grammar::command(const std::string& name, const std::string& purpose,
+                         const std::string& footer) const {
+  return {*app_.add_subcommand(name, purpose)->footer(footer), launch_, common_, chosen_};
+}
+
+void Grammar::runs_on_every_rank(const Run& run) const {
+  add_common();
+  app_.callback([&chosen = chosen_, run] { chosen = run; });
+}
+
+void Grammar::runs(const Run& run) const {
+  // Holds on to `run` on every rank, since it owns the targets.
+  runs_on_every_rank([&launch = launch_, run] { return launch.is_first() ? run() : success; });
+}
+
+void Grammar::add_common() const {
+  text("--device", "auto|cpu|cuda[:N,...]", common_.device,
+       "Where to run (default: auto, the faster for the job)");
+  number("--threads", common_.threads, 0, "CPU threads (default: all)");
+  flag("--json", common_.json, "Print one JSON object and nothing else");
+  flag("--quiet", common_.quiet, "No progress bar and no warnings");
+  app_.set_version_flag("--version", fmt::format("headrace {}", version()), "Print the version and exit");
+}
+
+void Grammar::flag(const std::string& names, bool& target, const std::string& help) const {
+  app_.add_flag_callback(names, [&target] { target = true; }, help);
+}
+
+void Grammar::option(const std::string& names, const std::string& value_name, const std::string& help,
+                     const Assign& assign, Use use) const {
+  const CLI::callback_t assign_all = [assign](const CLI::results_t& values) {
+    std::ranges::for_each(values, assign);
+    return true;
+  };
+  CLI::Option& option = *app_.add_option(names, assign_all, help)->type_name(value_name);
+  option.required(use == Use::required);
+  if (use != Use::repeated) return;
+  option.take_all();
+  // Not for named options: CLI11 would split a value in brackets, such as a pattern, at its commas.
+  if (option.get_positional()) option.expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
+}
+
+void Grammar::text(const std::string& names, const std::string& value_name, std::string& target,
+                   const std::string& help, Use use) const {
+  option(names, value_name, help, [&target](const std::string& value) { target = value; }, use);
+}
+
+void Grammar::file(const std::string& names, std::optional<std::string>& target,
+                   const std::string& help) const {
+  option(names, "FILE", help, [&target](const std::string& path) { target = path; });
+}
+
+void Grammar::size(const std::string& names, std::int64_t& target, const std::string& help) const {
+  option(names, "SIZE", help, [names, &target](const std::string& text) {
+    const auto [number, rest] = leading_number(text);
+    std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(rest));
+    const auto power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
+    if (power != std::string::npos) unit.erase(0, unit.ends_with("ib") ? 2 : 1);
+    const double bytes = std::ldexp(number, 10 * static_cast<int>(power + 1));
+    if (!(bytes >= 1 && bytes < 0x1p62) || !(unit.empty() || unit == "b"))
+      throw InputError(
+          fmt::format("{} takes a size, such as 4096, 64K, 512M or 1.5G; got '{}'", names, text));
+    target = static_cast<std::int64_t>(bytes);
+  });
+}
+
+void Grammar::add_number(const std::string& names, bool is_whole, double least, double limit,
+                         const std::string& help, const std::function<void(double)>& assign) const {
+  option(names, is_whole ? "N" : "X", help, [=](const std::string& text) {
+    const auto [value, rest] = leading_number(text);
+    if (!rest.empty() || !(value >= least && value < limit) || (is_whole && std::trunc(value) != value)) {
+      throw InputError(fmt::format("{} takes a {}number, {} or more; got '{}'", names,
+                                   is_whole ? "whole " : "", least, text));
+    }
+    assign(value);
+  });
+}
+
+void Grammar::add_choice(const std::string& names, const std::vector<std::string>& words,
+                         const std::string& help, const std::function<void(std::size_t)>& assign) const {
+  option(
+      names, fmt::format("{}", fmt::join(words, "|")), fmt::format("{} (default: {})", help, words[0]),
+      [=](const std::string& text) {
+        const auto word = std::ranges::find(words, CLI::detail::to_lower(text));
+        if (word == words.end())
+          throw InputError(fmt::format("{} takes one of {}; got '{}'", names, fmt::join(words, ", "), text));
+        assign(word - words.begin());
+      });
+}
+
+Run parse_command(const Launch& launch, int argc, const char* const* argv) {
+  CLI::App app("Solves large sparse linear systems, on a GPU or the CPU.", "headrace");
+  app.footer(
+      "Examples:\n"
+      "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
+      "  headrace info gallery:elasticity3d:20\n"
+      "  headrace solve --help\n\n"
+      "Exit status: 0 success, 1 not converged, 2 bad arguments or input, 3 no such device, memory or disk.");
+  app.require_subcommand(0, 1);
+  const auto common = std::make_shared<CommonArguments>();
+  Run chosen;
+  const Grammar program(app, launch, *common, chosen);
+  declare_matrix_commands(program);
+  program.add_common();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return printing(app.help());
+  } catch (const CLI::CallForVersion& version_line) {
+    return printing(std::string(version_line.what()) + '\n');
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  if (chosen) return [common, chosen] { return chosen(); };
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  throw InputError(fmt::format("name a command: {}; see --help", fmt::join(names, ", ")));
+}
+
+}  // namespace headrace::cli

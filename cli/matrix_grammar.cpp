@@ -1,0 +1,117 @@
+// The arguments and help of the commands that take a matrix.
+#include <memory>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "grammar.hpp"
+#include "headrace/gallery.hpp"
+
+namespace headrace::cli {
+namespace {
+
+Grammar matrix_command(const Grammar& program, const std::string& name, const std::string& purpose,
+                       std::string& matrix, const std::string& examples,
+                       const std::string& matrix_name = "MATRIX") {
+  const Grammar command = program.command(
+      name, purpose,
+      fmt::format(
+          "A matrix file is Matrix Market, Harwell-Boeing, Rutherford-Boeing, PETSc binary, .npz, .npy,\n"
+          "or a .tar.gz of the SuiteSparse collection.\n\nThe gallery has {}.\n\nExamples:\n{}",
+          fmt::join(gallery_names(), ", "), examples));
+  command.text(matrix_name, "", matrix, "A matrix file, compressed or not; - ; or gallery:NAME:SIDE",
+               Grammar::Use::required);
+  return command;
+}
+
+void add_layout(const Grammar& command, MatrixOptions& options) {
+  command.choice("--layout", options.layout, {Layout::automatic, Layout::csr, Layout::ellr_t, Layout::packed},
+                 "How the matrix is stored");
+}
+
+void declare_solve(const Grammar& program) {
+  const auto arguments = std::make_shared<SolveArguments>();
+  const Grammar command = matrix_command(program, "solve", "Solve A x = b", arguments->matrix,
+                                         "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
+                                         "  headrace solve stiffness.npz -b loads.npy --coords nodes.csv\n"
+                                         "  headrace solve system.rua -b system.rua\n"
+                                         "  headrace solve gallery:poisson3d:100 --rtol 1e-10 --json\n"
+                                         "  headrace solve gallery:poisson3d:400 --device cuda:0,1,2,3\n"
+                                         "  mpirun -n 8 headrace solve mesh.mtx --partition metis -o x.npy");
+  SolveOptions& options = arguments->solve_options;
+  command.file("-b", arguments->b, "Right-hand sides, one a column (default: A times a fixed random vector)");
+  command.file("-o,--output", arguments->output, "Where to write x: .mtx, .npy, .csv, plain text, or -");
+  command.file("--x0", arguments->guess, "Where to start (default: zero)");
+  command.number("--rtol", options.rtol, 0.0, "Tolerance on |b - A x| / |b| (default: 1e-8)");
+  command.number("--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
+  command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 200000)");
+  command.choice(
+      "--method", arguments->solver_options.method,
+      {Method::automatic, Method::cg, Method::pipelined_cg, Method::minres, Method::gmres, Method::bicgstab},
+      "The iteration");
+  command.choice("--precond", arguments->solver_options.precond,
+                 {Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi,
+                  Preconditioner::amg, Preconditioner::cholesky, Preconditioner::lu},
+                 "The preconditioner");
+  command.number("--block-size", arguments->solver_options.block_size, 1,
+                 "Unknowns of a mesh node (default: detected)");
+  command.file("--coords", arguments->coordinates,
+               "A point for each node, one a row, for elasticity's rigid-body modes");
+  add_layout(command, arguments->matrix_options);
+  command.choice("--partition", arguments->matrix_options.partition, {Partition::rows, Partition::metis},
+                 "Which rows each device or rank works on");
+  command.choice("--transport", program.common().transport,
+                 {Transport::automatic, Transport::peer, Transport::nccl, Transport::mpi, Transport::staged},
+                 "How their halos and sums travel");
+  command.choice("--stop", options.stop, {StopRule::both, StopRule::residual},
+                 "Whether rtol must also hold with each row divided by its diagonal");
+  command.number("--repeat", arguments->repeat, 1,
+                 "Upload, set up and solve N times, and report the fastest");
+  command.runs_on_every_rank([&launch = program.launch(), &common = program.common(), arguments] {
+    return run_solve(launch, common, *arguments);
+  });
+}
+
+void declare_multiply(const Grammar& program) {
+  const auto arguments = std::make_shared<MultiplyArguments>();
+  const Grammar command = matrix_command(program, "multiply", "Compute y = A x", arguments->matrix,
+                                         "  headrace multiply matrix.npz -x x.npy -o y.npy\n"
+                                         "  seq 100 | headrace multiply gallery:poisson2d:10 -x -");
+  command.text("-x", "FILE", arguments->x, "The vectors, one a column", Grammar::Use::required);
+  command.text("-o,--output", "FILE", arguments->output, "Where to write y (default: -, standard output)");
+  add_layout(command, arguments->matrix_options);
+  command.runs([&common = program.common(), arguments] { return run_multiply(common, *arguments); });
+}
+
+void declare_convert(const Grammar& program) {
+  const auto arguments = std::make_shared<ConvertArguments>();
+  const Grammar command =
+      matrix_command(program, "convert", "Write a matrix as Matrix Market or .npz", arguments->input,
+                     "  headrace convert bcsstk17.tar.gz bcsstk17.npz\n"
+                     "  headrace convert gallery:poisson3d:50 poisson.mtx.gz\n"
+                     "  headrace convert system.rua b.mtx --vectors",
+                     "IN");
+  command.text("OUT", "", arguments->output,
+               "A .mtx or .npz file, or -; a further .gz, .xz, .bz2 or .zst compresses",
+               Grammar::Use::required);
+  command.flag("--vectors", arguments->vectors,
+               "Convert vectors instead, as solve's -b reads and -o writes them");
+  command.runs([&common = program.common(), arguments] { return run_convert(common, *arguments); });
+}
+
+void declare_info(const Grammar& program) {
+  const auto arguments = std::make_shared<InfoArguments>();
+  matrix_command(program, "info", "Describe a matrix", arguments->matrix, "  headrace info matrix.mtx.gz")
+      .runs([&common = program.common(), arguments] { return run_info(common, *arguments); });
+}
+
+}  // namespace
+
+void declare_matrix_commands(const Grammar& program) {
+  declare_solve(program);
+  declare_multiply(program);
+  declare_info(program);
+  declare_convert(program);
+}
+
+}  // namespace headrace::cli
