@@ -42,11 +42,13 @@ add_subdirectory(src/sparse)
 add_subdirectory(src/distributed)
 add_subdirectory(src/solve)
 add_subdirectory(src/c_api)
+add_subdirectory(src/match)
 
 # Every C++ engine, for programs that do not mind linking what they do not use.
 add_library(headrace_all INTERFACE)
 add_library(Headrace::headrace ALIAS headrace_all)
-target_link_libraries(headrace_all INTERFACE headrace_solve $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
+target_link_libraries(headrace_all INTERFACE headrace_solve headrace_match
+  $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
 
 if(HEADRACE_BUILD_CLI)
   add_subdirectory(cli)

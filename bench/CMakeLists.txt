@@ -28,6 +28,11 @@ headrace_configure(headrace-bench-links)
 target_compile_definitions(headrace-bench-links PRIVATE OMPI_SKIP_MPICXX)
 target_link_libraries(headrace-bench-links PRIVATE headrace_base MPI::MPI_CXX)
 
+find_library(HYPERSCAN_LIBRARY hs REQUIRED)
+add_executable(headrace-bench-match match.cpp hyperscan_peer.cpp)
+headrace_configure(headrace-bench-match)
+target_link_libraries(headrace-bench-match PRIVATE headrace_match headrace_io ${HYPERSCAN_LIBRARY})
+
 add_executable(headrace-bench-delay delay_line.cpp)
 headrace_configure(headrace-bench-delay)
 

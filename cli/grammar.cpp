@@ -70,8 +70,10 @@ void Grammar::option(const std::string& names, const std::string& value_name, co
   option.required(use == Use::required);
   if (use != Use::repeated) return;
   option.take_all();
-  // Not for named options: CLI11 would split a value in brackets, such as a pattern, at its commas.
-  if (option.get_positional()) option.expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
+  // A positional takes words until it has its least count, which take_all does not enforce. With
+  // allow_extra_args, CLI11 would split a word in brackets, such as a pattern, at its commas.
+  constexpr int any_count = CLI::detail::expected_max_vector_size;
+  if (option.get_positional()) option.expected(any_count, any_count);
 }
 
 void Grammar::text(const std::string& names, const std::string& value_name, std::string& target,
@@ -123,18 +125,21 @@ void Grammar::add_choice(const std::string& names, const std::vector<std::string
 }
 
 Run parse_command(const Launch& launch, int argc, const char* const* argv) {
-  CLI::App app("Solves large sparse linear systems, on a GPU or the CPU.", "headrace");
+  CLI::App app("Solves large sparse linear systems and matches text, on a GPU or the CPU.", "headrace");
   app.footer(
       "Examples:\n"
       "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
       "  headrace info gallery:elasticity3d:20\n"
+      "  headrace match -f rules.txt server.log\n"
       "  headrace solve --help\n\n"
-      "Exit status: 0 success, 1 not converged, 2 bad arguments or input, 3 no such device, memory or disk.");
+      "Exit status: 0 success, 1 not converged or no match, 2 bad arguments or input, 3 no such device, "
+      "memory or disk.");
   app.require_subcommand(0, 1);
   const auto common = std::make_shared<CommonArguments>();
   Run chosen;
   const Grammar program(app, launch, *common, chosen);
   declare_matrix_commands(program);
+  declare_match_command(program);
   program.add_common();
 
   try {

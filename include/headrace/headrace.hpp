@@ -8,6 +8,7 @@
 #include "headrace/error.hpp"
 #include "headrace/gallery.hpp"
 #include "headrace/io.hpp"
+#include "headrace/match.hpp"
 #include "headrace/matrix.hpp"
 #include "headrace/operator.hpp"
 #include "headrace/solver.hpp"

@@ -1,17 +1,20 @@
-"""Solves large sparse linear systems on an NVIDIA GPU or the CPU, with nothing to tune.
+"""Solves large sparse linear systems, and matches text, on an NVIDIA GPU or the CPU, with nothing to tune.
 
 x, info = headrace.cg(A, b, rtol=1e-8)  # as scipy.sparse.linalg.cg
 result = headrace.solve(A, b)  # result.x, result.converged, result.message
 solver = headrace.Solver(A)  # for many b, and for new values
 y = headrace.Matrix(A) @ x
+found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
 """
 
 from . import _core
 from ._cg import cg
 from ._devices import release_memory
-from ._errors import DeviceError, Error, InputError, OutOfMemory
+from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem
+from ._matcher import Matcher
 from ._matrix import Matrix
 from ._result import Progress, Result, Timings
+from ._rules import RuleSet
 from ._solver import Solver, solve
 
 __version__: str = _core.version
@@ -20,10 +23,14 @@ __all__ = [
     "DeviceError",
     "Error",
     "InputError",
+    "Matcher",
     "Matrix",
     "OutOfMemory",
     "Progress",
     "Result",
+    "RuleError",
+    "RuleProblem",
+    "RuleSet",
     "Solver",
     "Timings",
     "cg",

@@ -1,9 +1,29 @@
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
 class Error(Exception):
     """The base of all that Headrace raises. A solve that runs and fails is a Result instead."""
 
 
 class InputError(Error, ValueError):
     """A bad argument, which the caller can mend."""
+
+
+class RuleProblem(NamedTuple):
+    """What is wrong with a pattern, or worth a warning. The rule and its character count from 0."""
+
+    rule: int
+    position: int
+    message: str
+
+
+class RuleError(InputError):
+    """Names every pattern that cannot be compiled, in its message and in `problems`."""
+
+    def __init__(self, message: str, problems: Iterable[tuple[int, int, str]] = ()) -> None:
+        super().__init__(message)
+        self.problems = [RuleProblem(*problem) for problem in problems]
 
 
 class DeviceError(Error, RuntimeError):

@@ -13,6 +13,7 @@
 #include "distributed/matrix_parts.hpp"
 #include "fingerprint.hpp"
 #include "headrace/version.hpp"
+#include "match.hpp"
 
 namespace headrace::python {
 namespace {
@@ -212,6 +213,7 @@ NB_MODULE(_core, module) {
   bind_matrix(module);
   bind_operators(module);
   bind_solver(module);
+  bind_match(module);
 }
 
 }  // namespace headrace::python

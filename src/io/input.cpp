@@ -1,35 +1,10 @@
 #include "io/input.hpp"
 
 #include "base/threads.hpp"
-#include "io/archive_source.hpp"
 #include "io/collectives.hpp"
-#include "io/format_error.hpp"
-#include "io/gzip_source.hpp"
+#include "io/decompressor.hpp"
 
 namespace headrace::io {
-namespace {
-
-std::optional<ArchiveKind> compression_of(std::string_view start) {
-  if (start.starts_with("\3757zXZ")) return ArchiveKind::xz;
-  if (start.starts_with("BZh")) return ArchiveKind::bzip2;
-  // pzstd starts with a skippable frame.
-  if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18"))
-    return ArchiveKind::zstd;
-  return std::nullopt;
-}
-
-// Null for data that is not compressed.
-std::unique_ptr<Source> open_decompressor(Stream& stored) {
-  const std::string_view start = stored.peek(8);
-  if (start.starts_with(gzip_magic)) return open_gzip(stored);
-  const auto kind = compression_of(start);
-  if (!kind) return nullptr;
-  auto source = std::make_unique<ArchiveSource>(stored, *kind);
-  if (!source->next_member()) refuse("the file is empty");
-  return source;
-}
-
-}  // namespace
 
 Input::Input(const std::string& path, const ReadOptions& options, const Readers& readers, int block)
     : options_(options),
@@ -38,7 +13,7 @@ Input::Input(const std::string& path, const ReadOptions& options, const Readers&
       threads_(resolve_threads(options.threads)),
       file_(path),
       stored_(file_),
-      decompressor_(open_decompressor(stored_)) {
+      decompressor_(open_decompressor(stored_, stored_.peek(bytes_that_tell_compression))) {
   expect_same_file(readers, {file_.size().value_or(0)});
   if (decompressor_) expanded_.emplace(*decompressor_);
 }

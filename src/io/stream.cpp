@@ -15,6 +15,15 @@ std::string_view Stream::peek(std::size_t count) {
   return std::string_view(ahead_).substr(ahead_begin_, count);
 }
 
+std::string_view Stream::peek_line(std::size_t count) {
+  while (ahead_.size() - ahead_begin_ < count && !has_ended_ &&
+         ahead_.find_first_of(std::string_view("\n\0", 2), ahead_begin_) == std::string::npos) {
+    std::string more(count, '\0');
+    ahead_.append(more, 0, read_source_once(more));
+  }
+  return std::string_view(ahead_).substr(ahead_begin_, count);
+}
+
 void Stream::skip(std::size_t count) {
   ahead_begin_ += count;
   position_ += count;
@@ -28,6 +37,14 @@ std::size_t Stream::read(std::span<char> buffer) {
   return held + fresh;
 }
 
+std::size_t Stream::read_some(std::span<char> buffer) {
+  if (const std::size_t held = ahead_.size() - ahead_begin_; held > 0)
+    return read(buffer.first(std::min(held, buffer.size())));
+  const std::size_t fresh = read_source_once(buffer);
+  position_ += fresh;
+  return fresh;
+}
+
 std::optional<std::int64_t> Stream::remaining() const {
   const auto size = source_->size();
   return size ? std::optional(*size - position_) : std::nullopt;
@@ -35,13 +52,16 @@ std::optional<std::int64_t> Stream::remaining() const {
 
 std::size_t Stream::read_source(std::span<char> buffer) {
   std::size_t filled = 0;
-  while (filled < buffer.size() && !has_ended_) {
-    has_ended_ = true;  // and stays so if the source throws: it cannot be read again
-    const std::size_t count = source_->read_some(buffer.subspan(filled));
-    has_ended_ = count == 0;
-    filled += count;
-  }
+  while (filled < buffer.size() && !has_ended_) filled += read_source_once(buffer.subspan(filled));
   return filled;
+}
+
+std::size_t Stream::read_source_once(std::span<char> buffer) {
+  if (has_ended_) return 0;
+  has_ended_ = true;  // and stays so if the source throws: it cannot be read again
+  const std::size_t count = source_->read_some(buffer);
+  has_ended_ = count == 0;
+  return count;
 }
 
 }  // namespace headrace::io

@@ -33,17 +33,24 @@ class Stream {
   // The next `count` bytes, or fewer at the end. They stay valid until the next peek.
   std::string_view peek(std::size_t count);
 
+  // As peek, but it does not wait for bytes past a newline or a NUL.
+  std::string_view peek_line(std::size_t count);
+
   // Passes bytes that peek has shown.
   void skip(std::size_t count);
 
   // Fills `buffer`, or less of it at the end, and returns how much.
   std::size_t read(std::span<char> buffer);
 
+  // Fills some of `buffer` with what has come, and returns how much. 0 means the end.
+  std::size_t read_some(std::span<char> buffer);
+
   std::int64_t position() const { return position_; }
   std::optional<std::int64_t> remaining() const;
 
  private:
   std::size_t read_source(std::span<char> buffer);
+  std::size_t read_source_once(std::span<char> buffer);
 
   Source* source_;
   std::string ahead_;

@@ -1,0 +1,173 @@
+// The matcher against Hyperscan on the same lines and threads, and users' tables on their own.
+#include "headrace/match.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/tasks.hpp"
+#include "hyperscan_peer.hpp"
+#include "io/streamed_input.hpp"
+#include "measure.hpp"
+#include "runtime/portable.hpp"
+#include "table.hpp"
+
+namespace headrace::bench {
+namespace {
+
+constexpr std::string_view usage =
+    "usage: headrace-bench-match DEVICE THREADS MEGABYTES patterns RULES TEXT [RULES TEXT ...]\n"
+    "       headrace-bench-match DEVICE THREADS MEGABYTES tables\n"
+    "TEXT is repeated, or cut, to MEGABYTES. THREADS of 0 is all.\n";
+constexpr int runs = 3;
+
+struct Timed {
+  double seconds;
+  PairDigest digest;
+  double total() const { return seconds; }
+};
+
+template <class Scan>
+Timed fastest(const Scan& scan) {
+  std::optional<PairDigest> first;
+  return fastest_of(runs, [&] {
+    Stopwatch stopwatch;
+    const PairDigest digest = scan();
+    if (digest != first.value_or(digest)) throw Error("two runs gave different answers");
+    first = digest;
+    return Timed{stopwatch.lap(), digest};
+  });
+}
+
+std::string read_file(const std::string& path) { return io::StreamedInput(path).read_all(Count{1} << 40); }
+
+HostArray<char> repeated_to(std::string text, Count bytes) {
+  if (!text.ends_with('\n')) text += '\n';
+  HostArray<char> all(bytes);
+  for (Count at = 0; at < bytes; at += std::ssize(text)) text.copy(&all[at], bytes - at);
+  return all;
+}
+
+// Of the rules that the peer has too.
+PairDigest digest_of(Matcher& matcher, std::string_view text, const HyperscanPeer& peer) {
+  PairDigest digest;
+  matcher.scan_lines(text, [&](const LineBatch& batch) {
+    const Count origin = batch.text.data() - text.data();
+    for (const MatchedLine& line : batch.matched) {
+      for (Count i = line.rules_begin; i < line.rules_end; ++i) {
+        if (peer.has(batch.rules[i])) digest.add(origin + line.begin, batch.rules[i]);
+      }
+    }
+  });
+  return digest;
+}
+
+void compare_patterns(const Context& context, Count bytes, const std::string& rules_path,
+                      const std::string& text_path, Table& table) {
+  const std::string lines = read_file(rules_path);
+  Stopwatch stopwatch;
+  const RuleSet rules =
+      RuleSet::compile_lines(lines, {.bytes = true, .skip_invalid = true, .threads = context.threads()});
+  const double our_compile = stopwatch.lap();
+  const RuleSet utf8_rules =
+      RuleSet::compile_lines(lines, {.skip_invalid = true, .threads = context.threads()});
+  const double utf8_compile = stopwatch.lap();
+  std::vector<std::string> patterns = rules.patterns();
+  for (std::int32_t rule = 0; rule < rules.size(); ++rule) {
+    if (!rules.is_compiled(rule)) patterns[rule].clear();
+  }
+  const HyperscanPeer peer(patterns);
+
+  const HostArray<char> storage = repeated_to(read_file(text_path), bytes);
+  const std::string_view text(storage.data(), storage.size());
+  const Timed theirs = fastest([&] { return peer.scan_lines(text, context.threads()); });
+  const auto time_ours = [&](const RuleSet& set) {
+    Matcher matcher(context, set);
+    return fastest([&] { return digest_of(matcher, text, peer); });
+  };
+  const Timed ours = time_ours(rules);
+  if (ours.digest != theirs.digest)
+    throw Error(fmt::format("the answers differ: {} pairs against Hyperscan's {}", ours.digest.pairs,
+                            theirs.digest.pairs));
+  // The answers on other text can differ with good reason, and then the time is unchecked and left out.
+  const Timed utf8 = time_ours(utf8_rules);
+
+  const auto speed = [&](const Timed& timed) {
+    return fmt::format("{:.1f}", static_cast<double>(bytes) / timed.seconds / 1e6);
+  };
+  table.row({rules_path, std::to_string(ours.digest.pairs), speed(theirs), speed(ours),
+             table.speed_up(theirs.seconds / ours.seconds), utf8.digest == theirs.digest ? speed(utf8) : "-",
+             fmt::format("{:.2f}", peer.compile_seconds()), fmt::format("{:.2f}", our_compile),
+             fmt::format("{:.2f}", utf8_compile)});
+}
+
+void measure_tables(const Context& context, Count bytes) {
+  constexpr Count table_count = 1024;
+  constexpr Count states = 1024;
+  constexpr Count record_bytes = 256;
+  HostArray<std::int32_t> entries(table_count * states * 256);
+  run_blocks({.size = std::ssize(entries)}, context.threads(), [&](Count begin, Count end) {
+    for (Count i = begin; i < end; ++i) entries[i] = static_cast<std::int32_t>(scramble(i) % states);
+  });
+  const std::vector<std::int32_t> accepting = {1, 2, 3, 4};
+  std::vector<DfaTable> tables;
+  for (Count i = 0; i < table_count; ++i)
+    tables.push_back({std::span(entries).subspan(i * states * 256, states * 256), 0, accepting});
+  std::string text(bytes / record_bytes * record_bytes, '\0');
+  for (std::size_t i = 0; i < text.size(); ++i) text[i] = static_cast<char>(scramble(~i));
+  std::vector<Count> offsets;
+  for (Count at = 0; at <= std::ssize(text); at += record_bytes) offsets.push_back(at);
+
+  Matcher matcher(context, RuleSet::from_tables(tables));
+  Matches matches;
+  const Timed timed = fastest([&] {
+    matches = matcher.scan(text, offsets);
+    return PairDigest{std::ssize(matches.rules)};
+  });
+  for (std::size_t record = 0; record + 1 < offsets.size(); record += offsets.size() / 64 + 1) {
+    std::vector<std::int32_t> expected;
+    for (std::int32_t table = 0; table < table_count; ++table) {
+      std::int32_t state = 0;
+      for (const unsigned char byte : text.substr(offsets[record], record_bytes))
+        state = tables[table].next[256 * state + byte];
+      if (std::ranges::binary_search(accepting, state)) expected.push_back(table);
+    }
+    if (!std::equal(expected.begin(), expected.end(), matches.rules.begin() + matches.offsets[record],
+                    matches.rules.begin() + matches.offsets[record + 1]))
+      throw Error(fmt::format("record {} has a wrong answer", record));
+  }
+  Table("Random tables of 1 MB", {"tables", "records", "G transitions/s"})
+      .row(
+          {std::to_string(table_count), std::to_string(offsets.size() - 1),
+           fmt::format("{:.2f}", static_cast<double>(table_count * std::ssize(text)) / timed.seconds / 1e9)});
+}
+
+int run(const std::vector<std::string>& words) {
+  const bool has_patterns = words.size() >= 6 && words.size() % 2 == 0 && words[3] == "patterns";
+  if (!has_patterns && (words.size() != 4 || words[3] != "tables")) {
+    fmt::print(stderr, "{}", usage);
+    return 2;
+  }
+  const Context context({.device = words[0], .threads = std::stoi(words[1])});
+  const auto bytes = static_cast<Count>(std::stod(words[2]) * 1e6);
+  fmt::print("{} ({}), {} host threads, {} bytes\n", context.device_id(), context.device_name(),
+             context.threads(), bytes);
+  if (!has_patterns) {
+    measure_tables(context, bytes);
+    return 0;
+  }
+  Table table("Lines against rules", {"rules", "pairs", "Hyperscan MB/s", "Headrace MB/s", "ratio",
+                                      "in UTF-8", "Hyperscan compiles, s", "Headrace, s", "in UTF-8"});
+  for (std::size_t i = 4; i < words.size(); i += 2)
+    compare_patterns(context, bytes, words[i], words[i + 1], table);
+  return 0;
+}
+
+}  // namespace
+}  // namespace headrace::bench
+
+int main(int argc, char** argv) try {
+  return headrace::bench::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "headrace-bench-match: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,1 @@
+target_sources(headrace PRIVATE grammar.cpp match.cpp printer.cpp rules.cpp)

@@ -1,0 +1,215 @@
+// `headrace match`: rules in, files through the matcher, and a summary out.
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/stopwatch.hpp"
+#include "io/output.hpp"
+#include "io/streamed_input.hpp"
+#include "printer.hpp"
+
+namespace headrace::cli {
+namespace {
+
+// A CPU thread matches a byte in about the time that it streams this many.
+constexpr double traffic_per_byte = 100;
+// As many as fill a GPU's bus from the page cache. The CPU's threads are better spent on matching.
+constexpr int gpu_reading_threads = 8;
+
+void require_sense(const MatchArguments& arguments) {
+  const int sources = int{!arguments.patterns.empty()} + int{arguments.rules_file.has_value()} +
+                      int{arguments.saved_rules.has_value()};
+  if (sources != 1) throw InputError("give the rules in one way: -e PATTERN, -f RULES or --db FILE");
+  if ((arguments.inverts || arguments.counts_lines) && arguments.output != MatchOutput::lines)
+    throw InputError("-v and -c go only with --output lines");
+  if (arguments.saved_rules && (arguments.rule_options.ignore_case || arguments.rule_options.literal))
+    throw InputError(
+        "saved rules keep the -i and -F that they were compiled with; leave those out with --db");
+  if ((arguments.rules_file == "-" || arguments.saved_rules == "-") &&
+      std::ranges::count(arguments.files, "-") > 0)
+    throw InputError("standard input cannot hold both the rules and the text; name a FILE");
+}
+
+// Of the file, where it is a regular one.
+std::optional<struct stat> status_of(const std::string& path, int standard_stream = STDIN_FILENO) {
+  struct stat status{};
+  const bool is_known = (path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status)) == 0;
+  return is_known && S_ISREG(status.st_mode) ? std::optional(status) : std::nullopt;
+}
+
+bool is_written_by(const std::string& output, const std::string& input) {
+  const auto written = status_of(output, STDOUT_FILENO);
+  const auto read = status_of(input);
+  return written && read && written->st_dev == read->st_dev && written->st_ino == read->st_ino;
+}
+
+void require_place_to_save(const std::string& path, const CommonArguments& common,
+                           const MatchArguments& arguments) {
+  if (path == "-" && (common.json || !arguments.files.empty()))
+    throw InputError("--save - takes standard output, so it goes with neither --json nor a FILE");
+  std::vector<std::string> inputs = arguments.files;
+  if (arguments.rules_file) inputs.push_back(*arguments.rules_file);
+  for (const std::string& input : inputs) {
+    if (is_written_by(path, input))
+      throw InputError(fmt::format("--save would overwrite {}", io::input_name(input)));
+  }
+}
+
+// A pipe's length is unknown, and counts as nothing.
+Context context_for(const CommonArguments& common, const std::vector<std::string>& files) {
+  double bytes = 0;
+  for (const std::string& path : files) {
+    if (const auto status = status_of(path)) bytes += static_cast<double>(status->st_size);
+  }
+  Context context(
+      {.device = common.device, .threads = common.threads, .expected_traffic = traffic_per_byte * bytes});
+  if (context.parts() > 1) throw InputError("match runs on one device");
+  return context;
+}
+
+void pass_byte_order_mark(io::StreamedInput& input, const std::string& name) {
+  const std::string_view start = input.start();
+  if (start.starts_with("\xEF\xBB\xBF")) input.skip(3);
+  // The mark alone could be mere invalid UTF-8.
+  const bool is_utf16 = start.size() >= 4 && ((start.starts_with("\xFF\xFE") && start[3] == '\0') ||
+                                              (start.starts_with("\xFE\xFF") && start[2] == '\0'));
+  if (is_utf16)
+    throw InputError(fmt::format("{}: the text is in UTF-16; convert it to UTF-8, or pass --bytes", name));
+}
+
+class MatchRun {
+ public:
+  MatchRun(const CommonArguments& common, const MatchArguments& arguments, const Context& context,
+           const RuleSet& rules)
+      : common_(common),
+        arguments_(arguments),
+        context_(context),
+        rules_(rules),
+        printer_(arguments, rules, common.json) {}
+
+  ExitStatus run(double compile_seconds) {
+    Stopwatch stopwatch;
+    if (!arguments_.files.empty()) scan_files();
+    const double scan_seconds = stopwatch.lap();
+    printer_.finish(summary(compile_seconds, scan_seconds));
+    if (arguments_.shows_summary) print_summary(summary_text(compile_seconds, scan_seconds), true);
+    if (failure_) return failure_->first;
+    return printer_.totals().selected_lines > 0 || arguments_.files.empty() ? success : answer_is_no;
+  }
+
+ private:
+  // As grep does, it goes on after a file that it cannot read.
+  void scan_files() {
+    const bool first_only =
+        arguments_.output == MatchOutput::lines || arguments_.output == MatchOutput::first;
+    Matcher matcher(context_, rules_, {.memory = arguments_.rule_options.memory, .first_only = first_only});
+    for (const std::string& path : arguments_.files) {
+      try {
+        scan_file(matcher, path);
+      } catch (const InputError& error) {
+        note_failure(bad_input, error.what());
+      } catch (const std::exception& error) {
+        return note_failure(machine_failed, error.what());
+      }
+    }
+  }
+
+  void scan_file(Matcher& matcher, const std::string& path) {
+    const std::string name = io::input_name(path);
+    if (printer_.lists_lines() && is_written_by("-", path))
+      throw InputError(fmt::format("{}: it is also the output", name));
+    io::StreamedInput input(path, context_.is_gpu() ? std::min(gpu_reading_threads, context_.threads()) : 1);
+    if (rules_.is_utf8()) pass_byte_order_mark(input, name);
+    const bool shares_terminal = printer_.lists_lines() && isatty(STDOUT_FILENO) != 0;
+    ProgressBar progress("matching", common_.quiet || shares_terminal || !status_of(path));
+    printer_.start_file(path);
+    std::int64_t lines = 0;
+    try {
+      matcher.scan_stream([&](std::span<char> buffer) { return input.read_some(buffer); },
+                          [&](const LineBatch& batch) {
+                            printer_.take(batch);
+                            lines += batch.lines;
+                            progress.update(input.fraction_read());
+                          },
+                          arguments_.delimiter());
+    } catch (const RecordTooLong& error) {
+      throw InputError(fmt::format("{}, line {}: {}", name, lines + 1, error.what()));
+    }
+    printer_.end_file();
+  }
+
+  void note_failure(ExitStatus status, const char* message) {
+    print_message(message);
+    if (!failure_ || status > failure_->first) failure_ = {status, message};
+  }
+
+  std::int64_t compiled_rules() const {
+    std::int64_t count = 0;
+    for (std::int32_t rule = 0; rule < rules_.size(); ++rule) count += rules_.is_compiled(rule) ? 1 : 0;
+    return count;
+  }
+
+  Json summary(double compile_seconds, double scan_seconds) const {
+    const MatchTotals& totals = printer_.totals();
+    Json object = {{"status", failure_                    ? "error"
+                              : arguments_.files.empty()  ? "saved"
+                              : totals.selected_lines > 0 ? "matched"
+                                                          : "no_match"}};
+    if (failure_) object["message"] = failure_->second;
+    object.update({{"lines", totals.lines},
+                   {"matching_lines", totals.selected_lines},
+                   {"bytes", totals.bytes},
+                   {"rules", compiled_rules()},
+                   {"skipped", json_of(rules_.skipped())},
+                   {"warnings", json_of(rules_.warnings())},
+                   {"device", context_.device_id()},
+                   {"seconds", {{"compile", compile_seconds}, {"scan", scan_seconds}}},
+                   {"bytes_per_second", static_cast<double>(totals.bytes) / scan_seconds}});
+    return object;
+  }
+
+  static Json json_of(const std::vector<RuleProblem>& problems) {
+    Json list = Json::array();
+    for (const auto& [rule, position, message] : problems)
+      list.push_back({{"rule", rule + 1}, {"character", position + 1}, {"message", message}});
+    return list;
+  }
+
+  std::string summary_text(double compile_seconds, double scan_seconds) const {
+    const MatchTotals& totals = printer_.totals();
+    return summary_line("rules", fmt::format("{} in {}", format_count(compiled_rules()),
+                                             format_seconds(compile_seconds))) +
+           summary_line("lines", fmt::format("{} of {} selected in {}", format_count(totals.selected_lines),
+                                             format_count(totals.lines), format_seconds(scan_seconds))) +
+           summary_line("device", fmt::format("{} ({})", context_.device_id(), context_.device_name()));
+  }
+
+  const CommonArguments& common_;
+  const MatchArguments& arguments_;
+  const Context& context_;
+  const RuleSet& rules_;
+  MatchPrinter printer_;
+  std::optional<std::pair<ExitStatus, std::string>> failure_;
+};
+
+}  // namespace
+
+ExitStatus run_match(const CommonArguments& common, MatchArguments arguments) {
+  if (arguments.files.empty() && !arguments.save) arguments.files = {"-"};
+  require_sense(arguments);
+  if (arguments.save) require_place_to_save(*arguments.save, common, arguments);
+  const Context context = context_for(common, arguments.files);
+  Stopwatch stopwatch;
+  const RuleSet rules = rules_for(common, arguments);
+  const double compile_seconds = stopwatch.lap();
+  if (arguments.save) io::write_file(*arguments.save, [&](const io::Write& write) { write(rules.save()); });
+  // Nothing is left to clean up, so a reader that has had enough ends it quietly, as it ends grep.
+  std::signal(SIGPIPE, SIG_DFL);
+  return MatchRun(common, arguments, context, rules).run(compile_seconds);
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,54 @@
+// Turns batches of matches into the output of `headrace match`, as they come.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "../console.hpp"
+#include "arguments.hpp"
+
+namespace headrace::cli {
+
+struct MatchTotals {
+  std::int64_t bytes = 0;
+  std::int64_t lines = 0;
+  std::int64_t selected_lines = 0;
+};
+
+class MatchPrinter {
+ public:
+  MatchPrinter(const MatchArguments& arguments, const RuleSet& rules, bool is_json);
+
+  void start_file(const std::string& path);
+  void take(const LineBatch& batch);
+  void end_file();
+  // With --json, the summary's fields join those of the matches.
+  void finish(Json summary);
+
+  const MatchTotals& totals() const { return totals_; }
+  // Whether it prints anything before `finish` or `end_file`.
+  bool lists_lines() const { return arguments_.output != MatchOutput::counts && !arguments_.counts_lines; }
+
+ private:
+  void list_unmatched(const LineBatch& batch);
+  // `text` has the line's ending, if it has one.
+  void list(std::int64_t line, std::string_view text, std::span<const std::int32_t> rules);
+  void list_as_json(std::int64_t line, std::string_view text, std::span<const std::int32_t> rules);
+  void put(std::string_view text);
+  void put_number(std::int64_t number) { put(fmt::format_int(number).c_str()); }
+  void put_rules(std::span<const std::int32_t> rules);
+  void flush();
+
+  const MatchArguments& arguments_;
+  const RuleSet& rules_;
+  bool is_json_;
+  bool has_opened_json_ = false;
+  std::string name_;
+  std::string name_as_json_;
+  std::int64_t selected_before_file_ = 0;
+  std::vector<std::pair<std::string, std::int64_t>> selected_by_file_;
+  std::vector<std::int64_t> lines_by_rule_;
+  MatchTotals totals_;
+  fmt::memory_buffer pending_;
+};
+
+}  // namespace headrace::cli

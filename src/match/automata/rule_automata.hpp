@@ -1,0 +1,24 @@
+// The automata of one rule: its exact DFA where that is small, or else a looser DFA and the exact NFA.
+#pragma once
+
+#include <optional>
+
+#include "match/automata/dfa.hpp"
+
+namespace headrace::match {
+
+struct RuleAutomata {
+  Dfa dfa;
+  // These two are as in `Rule`.
+  Count sure_span = any_span;
+  std::uint16_t idle = dead_state;
+  std::optional<BuiltNfa> nfa;
+
+  Count bytes() const {
+    return sizeof *this + dfa.next.size() * sizeof dfa.next[0] + (nfa ? nfa->bytes() : 0);
+  }
+};
+
+RuleAutomata build_automata(const Regex& regex, const Budget& budget);
+
+}  // namespace headrace::match

@@ -1,0 +1,110 @@
+// Patterns to a program: each rule is parsed and made into automata on its own, and then all are joined.
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "base/tasks.hpp"
+#include "base/threads.hpp"
+#include "match/automata/rule_automata.hpp"
+#include "match/prefilter/prefilter.hpp"
+#include "match/rule_set_data.hpp"
+
+namespace headrace::match {
+namespace {
+
+// What parsing takes for each byte of a pattern.
+constexpr Count parse_bytes_per_byte = 256;
+
+struct CompiledRule {
+  std::unique_ptr<RuleAutomata> automata;
+  RequiredLiterals literals;
+  std::vector<RuleProblem> warnings;
+  std::optional<RuleProblem> fault;
+};
+
+bool is_blank(std::string_view line) { return line.find_first_not_of(" \t\r") == std::string_view::npos; }
+
+CompiledRule compile_rule(std::string_view pattern, const RuleOptions& options, Budget& budget) try {
+  budget.require(parse_bytes_per_byte * std::min(std::ssize(pattern), longest_pattern));
+  auto [regex, warnings] = parse_pattern(pattern, options);
+  trim_ends(regex);
+  auto automata = std::make_unique<RuleAutomata>(build_automata(regex, budget));
+  budget.spend(automata->bytes() + std::ssize(pattern));
+  return {std::move(automata), required_literals(regex), std::move(warnings)};
+} catch (const BadPattern& bad) {
+  return {.fault = RuleProblem{.position = bad.position, .message = bad.message}};
+}
+
+[[noreturn]] void refuse(const std::vector<RuleProblem>& faults, bool is_from_lines) {
+  std::string message =
+      fmt::format("{} rule{} cannot be compiled:", faults.size(), faults.size() > 1 ? "s" : "");
+  for (const auto& [rule, position, why] : faults) {
+    message += is_from_lines ? fmt::format("\n  line {}, character {}: {}", rule + 1, position + 1, why)
+                             : fmt::format("\n  rule {}, position {}: {}", rule, position, why);
+  }
+  throw RuleError(message, faults);
+}
+
+Index add_nfa(Program& program, const BuiltNfa& nfa) {
+  program.nfas.push_back({.classes = append(program.byte_classes, nfa.classes.of),
+                          .masks = append(program.masks, nfa.masks),
+                          .first_moves = std::ssize(program.first_moves),
+                          .words = nfa.words,
+                          .columns = nfa.classes.count + 1});
+  const Count base = append(program.moves, nfa.moves);
+  for (const Count first : nfa.first_moves) program.first_moves.push_back(base + first);
+  return static_cast<Index>(program.nfas.size() - 1);
+}
+
+Rule add_rule(Program& program, const RuleAutomata& automata) {
+  const Dfa& dfa = automata.dfa;
+  return {.table = append(program.narrow, dfa.next),
+          .classes = append(program.byte_classes, dfa.classes.of),
+          .sure_span = automata.sure_span,
+          .nfa = automata.nfa ? add_nfa(program, *automata.nfa) : -1,
+          .columns = dfa.columns(),
+          .states = dfa.states(),
+          .start = dfa.start,
+          .idle = automata.idle};
+}
+
+}  // namespace
+
+RuleSetData compile_rules(RuleSource source) {
+  const Count count = std::ssize(source.patterns);
+  if (count > most_rules) throw InputError(fmt::format("a set holds at most {} rules", most_rules));
+  const int threads = std::min(resolve_threads(source.options.threads), Budget::most_workers);
+  Budget budget(source.options.memory);
+  budget.spend(count * sizeof(CompiledRule));
+  std::vector<CompiledRule> compiled(count);
+  run_tasks(count, threads, [&](Count rule, int /*worker*/) {
+    const std::string& pattern = source.patterns[rule];
+    if (!source.is_from_lines || !is_blank(pattern))
+      compiled[rule] = compile_rule(pattern, source.options, budget);
+  });
+
+  RuleSetData set;
+  std::vector<FilteredRule> filtered;
+  std::size_t entries = 0;
+  for (Index rule = 0; rule < count; ++rule) {
+    const auto& [automata, literals, warnings, fault] = compiled[rule];
+    for (const RuleProblem& warning : warnings) set.warnings.emplace_back(warning).rule = rule;
+    if (fault) set.skipped.emplace_back(*fault).rule = rule;
+    if (!automata) continue;
+    filtered.push_back({rule, &literals, &automata->dfa});
+    entries += automata->dfa.next.size();
+  }
+  if (!set.skipped.empty() && !source.options.skip_invalid) refuse(set.skipped, source.is_from_lines);
+
+  add_filters(set.program, filtered, budget, threads);
+  set.program.narrow.reserve(entries);
+  for (CompiledRule& rule : compiled) {
+    set.program.rules.push_back(rule.automata ? add_rule(set.program, *rule.automata) : Rule{});
+    rule = {};
+  }
+  set.source = std::move(source);
+  return set;
+}
+
+}  // namespace headrace::match

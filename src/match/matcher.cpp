@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "match/scan/line_reader.hpp"
+#include "match/scan/scanner.hpp"
+#include "runtime/host_memory.hpp"
+
+namespace headrace {
+namespace {
+
+void require_offsets(std::span<const Count> offsets, Count bytes) {
+  require_host_address(offsets.data(), "the offsets");
+  if (const auto fall = std::ranges::is_sorted_until(offsets); fall != offsets.end())
+    throw InputError(fmt::format("offset {} is less than the one before it", fall - offsets.begin()));
+  if (offsets.front() < 0 || offsets.back() > bytes) {
+    throw InputError(fmt::format("the offsets run from {} to {}, but there are {} bytes", offsets.front(),
+                                 offsets.back(), bytes));
+  }
+}
+
+// Returns the number of the next line.
+Count scan_numbered(match::Scanner& scanner, std::string_view text, char delimiter, Count line,
+                    const Matcher::Receive& receive) {
+  const auto ending = match::LineEnding::of(delimiter, scanner.rules().is_utf8());
+  scanner.scan({text, ending}, [&](LineBatch batch) {
+    batch.first_line = std::exchange(line, line + batch.lines);
+    receive(batch);
+  });
+  return line;
+}
+
+}  // namespace
+
+Matcher::Matcher(const Context& context, const RuleSet& rules, const MatcherOptions& options) {
+  const match::ScanPlan plan = match::plan_scan(*rules.data_, *device_of(context), options);
+  const auto make =
+      context.is_gpu() || rules.data_->is_raw ? match::make_staged_scanner : match::make_cpu_scanner;
+  scanner_ = make(context, rules.data_, plan);
+}
+
+Matcher::Matcher(Matcher&&) noexcept = default;
+Matcher& Matcher::operator=(Matcher&&) noexcept = default;
+Matcher::~Matcher() = default;
+
+Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offsets,
+                      const std::function<void(double fraction)>& monitor) {
+  if (offsets.empty()) return {.offsets = {0}};
+  require_offsets(offsets, std::ssize(bytes));
+  require_reachable(scanner_->context(), bytes, "the records");
+
+  Matches matches = {.offsets = HostArray<Count>(offsets.size())};
+  matches.offsets[0] = 0;
+  Count record = 0;
+  scanner_->scan({bytes, offsets}, [&](const LineBatch& batch) {
+    const Count base = std::ssize(matches.rules);
+    Count* const ends = &matches.offsets[record + 1];
+    Count line = 0;
+    for (const MatchedLine& matched : batch.matched) {
+      for (; line < matched.line; ++line) ends[line] = base + matched.rules_begin;
+    }
+    const Count end = base + std::ssize(batch.rules);
+    std::fill(ends + line, ends + batch.lines, end);
+    matches.rules.resize(end);
+    std::ranges::copy(batch.rules, matches.rules.begin() + base);
+    record += batch.lines;
+    if (monitor) {
+      monitor(static_cast<double>(record + offsets[record] - offsets.front()) /
+              static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front()));
+    }
+  });
+  return matches;
+}
+
+void Matcher::scan_lines(std::string_view text, const Receive& receive, char delimiter) {
+  if (!text.empty()) require_host_address(text.data(), "the lines");
+  scan_numbered(*scanner_, text, delimiter, 0, receive);
+}
+
+void Matcher::scan_stream(const Read& read, const Receive& receive, char delimiter) {
+  match::LineReader reader(read, delimiter, scanner_->plan());
+  Count line = 0;
+  for (std::string_view lines; !(lines = reader.next_lines()).empty();)
+    line = scan_numbered(*scanner_, lines, delimiter, line, receive);
+}
+
+}  // namespace headrace

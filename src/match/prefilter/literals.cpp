@@ -1,0 +1,209 @@
+// Each subtree is summed up by how its matches start and end, and by what they hold in between. A sequence
+// joins the end of one part to the start of the next for as long as the set of strings stays small.
+#include "match/prefilter/literals.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace headrace::match {
+namespace {
+
+// Longer literals filter little better, and each byte is a state of the filter.
+constexpr std::size_t longest_literal = 12;
+constexpr std::size_t most_joined = 128;
+constexpr Rune largest_spelled_class = 10;
+// About five letters: rare enough that more would not be worth multiplying the strings.
+constexpr double rare = 1e-6;
+// About two letters: a typical line would pass more often than not.
+constexpr double common = 1.0 / 300;
+constexpr std::size_t most_conditions = 4;
+
+const Literals anything = {""};
+
+struct Summary {
+  // The subtree matches nothing but `starts`, which then equals `ends`.
+  bool is_exact = false;
+  Literals starts = anything;
+  Literals ends = anything;
+  std::vector<Literals> inside;
+};
+
+Summary exactly(const Literals& strings) { return {true, strings, strings}; }
+
+double frequency_of_any(const Literals& literals) {
+  double sum = 0;
+  for (const std::string& literal : literals) sum += frequency_of(literal);
+  return sum;
+}
+
+void sort_unique(Literals& literals) {
+  std::ranges::sort(literals);
+  literals.erase(std::unique(literals.begin(), literals.end()), literals.end());
+}
+
+Literals joined(const Literals& fronts, const Literals& backs) {
+  Literals all;
+  for (const std::string& front : fronts) {
+    for (const std::string& back : backs) all.push_back(front + back);
+  }
+  sort_unique(all);
+  return all;
+}
+
+bool is_worth_joining(const Literals& fronts, const Literals& backs) {
+  if (fronts == anything || backs == anything) return true;
+  if (fronts.size() > 1 && backs.size() > 1 && fronts.size() * backs.size() > most_joined) return false;
+  if (backs.size() > 1) return frequency_of_any(fronts) > rare;
+  return std::ranges::any_of(fronts,
+                             [](const std::string& front) { return front.size() < longest_literal; }) &&
+         (fronts.size() == 1 || frequency_of_any(fronts) > rare);
+}
+
+Literals as_condition(Literals literals) {
+  for (std::string& literal : literals) literal.resize(std::min(literal.size(), longest_literal));
+  sort_unique(literals);
+  if (literals.size() > most_joined) return literals;
+  Literals shortest;
+  for (const std::string& literal : literals) {
+    const auto is_within = [&](const std::string& other) {
+      return other.size() < literal.size() && literal.find(other) != std::string::npos;
+    };
+    if (std::ranges::none_of(literals, is_within)) shortest.push_back(literal);
+  }
+  return shortest;
+}
+
+// The rarest first.
+std::vector<Literals> conditions_of(Summary summary) {
+  summary.inside.push_back(std::move(summary.starts));
+  if (!summary.is_exact) summary.inside.push_back(std::move(summary.ends));
+  std::vector<std::pair<double, Literals>> ranked;
+  for (Literals& literals : summary.inside) {
+    Literals condition = as_condition(std::move(literals));
+    ranked.emplace_back(frequency_of_any(condition), std::move(condition));
+  }
+  std::ranges::sort(ranked);
+  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
+  std::vector<Literals> conditions;
+  for (auto& [frequency, condition] : std::span(ranked).first(std::min(ranked.size(), most_conditions))) {
+    if (frequency < common || conditions.empty()) conditions.push_back(std::move(condition));
+  }
+  return conditions;
+}
+
+void extend(Summary& whole, Summary next) {
+  if (is_worth_joining(whole.ends, next.starts)) {
+    whole.ends = joined(whole.ends, next.starts);
+    if (whole.is_exact) whole.starts = whole.ends;
+    if (next.is_exact) return;
+  } else if (!next.is_exact) {
+    whole.inside.push_back(std::move(next.starts));
+  }
+  if (!whole.is_exact && whole.ends != anything) whole.inside.push_back(std::move(whole.ends));
+  whole.is_exact = false;
+  whole.ends = std::move(next.ends);
+  std::ranges::move(next.inside, std::back_inserter(whole.inside));
+}
+
+class Summariser {
+ public:
+  bool has_met_odd_cases() const { return has_met_odd_cases_; }
+
+  Summary of(const Regex& regex) {
+    Summary whole = exactly(anything);
+    switch (regex.kind) {
+      case Regex::Kind::empty:
+        break;
+      case Regex::Kind::bytes:
+      case Regex::Kind::runes:
+        return of_character(regex);
+      case Regex::Kind::sequence:
+        for (const Regex& part : regex.parts) extend(whole, of(part));
+        break;
+      case Regex::Kind::choice:
+        return of_choice(regex.parts);
+      case Regex::Kind::repeat:
+        return of_repeat(regex);
+    }
+    return whole;
+  }
+
+ private:
+  Summary of_character(const Regex& regex) {
+    const bool is_utf8 = regex.kind == Regex::Kind::runes;
+    const bool has_ascii = !regex.runes.empty() && regex.runes[0].first < 0x80;
+    Literals strings;
+    bool has_odd_case = false;
+    for (const auto [first, last] : regex.runes) {
+      for (Rune rune = first; rune <= last; ++rune) {
+        if (strings.size() > 2 * largest_spelled_class) return {};
+        if (has_ascii && std::ranges::count(odd_cases, rune) > 0) {
+          has_odd_case = true;
+        } else {
+          strings.push_back(is_utf8 && rune >= 0x80 ? to_utf8(rune) : std::string(1, lower_case(rune)));
+        }
+      }
+    }
+    sort_unique(strings);
+    if (strings.size() > largest_spelled_class) return {};
+    has_met_odd_cases_ |= has_odd_case;
+    return exactly(strings);
+  }
+
+  Summary of_choice(const std::vector<Regex>& parts) {
+    Summary whole = {true, {}, {}};
+    Literals rarest;
+    for (const Regex& part : parts) {
+      Summary branch = of(part);
+      whole.is_exact &= branch.is_exact;
+      std::ranges::copy(branch.starts, std::back_inserter(whole.starts));
+      std::ranges::copy(branch.ends, std::back_inserter(whole.ends));
+      std::ranges::copy(conditions_of(std::move(branch))[0], std::back_inserter(rarest));
+    }
+    sort_unique(whole.starts);
+    sort_unique(whole.ends);
+    if (!whole.is_exact) whole.inside.push_back(std::move(rarest));
+    // Large sets at the ends would be copied again by every part and choice around this one.
+    if (whole.starts.size() <= most_joined && whole.ends.size() <= most_joined) return whole;
+    return {.inside = {whole.is_exact ? whole.starts : whole.inside[0]}};
+  }
+
+  Summary of_repeat(const Regex& regex) {
+    if (regex.least == 0 && regex.most != 1) return {};
+    Summary one = of(regex.parts[0]);
+    if (regex.least == 0) {
+      if (!one.is_exact) return {};
+      one.starts.emplace_back();
+      sort_unique(one.starts);
+      return exactly(one.starts);
+    }
+    // Every match starts with these copies, and ends with them.
+    const int copies = one.is_exact ? std::min<int>(regex.least, longest_literal) : 1;
+    Summary whole = one;
+    for (int copy = 1; copy < copies && whole.is_exact; ++copy) extend(whole, one);
+    whole.is_exact &= regex.most == copies;
+    return whole;
+  }
+
+  bool has_met_odd_cases_ = false;
+};
+
+}  // namespace
+
+double frequency_of(const std::string& literal) {
+  double frequency = 1;
+  for (const char byte : literal) {
+    const bool is_letter = byte >= 'a' && byte <= 'z';
+    frequency /= byte == ' ' ? 8 : is_letter || (byte & 0x80) != 0 ? 20 : 40;
+  }
+  return frequency;
+}
+
+RequiredLiterals required_literals(const Regex& regex) {
+  Summariser summariser;
+  std::vector<Literals> conditions = conditions_of(summariser.of(regex));
+  if (frequency_of_any(conditions[0]) >= common) return {};
+  return {std::move(conditions), summariser.has_met_odd_cases()};
+}
+
+}  // namespace headrace::match

@@ -1,0 +1,42 @@
+// What a RuleSet holds, and the ways to make one.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/match.hpp"
+#include "match/program.hpp"
+
+namespace headrace::match {
+
+// All that is needed to compile the set again.
+struct RuleSource {
+  std::vector<std::string> patterns;
+  // Rule i is line i + 1 of a file, whose blank lines are no rules.
+  bool is_from_lines = false;
+  RuleOptions options;
+};
+
+struct RuleSetData {
+  RuleSource source;
+  bool is_raw = false;
+  std::vector<RuleProblem> skipped;
+  std::vector<RuleProblem> warnings;
+  Program program;
+
+  Index size() const { return static_cast<Index>(is_raw ? program.raw_tables.size() : program.rules.size()); }
+  bool is_utf8() const { return !is_raw && !source.options.bytes; }
+};
+
+RuleSetData compile_rules(RuleSource source);
+RuleSetData import_tables(const std::vector<DfaTable>& tables);
+
+inline constexpr std::string_view saved_magic = "HEADRACE RULES\r\n";
+std::string save_rules(const RuleSetData& rules);
+RuleSetData load_rules(std::string_view saved, const RuleOptions& options);
+
+// Whether a scan stays within the program's arrays, whatever the text.
+bool is_sound(const Program& program);
+
+}  // namespace headrace::match

@@ -1,0 +1,118 @@
+// The threads take a wave of blocks, whose results are then passed on in order. A block stops when its
+// results fill their share of the memory; the next wave starts from there, with smaller blocks.
+#include <algorithm>
+
+#include "base/tasks.hpp"
+#include "match/scan/record_matcher.hpp"
+#include "match/scan/scanner.hpp"
+
+namespace headrace::match {
+namespace {
+
+// Small enough that the threads finish a wave nearly together.
+constexpr Count most_block_bytes = 32 << 10;
+constexpr Count blocks_per_thread = 32;
+// With less, dense matches would make blocks too small to be worth a thread.
+constexpr Count least_result_quota = 16 << 10;
+
+struct alignas(64) Block {
+  Input input;
+  // The records at the front of the input that have been matched, and their results.
+  Input done;
+  Count records = 0;
+  std::vector<MatchedLine> matched;
+  std::vector<Index> rules;
+
+  Count result_bytes() const { return sizeof(MatchedLine) * matched.size() + sizeof(Index) * rules.size(); }
+};
+
+class CpuScanner final : public Scanner {
+ public:
+  CpuScanner(const Context& context, std::shared_ptr<const RuleSetData> rules, const ScanPlan& plan)
+      : Scanner(context, std::move(rules), plan) {
+    const Count threads = std::min<Count>(context.threads(), plan.scratch_bytes / plan.worker_bytes());
+    for (Count i = 0; i < threads; ++i) matchers_.emplace_back(view_of(this->rules().program), plan);
+    const Count roomy_blocks = plan.result_bytes / std::max(plan.fullest_result(), least_result_quota) / 2;
+    blocks_.resize(std::clamp<Count>(roomy_blocks, 1, threads * blocks_per_thread));
+    result_quota_ = plan.result_bytes / std::ssize(blocks_) / 2;
+  }
+
+  void scan(Input input, const Matcher::Receive& receive) override {
+    while (!input.empty()) {
+      const std::span<Block> wave = cut_wave(input);
+      if (wave.empty()) {
+        if (!staged_) staged_ = make_staged_scanner(context(), shared_rules(), plan());
+        staged_->scan(input.take_one(), receive);
+        continue;
+      }
+      run_tasks(std::ssize(wave), static_cast<int>(matchers_.size()),
+                [&](Count block, int worker) { match_block(wave[block], matchers_[worker]); });
+      input = input.after(pass_on(wave, receive));
+    }
+  }
+
+ private:
+  // It ends before a long record.
+  std::span<Block> cut_wave(Input input) {
+    std::size_t count = 0;
+    while (count < blocks_.size() && !input.empty()) {
+      const Input next = input.take_up_to(block_bytes_, block_bytes_);
+      if (next.size() > std::max(plan().longest_short_record, block_bytes_)) break;
+      blocks_[count++].input = next;
+    }
+    return std::span(blocks_).first(count);
+  }
+
+  void match_block(Block& block, RecordMatcher& matcher) const {
+    block.matched.clear();
+    block.rules.clear();
+    const LineEnding ending = block.input.ending();
+    Input rest = block.input;
+    Count records = 0;
+    for (; !rest.empty() && block.result_bytes() < result_quota_; ++records) {
+      const Count begin = block.input.size() - rest.size();
+      const Input line = rest.take_one();
+      const std::span<const Index> rules = matcher.match(ending.record_of(bytes_in(line.text())));
+      if (rules.empty()) continue;
+      const Count first = std::ssize(block.rules);
+      block.matched.push_back({records, begin, begin + line.size(), first, first + std::ssize(rules)});
+      block.rules.insert(block.rules.end(), rules.begin(), rules.end());
+    }
+    block.records = records;
+    block.done = Input(block.input).take_up_to(block.input.size() - rest.size(), records);
+    block.input = rest;
+  }
+
+  // Returns the last records that it passed on.
+  Input pass_on(std::span<const Block> wave, const Matcher::Receive& receive) {
+    Count fullest = 0;
+    for (const Block& block : wave) {
+      receive({.text = block.done.text(),
+               .lines = block.records,
+               .matched = block.matched,
+               .rules = block.rules});
+      fullest = std::max(fullest, block.result_bytes());
+      if (block.input.empty()) continue;
+      block_bytes_ =
+          std::max<Count>(1, std::min(block_bytes_, std::max(block.done.size(), block.records)) / 2);
+      return block.done;
+    }
+    if (fullest < result_quota_ / 4) block_bytes_ = std::min(2 * block_bytes_, most_block_bytes);
+    return wave.back().done;
+  }
+
+  std::vector<RecordMatcher> matchers_;
+  std::vector<Block> blocks_;
+  Count result_quota_;
+  Count block_bytes_ = most_block_bytes;
+  std::unique_ptr<Scanner> staged_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scanner> make_cpu_scanner(const Context& context, std::shared_ptr<const RuleSetData> rules,
+                                          const ScanPlan& plan) {
+  return std::make_unique<CpuScanner>(context, std::move(rules), plan);
+}
+
+}  // namespace headrace::match

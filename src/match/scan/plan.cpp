@@ -1,0 +1,80 @@
+#include "match/scan/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "match/limits.hpp"
+
+namespace headrace::match {
+namespace {
+
+// The buffers' memory is cut into this many shares: four for each of two buffers of text, two for a slice,
+// one for scratch, and the rest for results, which are held on both sides or in vectors that double.
+constexpr Count shares = 16;
+constexpr Count text_shares = 4;
+constexpr Count slice_shares = 2;
+constexpr Count least_share = 4096;
+
+// Three offsets, and for each rule three bits and the counts that list them.
+Count slice_bytes_per_record(Count rules) { return 3 * Count{sizeof(Count)} + divide_up(rules * 13, 32); }
+
+// Enough to give every multiprocessor several waves of short lines, and to hide the launches between chunks.
+constexpr Count gpu_chunk_bytes = 32 << 20;
+// Only the chunks of one page overlap their upload with scanning.
+constexpr Count gpu_page_bytes = 4 * gpu_chunk_bytes;
+constexpr Count cpu_page_bytes_per_thread = 2 << 20;
+// Keeps the counts of a slice's matches within their fields.
+constexpr Count most_slice_records = 1 << 22;
+constexpr Count most_slice_bytes = 1 << 30;
+
+// A GPU's thread walks this in under a millisecond.
+constexpr Count gpu_short_record = 16 << 10;
+// A CPU thread walks several rules at once, so segments pay only where there are thousands.
+constexpr Count cpu_short_record = 8 << 20;
+constexpr Count segment_bytes = 2048;
+
+}  // namespace
+
+ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const MatcherOptions& options) {
+  ScanPlan plan = {.rules = rules.size(), .first_only = options.first_only};
+  for (const Nfa& nfa : rules.program.nfas) plan.nfa_words = std::max(plan.nfa_words, nfa.words);
+
+  const Count per_record = slice_bytes_per_record(plan.rules);
+  const Count least = shares * std::max({least_share, word_bits * per_record / slice_shares,
+                                         plan.fullest_result(), 4 * plan.worker_bytes()});
+  const Count tables = bytes_of(rules.program);
+  if (options.memory != 0 && options.memory < tables + least) {
+    throw InputError(fmt::format("matching these rules needs {} bytes of memory, but only {} are allowed",
+                                 tables + least, options.memory));
+  }
+  const Count share =
+      (options.memory == 0 ? std::max(default_buffer_memory, least) : options.memory - tables) / shares;
+
+  const Count text_bytes = text_shares * share;
+  plan.page_bytes =
+      std::min(text_bytes, device.is_gpu() ? gpu_page_bytes : cpu_page_bytes_per_thread * device.threads());
+  plan.chunk_bytes = std::min(text_bytes, gpu_chunk_bytes);
+  plan.longest_record = options.memory == 0 ? any_span : text_bytes;
+  plan.copies_text = device.is_gpu();
+  plan.slice_records = std::min(most_slice_records, std::min(slice_shares * share, most_slice_bytes) /
+                                                        per_record / word_bits * word_bits);
+  plan.result_bytes = plan.scratch_bytes = share;
+  // Half, since the halves of a large GPU's cache each keep their own copy.
+  plan.cache_bytes = 0 /*MERGE*/;
+  plan.longest_short_record = device.is_gpu()        ? gpu_short_record
+                              : device.threads() > 1 ? cpu_short_record
+                                                     : any_span;
+  plan.segment_bytes = segment_bytes;
+  return plan;
+}
+
+void refuse_long_record(Count longest_record) {
+  throw RecordTooLong(
+      fmt::format("a record is longer than the {} bytes that the memory leaves for one; allow four times its "
+                  "length beside "
+                  "the rules",
+                  longest_record));
+}
+
+}  // namespace headrace::match

@@ -1,0 +1,52 @@
+// A pattern as a tree. Only whether it matches is asked, so captures and greed leave no trace.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/match.hpp"
+#include "match/surroundings.hpp"
+#include "match/syntax/runes.hpp"
+
+namespace headrace::match {
+
+inline constexpr int unbounded = -1;
+
+struct Regex {
+  enum class Kind {
+    empty,     // no bytes, in certain surroundings
+    bytes,     // one byte of `runes`
+    runes,     // one character of `runes`, in UTF-8; some are not ASCII
+    sequence,  // of `parts`
+    choice,    // among `parts`
+    repeat     // parts[0], from `least` to `most` times
+  };
+
+  Kind kind = Kind::empty;
+  Surroundings surroundings = anywhere;
+  RuneSet runes;
+  std::vector<Regex> parts;
+  int least = 0;
+  int most = 0;
+};
+
+// Thrown for a pattern that cannot be compiled. The caller knows which rule it is.
+struct BadPattern : std::exception {
+  BadPattern(int at, std::string why) : position(at), message(std::move(why)) {}
+  int position;
+  std::string message;
+};
+
+struct ParsedPattern {
+  Regex regex;
+  std::vector<RuleProblem> warnings;
+};
+
+// RE2's syntax, with its default options.
+ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options);
+
+// Drops the repeats at either end that cannot change whether a search finds a match.
+void trim_ends(Regex& regex);
+
+}  // namespace headrace::match

@@ -1,0 +1,76 @@
+// Text is walked eight bytes at a time: a GPU fetches them together, and a walk looks up only between them.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/portable.hpp"
+
+namespace headrace::match {
+
+// A GPU may read this far past the end of its text.
+inline constexpr Count text_padding = 16;
+
+struct Bytes {
+  const std::uint8_t* begin;
+  const std::uint8_t* end;
+
+  HEADRACE_HD Count size() const { return end - begin; }
+};
+
+inline Bytes bytes_in(std::string_view text) {
+  const auto* begin = reinterpret_cast<const std::uint8_t*>(text.data());
+  return {begin, begin + text.size()};
+}
+
+class Stride {
+ public:
+  static constexpr int most_bytes = 8;
+
+  // Takes its bytes off the front of `rest`, which is not empty.
+  HEADRACE_HD explicit Stride(Bytes& rest)
+      : size_(static_cast<int>(smaller<Count>(rest.size(), most_bytes))) {
+#ifdef __CUDA_ARCH__
+    const unsigned skew = reinterpret_cast<std::uintptr_t>(rest.begin) % 8;
+    const auto* words = reinterpret_cast<const std::uint64_t*>(rest.begin - skew);
+    bits_ = skew == 0 ? words[0] : words[0] >> 8 * skew | words[1] << (64 - 8 * skew);
+#else
+    bytes_ = rest.begin;
+#endif
+    rest.begin += size_;
+  }
+
+  HEADRACE_HD int size() const { return size_; }
+
+  template <class Take>
+  HEADRACE_HD void for_each(const Take& take) const {
+    // A constant count, which the compilers unroll.
+    if (size_ == most_bytes) {
+      for (int i = 0; i < most_bytes; ++i) take(byte(i));
+    } else {
+      for (int i = 0; i < size_; ++i) take(byte(i));
+    }
+  }
+
+ private:
+  HEADRACE_HD unsigned byte(int i) const {
+#ifdef __CUDA_ARCH__
+    return bits_ >> 8 * i & 0xFF;
+#else
+    return bytes_[i];
+#endif
+  }
+
+  union {
+    std::uint64_t bits_;
+    const std::uint8_t* bytes_;
+  };
+  int size_;
+};
+
+template <class Take>
+HEADRACE_HD void for_each_byte(Bytes text, const Take& take) {
+  while (text.size() > 0) Stride(text).for_each(take);
+}
+
+}  // namespace headrace::match
