@@ -4,6 +4,7 @@ project(Headrace VERSION 0.1.0 LANGUAGES CXX)
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for wherever a toolkit is found")
 set(HEADRACE_MPI AUTO CACHE STRING "Build the solves across MPI ranks: ON, OFF or AUTO")
 set(HEADRACE_METIS AUTO CACHE STRING "Build the partition by METIS: ON, OFF or AUTO")
+set(HEADRACE_OPENCL AUTO CACHE STRING "Build the OpenCL back end: ON, OFF or AUTO")
 option(HEADRACE_BUILD_IO "Build the readers and writers of files" ON)
 option(HEADRACE_BUILD_CLI "Build the headrace command" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
@@ -41,12 +42,14 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/sparse)
 add_subdirectory(src/distributed)
 add_subdirectory(src/solve)
+add_subdirectory(src/probe)
 add_subdirectory(src/c_api)
 
 # Every C++ engine, for programs that do not mind linking what they do not use.
 add_library(headrace_all INTERFACE)
 add_library(Headrace::headrace ALIAS headrace_all)
-target_link_libraries(headrace_all INTERFACE headrace_solve $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
+target_link_libraries(headrace_all INTERFACE headrace_solve $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery
+  headrace_probe)
 
 if(HEADRACE_BUILD_CLI)
   add_subdirectory(cli)

@@ -48,7 +48,7 @@ void Grammar::runs(const Run& run) const {
 }
 
 void Grammar::add_common() const {
-  text("--device", "auto|cpu|cuda[:N,...]", common_.device,
+  text("--device", "auto|cpu|cuda[:N,...]|opencl[:N]", common_.device,
        "Where to run (default: auto, the faster for the job)");
   number("--threads", common_.threads, 0, "CPU threads (default: all)");
   flag("--json", common_.json, "Print one JSON object and nothing else");
@@ -135,6 +135,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   Run chosen;
   const Grammar program(app, launch, *common, chosen);
   declare_matrix_commands(program);
+  declare_probe_commands(program);
   program.add_common();
 
   try {

@@ -81,6 +81,7 @@ class Grammar {
 
 // Each engine's commands.
 void declare_matrix_commands(const Grammar& program);
+void declare_probe_commands(const Grammar& program);
 
 // The command that the arguments name, ready to run. Throws InputError where they make no sense.
 Run parse_command(const Launch& launch, int argc, const char* const* argv);
