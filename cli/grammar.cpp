@@ -70,8 +70,10 @@ void Grammar::option(const std::string& names, const std::string& value_name, co
   option.required(use == Use::required);
   if (use != Use::repeated) return;
   option.take_all();
-  // Not for named options: CLI11 would split a value in brackets, such as a pattern, at its commas.
-  if (option.get_positional()) option.expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
+  // A positional takes words until it has its least count, which take_all does not enforce. With
+  // allow_extra_args, CLI11 would split a word in brackets, such as a pattern, at its commas.
+  constexpr int any_count = CLI::detail::expected_max_vector_size;
+  if (option.get_positional()) option.expected(any_count, any_count);
 }
 
 void Grammar::text(const std::string& names, const std::string& value_name, std::string& target,
@@ -84,14 +86,14 @@ void Grammar::file(const std::string& names, std::optional<std::string>& target,
   option(names, "FILE", help, [&target](const std::string& path) { target = path; });
 }
 
-void Grammar::size(const std::string& names, std::int64_t& target, const std::string& help) const {
-  option(names, "SIZE", help, [names, &target](const std::string& text) {
+void Grammar::size(const std::string& names, std::int64_t& target, const std::string& help, int least) const {
+  option(names, "SIZE", help, [names, least, &target](const std::string& text) {
     const auto [number, rest] = leading_number(text);
     std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(rest));
     const auto power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
     if (power != std::string::npos) unit.erase(0, unit.ends_with("ib") ? 2 : 1);
     const double bytes = std::ldexp(number, 10 * static_cast<int>(power + 1));
-    if (!(bytes >= 1 && bytes < 0x1p62) || !(unit.empty() || unit == "b"))
+    if (!(bytes >= least && bytes < 0x1p62) || !(unit.empty() || unit == "b"))
       throw InputError(
           fmt::format("{} takes a size, such as 4096, 64K, 512M or 1.5G; got '{}'", names, text));
     target = static_cast<std::int64_t>(bytes);
@@ -128,6 +130,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
       "Examples:\n"
       "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
       "  headrace info gallery:elasticity3d:20\n"
+      "  headrace probe --measure\n"
       "  headrace solve --help\n\n"
       "Exit status: 0 success, 1 not converged, 2 bad arguments or input, 3 no such device, memory or disk.");
   app.require_subcommand(0, 1);

@@ -48,7 +48,7 @@ class Grammar {
             const std::string& help, Use use = Use::optional) const;
   void file(const std::string& names, std::optional<std::string>& target, const std::string& help) const;
   // Bytes, such as 4096, 64K, 1.5GB or 2GiB. Every unit is a power of 1024.
-  void size(const std::string& names, std::int64_t& target, const std::string& help) const;
+  void size(const std::string& names, std::int64_t& target, const std::string& help, int least = 1) const;
 
   // A decimal number from `least` up.
   template <class Number, class Target>
