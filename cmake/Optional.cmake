@@ -1,4 +1,4 @@
-# Sets HEADRACE_WITH_MPI and HEADRACE_WITH_METIS.
+# Sets HEADRACE_WITH_MPI, HEADRACE_WITH_METIS and HEADRACE_WITH_OPENCL.
 
 # `wanted` is ON, OFF or AUTO.
 function(headrace_decide part wanted is_found package)
@@ -27,3 +27,9 @@ if(HEADRACE_METIS)
   endif()
 endif()
 headrace_decide(METIS ${HEADRACE_METIS} ${metis_is_found} libmetis-dev)
+
+# The library is loaded at run time, so a build needs the headers alone.
+if(HEADRACE_OPENCL)
+  find_path(HEADRACE_OPENCL_INCLUDE_DIR CL/cl_icd.h)
+endif()
+headrace_decide(OPENCL ${HEADRACE_OPENCL} "${HEADRACE_OPENCL_INCLUDE_DIR}" opencl-c-headers)

@@ -5,7 +5,11 @@ function(headrace_configure target)
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${target} PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>
-    HEADRACE_WITH_MPI=$<BOOL:${HEADRACE_WITH_MPI}> HEADRACE_WITH_METIS=$<BOOL:${HEADRACE_WITH_METIS}>)
+    HEADRACE_WITH_MPI=$<BOOL:${HEADRACE_WITH_MPI}> HEADRACE_WITH_METIS=$<BOOL:${HEADRACE_WITH_METIS}>
+    HEADRACE_WITH_OPENCL=$<BOOL:${HEADRACE_WITH_OPENCL}>)
+  if(HEADRACE_WITH_OPENCL)
+    target_include_directories(${target} SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${HEADRACE_OPENCL_INCLUDE_DIR}>)
+  endif()
   # Options are given by designated initializers, which leave fields out on purpose.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)
@@ -36,12 +40,13 @@ function(headrace_portable_sources target)
   endif()
 endfunction()
 
-# headrace_library(name SOURCES ... [PORTABLE ...] [CUDA ...] [LINKS ...])
+# headrace_library(name SOURCES ... [PORTABLE ...] [CUDA ...] [OPENCL ...] [LINKS ...])
 #   SOURCES   plain C++
 #   PORTABLE  as above
 #   CUDA      left out where there is no toolkit
+#   OPENCL    C++ that is left out where there are no OpenCL headers
 function(headrace_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;OPENCL;LINKS")
   set(target headrace_${name})
   add_library(${target} STATIC ${arg_SOURCES})
   add_library(Headrace::${name} ALIAS ${target})
@@ -54,6 +59,33 @@ function(headrace_library name)
     target_sources(${target} PRIVATE ${arg_CUDA})
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)
   endif()
+  if(HEADRACE_WITH_OPENCL)
+    target_sources(${target} PRIVATE ${arg_OPENCL})
+  endif()
+  # The test of the planner goes through the kernels of all these.
+  if(arg_PORTABLE OR arg_CUDA)
+    set_property(GLOBAL APPEND PROPERTY HEADRACE_LIBRARIES_WITH_KERNELS ${target})
+  endif()
+endfunction()
+
+# Defines `extern const char headrace::<variable>[]` as the text of the files that follow, which OpenCL compiles at
+# run time. runtime/dialect.hpp comes first.
+function(headrace_opencl_source target variable)
+  if(NOT HEADRACE_WITH_OPENCL)
+    return()
+  endif()
+  set(text "")
+  foreach(path ${PROJECT_SOURCE_DIR}/src/runtime/dialect.hpp ${ARGN})
+    cmake_path(ABSOLUTE_PATH path)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} part)
+    string(APPEND text "${part}")
+  endforeach()
+  string(REGEX REPLACE "#(pragma once|include)[^\n]*" "" text "${text}")
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${variable}.cpp)
+  file(CONFIGURE OUTPUT ${output} @ONLY
+    CONTENT "namespace headrace {\nextern const char @variable@[] = R\"source(@text@)source\";\n}\n")
+  target_sources(${target} PRIVATE ${output})
 endfunction()
 
 # A shared library shows only the symbols that match `pattern`. Its copies of Eigen's templates and of CUDA's

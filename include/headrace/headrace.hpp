@@ -10,6 +10,8 @@
 #include "headrace/io.hpp"
 #include "headrace/matrix.hpp"
 #include "headrace/operator.hpp"
+#include "headrace/plan.hpp"
+#include "headrace/probe.hpp"
 #include "headrace/solver.hpp"
 #include "headrace/summary.hpp"
 #include "headrace/version.hpp"

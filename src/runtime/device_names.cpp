@@ -11,21 +11,22 @@
 
 namespace headrace {
 
-DeviceNames parse_device_names(const ContextOptions& options) {
-  std::string text = options.device;
+DeviceNames parse_any_device(const std::string& device) {
+  std::string text = device;
   std::erase(text, ' ');
   std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (text == "auto") return {};
 
   const auto refuse = [&] {
     throw InputError(fmt::format(
-        "unknown device '{}': use auto, cpu, cuda, cuda:N or a list such as cuda:0,1", options.device));
+        "unknown device '{}': use auto, cpu, cuda, cuda:N, opencl:N or a list such as cuda:0,1", device));
   };
   const std::string kind = text.substr(0, text.find(':'));
-  if (kind == "opencl") throw DeviceError("Headrace has no OpenCL back end: use cpu or cuda[:N]");
-  if (kind != "cpu" && kind != "cuda") refuse();
+  if (kind != "cpu" && kind != "cuda" && kind != "opencl") refuse();
 
-  DeviceNames names = {kind == "cpu" ? DeviceKind::cpu : DeviceKind::cuda};
+  DeviceNames names = {kind == "cpu"    ? DeviceKind::cpu
+                       : kind == "cuda" ? DeviceKind::cuda
+                                        : DeviceKind::opencl};
   for (std::string_view rest = std::string_view(text).substr(kind.size()); !rest.empty();) {
     if (rest.front() != (names.ordinals.empty() ? ':' : ',')) refuse();
     rest.remove_prefix(!names.ordinals.empty() && rest.starts_with(',' + kind + ':') ? kind.size() + 2 : 1);
@@ -40,6 +41,13 @@ DeviceNames parse_device_names(const ContextOptions& options) {
   if (std::ssize(names.ordinals) > max_local_parts)
     throw InputError(
         fmt::format("a list may name {} devices at most; got {}", max_local_parts, names.ordinals.size()));
+  return names;
+}
+
+DeviceNames parse_device_names(const ContextOptions& options) {
+  DeviceNames names = parse_any_device(options.device);
+  if (names.kind == DeviceKind::opencl)
+    throw DeviceError("this work has no OpenCL back end: use cpu or cuda[:N]");
   return names;
 }
 

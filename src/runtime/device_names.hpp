@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-enum class DeviceKind { automatic, cpu, cuda };
+enum class DeviceKind { automatic, cpu, cuda, opencl };
 
 struct DeviceNames {
   DeviceKind kind = DeviceKind::automatic;
@@ -17,6 +17,8 @@ struct DeviceNames {
 };
 
 // Throws InputError for any other text.
+DeviceNames parse_any_device(const std::string& device);
+// For a Context, and so a DeviceError for OpenCL.
 DeviceNames parse_device_names(const ContextOptions& options);
 
 // The bus address of each GPU that CUDA shows, by ordinal. It starts none of them.

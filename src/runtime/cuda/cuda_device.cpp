@@ -12,17 +12,12 @@
 #include "headrace/error.hpp"
 #include "runtime/background.hpp"
 #include "runtime/cuda/check.hpp"
+#include "runtime/descriptions.hpp"
+#include "runtime/staging.hpp"
 
 namespace headrace {
 namespace gpu {
 namespace {
-
-// One thread copies about 7 GB/s. This many come within 10% of what twice as many reach on PCIe 5.
-constexpr int staging_lanes = 8;
-// Large enough for DMA to run near full speed, small enough that pinning the ring takes a few milliseconds.
-constexpr std::size_t staging_slot_bytes = 1 << 20;
-// Smaller copies have too few pieces to share out, and CUDA's own staging serves them.
-constexpr std::size_t smallest_staged_copy = 2 * staging_slot_bytes;
 
 // Sums and counts come back through pinned memory of this size, which shortens each wait for them.
 constexpr std::size_t landing_bytes = 128 << 10;
@@ -111,6 +106,19 @@ void require_device(int ordinal) {
   }
 }
 
+int blocks_per_multiprocessor(int ordinal, const void* kernel, const cudaFuncAttributes& code,
+                              BlockShape block) {
+  const KernelNeeds needs = {.block_threads = block.threads,
+                             .registers = code.numRegs,
+                             .shared_bytes = static_cast<Count>(code.sharedSizeBytes + block.shared_bytes)};
+  if (const auto occupancy = occupancy_of(describe_device(ordinal).hardware, needs)) return occupancy->blocks;
+  // A card that is newer than the planner.
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block.threads, block.shared_bytes),
+        "size a kernel");
+  return blocks;
+}
+
 // Returns the device that was current.
 int switch_device(int ordinal) noexcept {
   int previous = ordinal;
@@ -176,9 +184,10 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   const bool is_upload = source == cudaMemoryTypeUnregistered && target == cudaMemoryTypeDevice;
   const bool is_download = source == cudaMemoryTypeDevice && target == cudaMemoryTypeUnregistered;
 
-  if ((is_upload || is_download) && bytes >= smallest_staged_copy) {
+  if ((is_upload || is_download) && bytes >= staging::smallest_copy) {
     const std::lock_guard lock(pinned_mutex_);
-    if (!ring_) ring_.emplace(ordinal_, stream_, std::min(staging_lanes, threads()), staging_slot_bytes);
+    if (!ring_)
+      ring_.emplace(ordinal_, stream_, std::min(staging::most_lanes, threads()), staging::slot_bytes);
     if (is_upload) return ring_->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes);
     return ring_->download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
   }
@@ -216,9 +225,7 @@ KernelFit CudaDevice::fit(const void* kernel, BlockShape block) {
                                  static_cast<int>(block.shared_bytes)),
             "reserve shared memory");
     }
-    int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block.threads, block.shared_bytes),
-          "size a kernel");
+    const int blocks = blocks_per_multiprocessor(ordinal_, kernel, code, block);
     fit = {.resident_blocks =
                std::clamp(blocks, 1, max_blocks_per_multiprocessor) * properties().multiprocessors,
            .can_start_early = code.ptxVersion >= 90};

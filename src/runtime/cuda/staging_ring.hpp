@@ -1,8 +1,4 @@
-// Copies between ordinary host memory and a GPU at close to the speed of the bus.
-//
-// DMA needs pinned memory, and pinning an array takes longer than copying it. CUDA's own staging uses one
-// thread, whose memcpy is several times slower than the bus. Here several threads each own two slots of one
-// small pinned block, and fill or empty one slot while DMA works on the other.
+// The ring of runtime/staging.hpp, for CUDA.
 #pragma once
 
 #include <cstddef>
@@ -24,12 +20,9 @@ class StagingRing {
   struct Slot {
     char* memory;
     OwnedEvent transferred;
+
+    void wait() const;
   };
-  struct Piece {
-    std::size_t offset;
-    std::size_t bytes;
-  };
-  class Pieces;
 
   template <class Lane>
   void run_lanes(std::size_t bytes, const Lane& lane);
