@@ -27,6 +27,7 @@ struct SolveArguments {
   std::optional<std::string> guess;
   std::optional<std::string> coordinates;
   std::optional<std::string> output;
+  std::optional<std::string> report;
   MatrixOptions matrix_options;
   SolverOptions solver_options;
   SolveOptions solve_options;

@@ -1,15 +1,19 @@
 #include "job.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <set>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/stopwatch.hpp"
 #include "base/threads.hpp"
 #include "console.hpp"
 #include "gallery/gallery_part.hpp"
 #include "io/shared_read.hpp"
+#include "runtime/descriptions.hpp"
 #include "runtime/spread.hpp"
 
 namespace headrace::cli {
@@ -53,12 +57,7 @@ void Job::check_output(const std::string& path,
     if (common_.json) throw InputError("--json takes standard output, so give -o a file");
     return;
   }
-  for (const auto& input : kept) {
-    std::error_code absent;
-    if (input && std::filesystem::equivalent(*input, path, absent)) {
-      throw InputError(fmt::format("the output {} would overwrite the input {}", path, *input));
-    }
-  }
+  refuse_overwriting(path, kept);
   check_output_path(path);
 }
 
@@ -109,6 +108,38 @@ const Context& Job::context(double expected_traffic) {
                                          .threads = common_.threads,
                                          .expected_traffic = expected_traffic,
                                          .transport = common_.transport});
+}
+
+std::optional<Ceiling> Job::bandwidth_ceiling() {
+  const Context& own = context(0);
+  const std::optional<Ceiling> ceiling = ceilings_of(own).bandwidth;
+  if (ranks_->is_alone()) return ceiling;
+
+  // Ranks may share a card, or a host's memory.
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::size_t memory = std::hash<std::string>()(host.data() + describe(*device_of(own)).bus_address);
+  struct Share {
+    std::size_t memory;
+    Ceiling ceiling;
+  };
+  std::set<std::size_t> counted;
+  Ceiling total = {0, true};
+  for (const Share& share : ranks_->gather(Share{memory, ceiling.value_or(Ceiling())})) {
+    if (share.ceiling.value == 0) return std::nullopt;
+    if (counted.insert(share.memory).second)
+      total = {total.value + share.ceiling.value, total.is_measured && share.ceiling.is_measured};
+  }
+  return total;
+}
+
+void refuse_overwriting(const std::string& path, std::initializer_list<std::optional<std::string>> kept) {
+  for (const auto& input : kept) {
+    std::error_code absent;
+    if (input && std::filesystem::equivalent(*input, path, absent)) {
+      throw InputError(fmt::format("the output {} would overwrite the input {}", path, *input));
+    }
+  }
 }
 
 std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }

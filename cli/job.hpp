@@ -38,6 +38,8 @@ class Job {
 
   // The device that was named, or else the faster one for a job that moves this many bytes.
   const Context& context(double expected_traffic);
+  // Of the memory of that context's devices, on all ranks together. Collective.
+  std::optional<Ceiling> bandwidth_ceiling();
 
  private:
   const CommonArguments& common_;
@@ -45,6 +47,9 @@ class Job {
   std::shared_ptr<Communicator> ranks_;
   double read_seconds_ = 0;
 };
+
+// Throws InputError where `path` is one of these files.
+void refuse_overwriting(const std::string& path, std::initializer_list<std::optional<std::string>> kept);
 
 // How messages name an input.
 std::string name_of(const std::string& path);

@@ -67,6 +67,7 @@ void declare_solve(const Grammar& program) {
                  "Whether rtol must also hold with each row divided by its diagonal");
   command.number("--repeat", arguments->repeat, 1,
                  "Upload, set up and solve N times, and report the fastest");
+  command.file("--report", arguments->report, "Also write an HTML page with plots");
   command.runs_on_every_rank([&launch = program.launch(), &common = program.common(), arguments] {
     return run_solve(launch, common, *arguments);
   });

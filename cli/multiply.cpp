@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "job.hpp"
+#include "report/traffic.hpp"
 
 namespace headrace::cli {
 
@@ -26,6 +27,8 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
   for (std::int64_t column = 0; column < x.columns; ++column)
     matrix.multiply(x.column(column), y.column(column));
   const double seconds = stopwatch.lap();
+  const double bytes = (static_cast<double>(matrix.stored_bytes()) + 8.0 * (a.rows + a.columns)) * x.columns;
+  const Traffic traffic = {bytes, seconds, ceilings_of(context).bandwidth};
 
   const auto overflow = std::ranges::find_if_not(y.values, [](double value) { return std::isfinite(value); });
   if (overflow != y.values.end()) {
@@ -43,6 +46,7 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
                 {"layout_detail", matrix.layout_detail()},
                 {"device", context.device_id()},
                 {"device_name", context.device_name()},
+                {"traffic", traffic_json(traffic)},
                 {"seconds",
                  {{"read", job.read_seconds()},
                   {"upload", matrix.upload_seconds()},
@@ -55,7 +59,9 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
         summary_line("time",
                      fmt::format("read {}, upload {}, set-up {}, multiply {}",
                                  format_seconds(job.read_seconds()), format_seconds(matrix.upload_seconds()),
-                                 format_seconds(matrix.setup_seconds()), format_seconds(seconds))));
+                                 format_seconds(matrix.setup_seconds()), format_seconds(seconds))) +
+        summary_line("traffic", traffic_text(traffic) +
+                                    (context.is_gpu() ? "; the time includes x and y on the bus" : "")));
   }
   return success;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -7,6 +8,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "job.hpp"
+#include "report/solve_page.hpp"
 #include "solve_inputs.hpp"
 #include "solve_report.hpp"
 
@@ -95,11 +97,25 @@ std::size_t peak_resident_bytes() {
   return usage.ru_maxrss * 1024;
 }
 
+void check_page_target(const SolveArguments& arguments) {
+  const std::string path = arguments.report.value_or("");
+  check_page_path(path);
+  refuse_overwriting(path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
+  const auto place = [](const std::string& name) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name));
+  };
+  if (arguments.output && *arguments.output != "-" && place(*arguments.output) == place(path))
+    throw InputError(fmt::format("-o and --report both name {}", path));
+}
+
 ExitStatus solve_and_report(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
   Communicator& ranks = job.ranks();
   const bool writes = arguments.output && ranks.rank() == 0;
   if (writes) job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
+  const bool writes_page = arguments.report && ranks.rank() == 0;
+  if (writes_page) check_page_target(arguments);
   SolveInputs inputs(job, arguments);
+  const Sparsity sparsity = arguments.report ? sparsity_of(inputs, ranks) : Sparsity();
   const Context& context = job.context(expected_traffic(inputs, arguments));
 
   HostDense x = {inputs.b.rows, inputs.b.columns, HostArray<double>(inputs.b.values.size())};
@@ -121,6 +137,8 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   if (arguments.output) x = inputs.shares.collect(std::move(x));
   if (writes) job.write_vectors(*arguments.output, x);
   report.peak_host_bytes = largest(peak_resident_bytes());
+  report.ceiling = job.bandwidth_ceiling();
+  if (writes_page) solve_page(report, sparsity, arguments).write(*arguments.report);
   print_report(report, common, arguments.output == "-");
   return report.worst().converged() ? success : answer_is_no;
 }

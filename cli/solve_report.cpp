@@ -9,16 +9,17 @@
 #include "base/format.hpp"
 #include "console.hpp"
 #include "job.hpp"
+#include "report/traffic.hpp"
 
 namespace headrace::cli {
 namespace {
 
-// What the iterations read and wrote, in bytes a second.
-double bandwidth(const SolveReport& report) {
+// What the iterations read and wrote.
+Traffic traffic_of(const SolveReport& report) {
   double bytes = 0;
   for (const Result& result : report.results)
     bytes += static_cast<double>(result.bytes_per_iteration) * result.iterations;
-  return bytes > 0 ? bytes / report.times.seconds.solve : 0;
+  return {bytes, report.times.seconds.solve, report.ceiling};
 }
 
 Json result_json(const Result& result) {
@@ -44,19 +45,15 @@ Json communication_json(const Communication& parts, const RunTimes& times) {
           {"imbalance", parts.imbalance}};
 }
 
-std::string communication_text(const Communication& parts, const RunTimes& times) {
-  return summary_line("parts",
-                      fmt::format("{} on {} host{}, transport {}, the largest {:.1f}% above the mean",
-                                  parts.parts, parts.hosts, parts.hosts == 1 ? "" : "s",
-                                  to_string(parts.transport), 100 * (parts.imbalance - 1))) +
-         summary_line(
-             "solve",
-             fmt::format("compute {}, halo {}, reduction {}", format_seconds(times.compute_seconds()),
-                         format_seconds(times.halo_seconds), format_seconds(times.reduction_seconds))) +
-         summary_line("sent",
-                      fmt::format("{} in {:.0f} messages an iteration; a product's halo is {}",
-                                  format_bytes(parts.bytes_per_iteration), parts.messages_per_iteration,
-                                  format_bytes(parts.halo_bytes_per_product)));
+Facts communication_facts(const Communication& parts, const RunTimes& times) {
+  return {{"parts", fmt::format("{} on {} host{}, transport {}, the largest {:.1f}% above the mean",
+                                parts.parts, parts.hosts, parts.hosts == 1 ? "" : "s",
+                                to_string(parts.transport), 100 * (parts.imbalance - 1))},
+          {"solve", fmt::format("compute {}, halo {}, reduction {}", format_seconds(times.compute_seconds()),
+                                format_seconds(times.halo_seconds), format_seconds(times.reduction_seconds))},
+          {"sent", fmt::format("{} in {:.0f} messages an iteration; a product's halo is {}",
+                               format_bytes(parts.bytes_per_iteration), parts.messages_per_iteration,
+                               format_bytes(parts.halo_bytes_per_product))}};
 }
 
 Json report_json(const SolveReport& report) {
@@ -83,6 +80,7 @@ Json report_json(const SolveReport& report) {
                  {"solve", report.times.seconds.solve},
                  {"download", report.times.seconds.download}}},
                {"bytes_per_iteration", worst.bytes_per_iteration},
+               {"traffic", traffic_json(traffic_of(report))},
                {"peak_device_bytes", report.peak_device_bytes},
                {"peak_host_bytes", report.peak_host_bytes},
                {"right_hand_sides", report.results.size()}});
@@ -100,41 +98,37 @@ std::string status_line(const Result& result) {
                      result.relative_residual);
 }
 
-std::string report_text(const SolveReport& report) {
+}  // namespace
+
+Facts report_facts(const SolveReport& report) {
   const Result& worst = report.worst();
   const Matrix& matrix = report.matrix;
-  std::string text;
-  for (std::size_t i = 0; i < report.results.size(); ++i) {
-    text += summary_line(report.results.size() > 1 ? fmt::format("column {}", i + 1) : "status",
-                         status_line(report.results[i]));
-  }
+  Facts facts;
+  const auto add = [&](std::string label, std::string value) {
+    facts.push_back({std::move(label), std::move(value)});
+  };
+  for (std::size_t i = 0; i < report.results.size(); ++i)
+    add(report.results.size() > 1 ? fmt::format("column {}", i + 1) : "status",
+        status_line(report.results[i]));
   if (report.solution_error) {
-    text +=
-        summary_line("b", fmt::format("none given, so A x* for a fixed random x*; relative error in x {:.2e}",
-                                      *report.solution_error));
+    add("b", fmt::format("none given, so A x* for a fixed random x*; relative error in x {:.2e}",
+                         *report.solution_error));
   }
-  text += summary_line("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros()));
-  text += summary_line(
-      "method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
+  add("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros()));
+  add("method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
                             worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
-  if (worst.condition_estimate)
-    text += summary_line("condition", fmt::format("{:.1e} or more", *worst.condition_estimate));
-  text += summary_line("layout", describe_layout(matrix));
-  text += summary_line("device", describe_device(matrix.context()));
-  text += summary_line(
-      "time",
+  if (worst.condition_estimate) add("condition", fmt::format("{:.1e} or more", *worst.condition_estimate));
+  add("layout", describe_layout(matrix));
+  add("device", describe_device(matrix.context()));
+  add("time",
       fmt::format("read {}, upload {}, set-up {}, solve {}", format_seconds(report.read_seconds),
                   format_seconds(report.times.seconds.upload), format_seconds(report.times.seconds.setup),
                   format_seconds(report.times.seconds.solve)));
-  if (worst.communication) text += communication_text(*worst.communication, report.times);
-  // A rank knows only its own card.
-  const auto peak = matrix.rows() == matrix.columns() ? matrix.context().peak_bandwidth() : std::nullopt;
-  const std::string share =
-      peak ? fmt::format(", {:.0f}% of the memory's rated speed", 100 * bandwidth(report) / *peak) : "";
-  return text + summary_line("traffic", fmt::format("{:.1f} GB/s{}", bandwidth(report) / 1e9, share));
+  if (worst.communication)
+    std::ranges::copy(communication_facts(*worst.communication, report.times), std::back_inserter(facts));
+  add("traffic", traffic_text(traffic_of(report)));
+  return facts;
 }
-
-}  // namespace
 
 const Result& SolveReport::worst() const {
   return *std::ranges::max_element(results, {}, [](const Result& result) {
@@ -144,7 +138,7 @@ const Result& SolveReport::worst() const {
 
 void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken) {
   if (common.json) return print_json(report_json(report));
-  if (!(is_output_taken && common.quiet)) print_summary(report_text(report), is_output_taken);
+  if (!(is_output_taken && common.quiet)) print_summary(to_text(report_facts(report)), is_output_taken);
   // Later results repeat the notes of earlier ones.
   std::set<std::string> noted;
   for (std::size_t i = 0; i < report.results.size(); ++i) {

@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "headrace/headrace.hpp"
+#include "report/facts.hpp"
 
 namespace headrace::cli {
 
@@ -32,11 +33,14 @@ struct SolveReport {
   std::size_t peak_host_bytes = 0;
   // |x - x*| / |x*|, where b was made from a known x*.
   std::optional<double> solution_error;
+  // Of the memory of all devices together.
+  std::optional<Ceiling> ceiling;
 
   // One that failed, if any did; among equals, that with the largest residual.
   const Result& worst() const;
 };
 
+Facts report_facts(const SolveReport& report);
 void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken);
 
 }  // namespace headrace::cli

@@ -124,6 +124,12 @@ struct Communication {
   double imbalance = 1;
 };
 
+struct MultigridLevel {
+  std::int64_t rows = 0;
+  // Stored, so a node's block counts whole.
+  std::int64_t entries = 0;
+};
+
 struct Result {
   Status status = Status::converged;
   // Unless converged, the likely cause and what to try.
@@ -147,6 +153,8 @@ struct Result {
   Preconditioner precond = Preconditioner::none;
   // For people, such as "3 levels of 8000, 712, 25 rows".
   std::string precond_detail;
+  // With `amg`, from the finest.
+  std::vector<MultigridLevel> levels;
   Timings seconds;
   // What one iteration reads and writes, a user's operators aside.
   std::int64_t bytes_per_iteration = 0;

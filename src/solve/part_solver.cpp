@@ -143,6 +143,7 @@ Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
                    .precond_detail = preconditioner != nullptr ? preconditioner->detail() : "",
                    .bytes_per_iteration = communicator_.merge(
                        bytes_per_iteration(strategy.attempt().method, driver_->system()))};
+  if (preconditioner != nullptr) result.levels = preconditioner->levels();
   explain(outcome, matrix_, options, result);
   if (std::string advice = strategy.advice(outcome); !advice.empty())
     result.warnings.push_back(std::move(advice));

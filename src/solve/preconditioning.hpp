@@ -2,7 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "headrace/solver.hpp"
 #include "sparse/operator.hpp"
 
 namespace headrace {
@@ -11,6 +13,7 @@ class Preconditioning : public DeviceOperator {
  public:
   // For people.
   virtual std::string detail() const = 0;
+  virtual std::vector<MultigridLevel> levels() const { return {}; }
 };
 
 }  // namespace headrace

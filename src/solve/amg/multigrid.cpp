@@ -172,13 +172,19 @@ std::size_t Multigrid::bytes() const {
   return Cycle::bytes(*hierarchy_) + matrix_.rows * (4 * sizeof(double) + 2 * sizeof(float));
 }
 
-std::string Multigrid::detail() const {
-  std::vector<Count> rows;
+std::vector<MultigridLevel> Multigrid::levels() const {
+  std::vector<MultigridLevel> sizes;
   for (const Level& level : hierarchy_->levels()) {
-    if (!level.gathering) rows.push_back(level.all_rows);
+    if (!level.gathering) sizes.push_back({level.all_rows, level.all_entries});
   }
-  std::string text = std::to_string(rows.size()) + (rows.size() == 1 ? " level of " : " levels of ");
-  for (const Count& count : rows) text += (&count == rows.data() ? "" : ", ") + std::to_string(count);
+  return sizes;
+}
+
+std::string Multigrid::detail() const {
+  const std::vector<MultigridLevel> sizes = levels();
+  std::string text = std::to_string(sizes.size()) + (sizes.size() == 1 ? " level of " : " levels of ");
+  for (const MultigridLevel& size : sizes)
+    text += (&size == sizes.data() ? "" : ", ") + std::to_string(size.rows);
   text += " rows";
   for (const Level& level : hierarchy_->levels()) {
     if (level.gathering) text += ", gathered from level " + std::to_string(level.depth + 1);

@@ -22,6 +22,7 @@ class Multigrid final : public Preconditioning {
   std::size_t bytes() const override;
 
   std::string detail() const override;
+  std::vector<MultigridLevel> levels() const override;
   // Follows the matrix's new values, with the same aggregates and interpolation. Unusable if it throws.
   void refresh();
   // Whether the matrix is no longer near a multiple of the one that the levels hold.

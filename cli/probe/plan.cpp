@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "../report/facts.hpp"
+#include "base/format.hpp"
+#include "commands.hpp"
+#include "devices.hpp"
+#include "findings.hpp"
+#include "headrace/error.hpp"
+#include "json_values.hpp"
+#include "runtime/architectures.hpp"
+
+namespace headrace::cli {
+namespace {
+
+// The driver and the program need some too.
+constexpr double usable_memory = 0.9;
+
+struct Answer {
+  // Without an id for a card that is not here.
+  DeviceInfo device;
+  PlanRequest request;
+  LaunchPlan plan;
+
+  std::int64_t bytes_per_item = 0;
+  std::optional<std::int64_t> items;
+  std::int64_t memory_bytes = 0;
+  std::optional<double> total_bytes;
+  std::optional<std::int64_t> items_per_chunk;
+  std::optional<std::int64_t> chunks;
+
+  bool can_start() const { return !plan.occupancy || plan.occupancy->blocks > 0; }
+};
+
+bool describes_a_card(const Hardware& card) {
+  return std::max<std::int64_t>({card.units, card.simds_per_unit, card.simd_width, card.issue_width,
+                                 card.wavefront, card.limits.wavefronts, card.limits.registers,
+                                 card.limits.shared_bytes}) > 0;
+}
+
+DeviceInfo described_card(Hardware card, const CommonArguments& common) {
+  if (common.device != "auto") throw InputError("name a --device or describe a card, not both");
+  if (card.units == 0 || card.simd_width == 0 || card.wavefront == 0)
+    throw InputError("a card is described by --units, --simd-width and --wavefront at least");
+  card.simds_per_unit = std::max(card.simds_per_unit, 1);
+  card.issue_width = std::max(card.issue_width, 1);
+  return {.is_gpu = true, .hardware = card, .arithmetic = lane_arithmetic(card)};
+}
+
+DeviceInfo present_device(const CommonArguments& common) {
+  const std::vector<DeviceInfo> devices = find_devices(common.device, Wanted::first_gpu).devices;
+  if (devices.size() > 1 && devices.front().backend != Backend::cpu)
+    throw InputError("a plan is for one device, and --device names several");
+  const auto gpu = std::ranges::find(devices, true, &DeviceInfo::is_gpu);
+  return gpu != devices.end() ? *gpu : devices.front();
+}
+
+void add_chunks(Answer& answer) {
+  if (answer.items)
+    answer.total_bytes = static_cast<double>(*answer.items) * static_cast<double>(answer.bytes_per_item);
+  if (answer.memory_bytes == 0) return;
+  const Chunks chunks =
+      cut_into_chunks(answer.items.value_or(std::numeric_limits<std::int64_t>::max()), answer.bytes_per_item,
+                      answer.memory_bytes, answer.request.kernel.block_threads);
+  answer.items_per_chunk = chunks.items_per_chunk;
+  if (answer.items) answer.chunks = chunks.count;
+}
+
+Answer answer_for(const CommonArguments& common, const PlanArguments& arguments) {
+  if (arguments.items && arguments.bytes_per_thread == 0)
+    throw InputError("--items needs --per-thread, the memory that each holds");
+  const bool is_described = describes_a_card(arguments.card);
+  Answer answer = {.device = is_described ? described_card(arguments.card, common) : present_device(common),
+                   .request = arguments.request,
+                   .bytes_per_item = arguments.bytes_per_thread,
+                   .items = arguments.items,
+                   .memory_bytes = arguments.memory_bytes};
+  int& block = answer.request.kernel.block_threads;
+  if (block == 0) block = answer.device.is_gpu ? KernelNeeds().block_threads : 1;
+  if (!is_described) answer.request.memory_speed = ceilings_of(answer.device).memory_speed();
+  answer.plan = plan_launch(answer.device.hardware, answer.request);
+
+  if (answer.memory_bytes == 0)
+    answer.memory_bytes =
+        static_cast<std::int64_t>(usable_memory * static_cast<double>(answer.device.memory_bytes));
+  if (answer.bytes_per_item > 0) add_chunks(answer);
+  return answer;
+}
+
+std::vector<std::string_view> names_of(const std::vector<OccupancyLimit>& limits) {
+  std::vector<std::string_view> names(limits.size());
+  std::ranges::transform(limits, names.begin(), [](OccupancyLimit limit) { return to_string(limit); });
+  return names;
+}
+
+std::string counted(std::int64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", format_count(count), thing, count == 1 ? "" : "s");
+}
+
+std::string latency_text(const Answer& answer) {
+  const LaunchPlan& plan = answer.plan;
+  if (!plan.threads_to_hide_latency) return "unknown";
+  const std::int64_t threads = *plan.threads_to_hide_latency;
+  const auto& speed = answer.request.memory_speed;
+  if (speed && plan.bytes_in_flight) {
+    return fmt::format("hidden by {} with {} in flight each; by Little's law, {} x {} = {} in all",
+                       counted(threads, "thread"), format_bytes(std::ceil(*plan.bytes_in_flight / threads)),
+                       format_quantity(speed->bytes_per_second, "B/s"),
+                       format_quantity(speed->latency_seconds, "s"), format_bytes(*plan.bytes_in_flight));
+  }
+  return fmt::format(
+      "hidden by {}, {} a SIMD{}", counted(threads, "thread"),
+      counted(threads / plan.threads_to_fill.value_or(threads), "wavefront"),
+      answer.device.id.empty() ? "" : "; after headrace probe --measure, Little's law is used");
+}
+
+std::string occupancy_text(const Answer& answer) {
+  const auto& occupancy = answer.plan.occupancy;
+  if (!occupancy) {
+    return answer.device.id.empty() ? "unknown without --unit-wavefronts, --unit-registers and --unit-shared"
+                                    : "unknown, since a unit's limits are";
+  }
+  const std::string limits = fmt::format("{}", fmt::join(names_of(occupancy->limited_by), " and "));
+  if (occupancy->blocks == 0) return "none: the kernel cannot start, for the limit on " + limits;
+  return fmt::format("{:.0f}%: {} of {}, or {}, on each unit; limited by {}", 100 * occupancy->share,
+                     counted(occupancy->blocks, "block"),
+                     counted(answer.request.kernel.block_threads, "thread"),
+                     counted(occupancy->wavefronts, "wavefront"), limits);
+}
+
+Facts facts_of(const Answer& answer) {
+  const LaunchPlan& plan = answer.plan;
+  const DeviceInfo& device = answer.device;
+  Facts facts = {
+      {"device", device.id.empty() ? "as described" : device_title(device)},
+      {"elements", elements_text(device)},
+      {"fill",
+       plan.threads_to_fill ? counted(*plan.threads_to_fill, "thread") + ", a wavefront a SIMD" : "unknown"},
+      {"latency", latency_text(answer)},
+      {"occupancy", occupancy_text(answer)}};
+  if (const auto threads = plan.resident_threads.value_or(0); threads > 0) {
+    facts.push_back(
+        {"resident", counted(threads, "thread") +
+                         (threads < plan.threads_to_hide_latency ? ", too few to hide latency" : "")});
+  }
+  if (answer.items && answer.total_bytes) {
+    facts.push_back(
+        {"job", fmt::format("{} of {}: {}", counted(*answer.items, "item"),
+                            format_binary(answer.bytes_per_item), format_bytes(*answer.total_bytes))});
+  }
+  if (const auto each = answer.items_per_chunk) {
+    const bool is_starved = answer.chunks.value_or(2) > 1 && *each < plan.threads_to_hide_latency;
+    facts.push_back({"chunks", fmt::format("{}up to {} each, in {} of memory{}",
+                                           answer.chunks ? format_count(*answer.chunks) + ", of " : "",
+                                           counted(*each, "item"), format_bytes(answer.memory_bytes),
+                                           is_starved ? "; too few to hide latency" : "")});
+  } else if (answer.bytes_per_item > 0) {
+    facts.push_back({"chunks", "unknown without --memory"});
+  }
+  return facts;
+}
+
+Json json_of(const Answer& answer) {
+  const LaunchPlan& plan = answer.plan;
+  Json occupancy;
+  if (plan.occupancy) {
+    occupancy = {{"blocks_per_unit", plan.occupancy->blocks},
+                 {"wavefronts_per_unit", plan.occupancy->wavefronts},
+                 {"share", plan.occupancy->share},
+                 {"limited_by", names_of(plan.occupancy->limited_by)}};
+  }
+  return {{"device", or_null(answer.device.id)},
+          {"processing_elements", or_null(plan.processing_elements)},
+          {"threads_to_fill", or_null(plan.threads_to_fill)},
+          {"threads_to_hide_latency", or_null(plan.threads_to_hide_latency)},
+          {"bytes_in_flight", or_null(plan.bytes_in_flight)},
+          {"block_threads", answer.request.kernel.block_threads},
+          {"occupancy", std::move(occupancy)},
+          {"resident_threads", or_null(plan.resident_threads)},
+          {"memory_bytes", or_null(answer.memory_bytes)},
+          {"total_bytes", or_null(answer.total_bytes)},
+          {"items_per_chunk", or_null(answer.items_per_chunk)},
+          {"chunks", or_null(answer.chunks)}};
+}
+
+}  // namespace
+
+ExitStatus run_plan(const CommonArguments& common, const PlanArguments& arguments) {
+  const Answer answer = answer_for(common, arguments);
+  if (common.json) {
+    print_json(json_of(answer));
+  } else {
+    print_result(to_text(facts_of(answer)));
+  }
+  return answer.can_start() ? success : answer_is_no;
+}
+
+}  // namespace headrace::cli

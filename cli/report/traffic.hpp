@@ -1,0 +1,27 @@
+// The rate that an engine reached, beside its device's ceiling. Every engine's summary ends with it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "../console.hpp"
+#include "headrace/probe.hpp"
+
+namespace headrace::cli {
+
+struct Traffic {
+  double bytes = 0;
+  double seconds = 0;
+  // The one of ceilings_of(context) that bounds this work, such as `bandwidth` or `upload`.
+  std::optional<Ceiling> ceiling;
+};
+
+// Such as "2.61 TB/s, 84% of the measured 3.12 TB/s".
+std::string traffic_text(const Traffic& traffic);
+// With `bytes_per_second`, `ceiling` and `share_of_ceiling`.
+Json traffic_json(const Traffic& traffic);
+
+// With `value` and `measured`, or null.
+Json ceiling_json(const std::optional<Ceiling>& ceiling);
+
+}  // namespace headrace::cli
