@@ -5,3 +5,14 @@ add_dependencies(test_cli headrace)
 list(JOIN headrace_mpirun " " mpirun)
 target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>" HEADRACE_MPIRUN="${mpirun}"
   HEADRACE_SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")
+
+target_sources(test_cli PRIVATE probe_test.cpp)
+target_link_libraries(test_cli PRIVATE headrace_probe)
+if(HEADRACE_WITH_OPENCL)
+  add_library(fake_opencl MODULE fake_opencl.cpp)
+  headrace_configure(fake_opencl)
+  add_dependencies(test_cli fake_opencl)
+  target_sources(test_cli PRIVATE drivers_test.cpp)
+  set_source_files_properties(drivers_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS HEADRACE_FAKE_OPENCL="$<TARGET_FILE:fake_opencl>")
+endif()

@@ -50,6 +50,7 @@ class Cli : public ::testing::Test {
   // Both are shell text, and may name $DATA.
   Ran run(const std::string& arguments, const std::string& launcher = "") const {
     setenv("FOLDER", folder_.path().c_str(), 1);
+    setenv("HEADRACE_CACHE_DIR", path_of("cache").c_str(), 1);
     setenv("PROGRAM", HEADRACE_PROGRAM, 1);
     setenv("DATA", std::filesystem::absolute(test_data() / ".").c_str(), 1);
     const std::string command =

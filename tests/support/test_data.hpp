@@ -24,9 +24,10 @@ inline std::filesystem::path test_data() {
 
 using ManifestRow = std::map<std::string, std::string>;
 
-// The rows of a folder's MANIFEST.tsv, each by column name.
-inline std::vector<ManifestRow> read_manifest(const std::filesystem::path& folder) {
-  std::ifstream file(folder / "MANIFEST.tsv");
+// The rows of a folder's table, each by column name.
+inline std::vector<ManifestRow> read_manifest(const std::filesystem::path& folder,
+                                              const char* table = "MANIFEST.tsv") {
+  std::ifstream file(folder / table);
   std::vector<std::string> names;
   std::vector<ManifestRow> rows;
   for (std::string line; std::getline(file, line);) {
