@@ -93,7 +93,8 @@ void Grammar::size(const std::string& names, std::int64_t& target, const std::st
     const auto power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
     if (power != std::string::npos) unit.erase(0, unit.ends_with("ib") ? 2 : 1);
     const double bytes = std::ldexp(number, 10 * static_cast<int>(power + 1));
-    if (!(bytes >= least && bytes < 0x1p62) || !(unit.empty() || unit == "b"))
+    const bool is_in_range = bytes >= least && bytes < 0x1p62;
+    if (!is_in_range || (!unit.empty() && unit != "b"))
       throw InputError(
           fmt::format("{} takes a size, such as 4096, 64K, 512M or 1.5G; got '{}'", names, text));
     target = static_cast<std::int64_t>(bytes);
@@ -104,7 +105,8 @@ void Grammar::add_number(const std::string& names, bool is_whole, double least, 
                          const std::string& help, const std::function<void(double)>& assign) const {
   option(names, is_whole ? "N" : "X", help, [=](const std::string& text) {
     const auto [value, rest] = leading_number(text);
-    if (!rest.empty() || !(value >= least && value < limit) || (is_whole && std::trunc(value) != value)) {
+    const bool is_in_range = value >= least && value < limit;
+    if (!rest.empty() || !is_in_range || (is_whole && std::trunc(value) != value)) {
       throw InputError(fmt::format("{} takes a {}number, {} or more; got '{}'", names,
                                    is_whole ? "whole " : "", least, text));
     }

@@ -75,6 +75,7 @@ std::string why_no_ceilings(const Survey& survey) {
 // Each curve's points together, and the curves of a topic in the order that they began.
 void sort_rows(std::vector<Measurement>& rows) {
   std::vector<std::pair<ProbeTopic, std::string>> series;
+  series.reserve(rows.size());
   for (const Measurement& row : rows) series.emplace_back(row.topic, row.series);
   std::ranges::stable_sort(rows, {}, [&](const Measurement& row) {
     return std::pair(row.topic, std::ranges::find(series, std::pair(row.topic, row.series)));
@@ -117,7 +118,7 @@ std::string_view unit_of(Quantity quantity) {
 double Measurement::spread() const { return best > 0 ? std::abs(worst - best) / best : 0; }
 
 Measurements measure_device(const DeviceInfo& device, const MeasureOptions& options) {
-  if (!(options.seconds > 0 && options.seconds <= probe::longest_seconds))
+  if (std::isnan(options.seconds) || options.seconds <= 0 || options.seconds > probe::longest_seconds)
     throw InputError(
         fmt::format("the seconds to measure for must be above 0, and at most {}", probe::longest_seconds));
   Stopwatch stopwatch;

@@ -95,7 +95,8 @@ Ceilings read_ceilings(const DeviceInfo& device) {
   for (std::string name, number; words >> name >> number;) {
     double value = 0;
     std::from_chars(number.data(), number.data() + number.size(), value);
-    if (!(value > smallest_value && value < largest_value)) return {};
+    const bool is_plausible = value > smallest_value && value < largest_value;
+    if (!is_plausible) return {};
     for (const Field& field : fields) {
       if (field.name == name) ceilings.*field.place = Ceiling{value, true};
     }

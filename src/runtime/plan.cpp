@@ -77,8 +77,8 @@ std::optional<Occupancy> occupancy_of(const Hardware& hardware, const KernelNeed
   const Count block_wavefronts = divide_up(kernel.block_threads, hardware.wavefront);
   std::vector<std::pair<OccupancyLimit, Count>> allowed = {
       {OccupancyLimit::wavefronts, limits.wavefronts / block_wavefronts}};
-  if (limits.blocks > 0 && !(limits.are_single_wavefronts_exempt && block_wavefronts == 1))
-    allowed.emplace_back(OccupancyLimit::blocks, limits.blocks);
+  const bool is_exempt = limits.are_single_wavefronts_exempt && block_wavefronts == 1;
+  if (limits.blocks > 0 && !is_exempt) allowed.emplace_back(OccupancyLimit::blocks, limits.blocks);
   if (kernel.registers > 0)
     allowed.emplace_back(OccupancyLimit::registers,
                          blocks_by_registers(hardware, kernel.registers, block_wavefronts));
@@ -124,8 +124,9 @@ LaunchPlan plan_launch(const Hardware& hardware, const PlanRequest& request) {
   if (const auto& speed = request.memory_speed) {
     plan.bytes_in_flight = speed->bytes_per_second * speed->latency_seconds;
     const double threads = *plan.bytes_in_flight / static_cast<double>(request.bytes_in_flight_per_thread);
-    if (!(speed->latency_seconds > 0 && request.bytes_in_flight_per_thread > 0 && threads > 0 &&
-          threads < largest_figure))
+    const bool is_sound = speed->latency_seconds > 0 && request.bytes_in_flight_per_thread > 0 &&
+                          threads > 0 && threads < largest_figure;
+    if (!is_sound)
       throw InputError("the bandwidth, the latency and the bytes in flight must be positive and finite");
     wanted = round_up(static_cast<Count>(std::ceil(threads)), std::max(hardware.wavefront, 1));
   } else if (plan.threads_to_fill) {
