@@ -52,12 +52,13 @@ HyperscanPeer::HyperscanPeer(const std::vector<std::string>& patterns) : has_(pa
     const std::unique_ptr<hs_compile_error_t, decltype(&hs_free_compile_error)> owned(error,
                                                                                       hs_free_compile_error);
     if (error->expression < 0) throw Error(fmt::format("Hyperscan refuses the rules: {}", error->message));
-    fmt::print(stderr, "Hyperscan goes without line {}: {}\n", rules[error->expression] + 1, error->message);
     texts.erase(texts.begin() + error->expression);
     rules.erase(rules.begin() + error->expression);
     stopwatch.lap();
   }
   compile_seconds_ = stopwatch.lap();
+  if (rules.size() < flags.size())
+    fmt::print(stderr, "Hyperscan refuses {} of the rules\n", flags.size() - rules.size());
   database_.reset(database, hs_free_database);
   for (const unsigned rule : rules) has_[rule] = 1;
 }

@@ -48,7 +48,7 @@ void Grammar::runs(const Run& run) const {
 }
 
 void Grammar::add_common() const {
-  text("--device", "auto|cpu|cuda[:N,...]", common_.device,
+  text("--device", "auto|cpu|cuda[:N,...]|opencl[:N]", common_.device,
        "Where to run (default: auto, the faster for the job)");
   number("--threads", common_.threads, 0, "CPU threads (default: all)");
   flag("--json", common_.json, "Print one JSON object and nothing else");
@@ -86,14 +86,15 @@ void Grammar::file(const std::string& names, std::optional<std::string>& target,
   option(names, "FILE", help, [&target](const std::string& path) { target = path; });
 }
 
-void Grammar::size(const std::string& names, std::int64_t& target, const std::string& help) const {
-  option(names, "SIZE", help, [names, &target](const std::string& text) {
+void Grammar::size(const std::string& names, std::int64_t& target, const std::string& help, int least) const {
+  option(names, "SIZE", help, [names, least, &target](const std::string& text) {
     const auto [number, rest] = leading_number(text);
     std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(rest));
     const auto power = unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
     if (power != std::string::npos) unit.erase(0, unit.ends_with("ib") ? 2 : 1);
     const double bytes = std::ldexp(number, 10 * static_cast<int>(power + 1));
-    if (!(bytes >= 1 && bytes < 0x1p62) || !(unit.empty() || unit == "b"))
+    const bool is_in_range = bytes >= least && bytes < 0x1p62;
+    if (!is_in_range || (!unit.empty() && unit != "b"))
       throw InputError(
           fmt::format("{} takes a size, such as 4096, 64K, 512M or 1.5G; got '{}'", names, text));
     target = static_cast<std::int64_t>(bytes);
@@ -104,7 +105,8 @@ void Grammar::add_number(const std::string& names, bool is_whole, double least, 
                          const std::string& help, const std::function<void(double)>& assign) const {
   option(names, is_whole ? "N" : "X", help, [=](const std::string& text) {
     const auto [value, rest] = leading_number(text);
-    if (!rest.empty() || !(value >= least && value < limit) || (is_whole && std::trunc(value) != value)) {
+    const bool is_in_range = value >= least && value < limit;
+    if (!rest.empty() || !is_in_range || (is_whole && std::trunc(value) != value)) {
       throw InputError(fmt::format("{} takes a {}number, {} or more; got '{}'", names,
                                    is_whole ? "whole " : "", least, text));
     }
@@ -125,12 +127,14 @@ void Grammar::add_choice(const std::string& names, const std::vector<std::string
 }
 
 Run parse_command(const Launch& launch, int argc, const char* const* argv) {
-  CLI::App app("Solves large sparse linear systems and matches text, on a GPU or the CPU.", "headrace");
+  CLI::App app("Solves sparse linear systems, matches text and measures devices, on a GPU or the CPU.",
+               "headrace");
   app.footer(
       "Examples:\n"
       "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
       "  headrace info gallery:elasticity3d:20\n"
       "  headrace match -f rules.txt server.log\n"
+      "  headrace probe --measure\n"
       "  headrace solve --help\n\n"
       "Exit status: 0 success, 1 not converged or no match, 2 bad arguments or input, 3 no such device, "
       "memory or disk.");
@@ -140,6 +144,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   const Grammar program(app, launch, *common, chosen);
   declare_matrix_commands(program);
   declare_match_command(program);
+  declare_probe_commands(program);
   program.add_common();
 
   try {

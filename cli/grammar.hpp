@@ -48,7 +48,7 @@ class Grammar {
             const std::string& help, Use use = Use::optional) const;
   void file(const std::string& names, std::optional<std::string>& target, const std::string& help) const;
   // Bytes, such as 4096, 64K, 1.5GB or 2GiB. Every unit is a power of 1024.
-  void size(const std::string& names, std::int64_t& target, const std::string& help) const;
+  void size(const std::string& names, std::int64_t& target, const std::string& help, int least = 1) const;
 
   // A decimal number from `least` up.
   template <class Number, class Target>
@@ -82,6 +82,7 @@ class Grammar {
 // Each engine's commands.
 void declare_matrix_commands(const Grammar& program);
 void declare_match_command(const Grammar& program);
+void declare_probe_commands(const Grammar& program);
 
 // The command that the arguments name, ready to run. Throws InputError where they make no sense.
 Run parse_command(const Launch& launch, int argc, const char* const* argv);

@@ -94,11 +94,18 @@ class MatchRun {
   ExitStatus run(double compile_seconds) {
     Stopwatch stopwatch;
     if (!arguments_.files.empty()) scan_files();
-    const double scan_seconds = stopwatch.lap();
-    printer_.finish(summary(compile_seconds, scan_seconds));
-    if (arguments_.shows_summary) print_summary(summary_text(compile_seconds, scan_seconds), true);
+    const MatchSummary summary = {context_, rules_, printer_.totals(), compile_seconds, stopwatch.lap()};
+    const bool has_matched = printer_.totals().selected_lines > 0;
+    Json object = {{"status", failure_                   ? "error"
+                              : arguments_.files.empty() ? "saved"
+                              : has_matched              ? "matched"
+                                                         : "no_match"}};
+    if (failure_) object["message"] = failure_->second;
+    if (common_.json) object.update(summary.as_json());
+    printer_.finish(std::move(object));
+    if (arguments_.shows_summary) print_summary(summary.as_text(), true);
     if (failure_) return failure_->first;
-    return printer_.totals().selected_lines > 0 || arguments_.files.empty() ? success : answer_is_no;
+    return has_matched || arguments_.files.empty() ? success : answer_is_no;
   }
 
  private:
@@ -145,47 +152,6 @@ class MatchRun {
   void note_failure(ExitStatus status, const char* message) {
     print_message(message);
     if (!failure_ || status > failure_->first) failure_ = {status, message};
-  }
-
-  std::int64_t compiled_rules() const {
-    std::int64_t count = 0;
-    for (std::int32_t rule = 0; rule < rules_.size(); ++rule) count += rules_.is_compiled(rule) ? 1 : 0;
-    return count;
-  }
-
-  Json summary(double compile_seconds, double scan_seconds) const {
-    const MatchTotals& totals = printer_.totals();
-    Json object = {{"status", failure_                    ? "error"
-                              : arguments_.files.empty()  ? "saved"
-                              : totals.selected_lines > 0 ? "matched"
-                                                          : "no_match"}};
-    if (failure_) object["message"] = failure_->second;
-    object.update({{"lines", totals.lines},
-                   {"matching_lines", totals.selected_lines},
-                   {"bytes", totals.bytes},
-                   {"rules", compiled_rules()},
-                   {"skipped", json_of(rules_.skipped())},
-                   {"warnings", json_of(rules_.warnings())},
-                   {"device", context_.device_id()},
-                   {"seconds", {{"compile", compile_seconds}, {"scan", scan_seconds}}},
-                   {"bytes_per_second", static_cast<double>(totals.bytes) / scan_seconds}});
-    return object;
-  }
-
-  static Json json_of(const std::vector<RuleProblem>& problems) {
-    Json list = Json::array();
-    for (const auto& [rule, position, message] : problems)
-      list.push_back({{"rule", rule + 1}, {"character", position + 1}, {"message", message}});
-    return list;
-  }
-
-  std::string summary_text(double compile_seconds, double scan_seconds) const {
-    const MatchTotals& totals = printer_.totals();
-    return summary_line("rules", fmt::format("{} in {}", format_count(compiled_rules()),
-                                             format_seconds(compile_seconds))) +
-           summary_line("lines", fmt::format("{} of {} selected in {}", format_count(totals.selected_lines),
-                                             format_count(totals.lines), format_seconds(scan_seconds))) +
-           summary_line("device", fmt::format("{} ({})", context_.device_id(), context_.device_name()));
   }
 
   const CommonArguments& common_;

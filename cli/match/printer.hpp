@@ -5,14 +5,9 @@
 
 #include "../console.hpp"
 #include "arguments.hpp"
+#include "summary.hpp"
 
 namespace headrace::cli {
-
-struct MatchTotals {
-  std::int64_t bytes = 0;
-  std::int64_t lines = 0;
-  std::int64_t selected_lines = 0;
-};
 
 class MatchPrinter {
  public:

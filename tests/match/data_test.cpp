@@ -135,6 +135,22 @@ TEST_P(PublicData, GivesRe2sAnswersForSecrets) {
   expect_as_re2(patterns, sample_of(records, is_cramped() ? 5 : 1));
 }
 
+TEST_P(PublicData, GivesRe2sAnswersForLogs) {
+  const Strings patterns = lines_in("rules/logcheck/rules.txt");
+  // Each rule's own words, after the start of a log's line.
+  Strings records;
+  static const RE2 head(R"(^.*?\]\+ )");
+  static const RE2 number(R"(\[(\[:digit:\]|0-9)\][+*]?)");
+  static const RE2 syntax(R"(\\(\W)|[$?+*()])");
+  for (std::string text : sample_of(patterns, 10)) {
+    RE2::Replace(&text, head, "Dec 26 19:00:00 host ");
+    RE2::GlobalReplace(&text, number, "1");
+    RE2::GlobalReplace(&text, syntax, "\\1");
+    records.push_back(text);
+  }
+  expect_as_re2(patterns, records);
+}
+
 TEST(LogcheckRules, AreCompiledButForThreeBackReferences) {
   SKIP_WITHOUT_TEST_DATA();
   const RuleSet rules =

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "match/limits.hpp"
+#include "runtime/descriptions.hpp"
 
 namespace headrace::match {
 namespace {
@@ -34,6 +35,12 @@ constexpr Count gpu_short_record = 16 << 10;
 constexpr Count cpu_short_record = 8 << 20;
 constexpr Count segment_bytes = 2048;
 
+// Half of the largest cache, since the halves of a large GPU's each keep their own copy.
+Count usable_cache_bytes(const Device& device) {
+  const std::vector<Cache> caches = describe(device).caches;
+  return caches.empty() ? 0 : caches.back().bytes / 2;
+}
+
 }  // namespace
 
 ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const MatcherOptions& options) {
@@ -60,8 +67,7 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
   plan.slice_records = std::min(most_slice_records, std::min(slice_shares * share, most_slice_bytes) /
                                                         per_record / word_bits * word_bits);
   plan.result_bytes = plan.scratch_bytes = share;
-  // Half, since the halves of a large GPU's cache each keep their own copy.
-  plan.cache_bytes = 0 /*MERGE*/;
+  plan.cache_bytes = rules.is_raw && device.is_gpu() ? usable_cache_bytes(device) : 0;
   plan.longest_short_record = device.is_gpu()        ? gpu_short_record
                               : device.threads() > 1 ? cpu_short_record
                                                      : any_span;
