@@ -3,7 +3,7 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME headrace)
 set(CPACK_PACKAGE_CONTACT "The Headrace maintainers" CACHE STRING "The maintainer that the .deb names")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "solver of large sparse linear systems, on a GPU or the CPU")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "sparse linear solver and text matcher, on a GPU or the CPU")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "The headrace command, and the libraries and headers for C++, C and Fortran.")
 set(CPACK_STRIP_FILES ON)

@@ -42,7 +42,7 @@ install(TARGETS headrace_shared_headrace headrace_c EXPORT HeadraceTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT HeadraceTargets NAMESPACE Headrace:: DESTINATION ${headrace_cmake_dir})
 install(DIRECTORY include/headrace TYPE INCLUDE)
-headrace_pkg_config(headrace "Sparse linear solvers, for C++20 and C" headrace headrace-c)
+headrace_pkg_config(headrace "Sparse linear solvers and text matching, for C++20 and C" headrace headrace-c)
 headrace_pkg_config(headrace-c "Sparse linear solvers, for C and Fortran" headrace_c "")
 
 if(HEADRACE_WITH_MPI)

@@ -4,6 +4,12 @@ target_link_libraries(example_solve PRIVATE Headrace::solve)
 add_test(NAME Examples.Solve COMMAND example_solve)
 set_tests_properties(Examples.Solve PROPERTIES PASS_REGULAR_EXPRESSION "^u\\(0.5\\) = 0.125000 on ")
 
+add_executable(example_match match.cpp)
+headrace_configure(example_match)
+target_link_libraries(example_match PRIVATE Headrace::match)
+add_test(NAME Examples.Match COMMAND example_match)
+set_tests_properties(Examples.Match PROPERTIES PASS_REGULAR_EXPRESSION "^message 0:\nmessage 1: 0 1 2\n")
+
 set(solved "^u\\(0.5\\) = 0.125000 after [0-9]+ iterations")
 
 add_executable(example_solve_eigen solve_eigen.cpp)

@@ -37,7 +37,7 @@ constexpr Count segment_bytes = 2048;
 
 // Half of the largest cache, since the halves of a large GPU's each keep their own copy.
 Count usable_cache_bytes(const Device& device) {
-  const std::vector<Cache> caches = describe(device).caches;
+  const std::vector<CacheInfo> caches = describe(device).caches;
   return caches.empty() ? 0 : caches.back().bytes / 2;
 }
 
