@@ -28,6 +28,19 @@ void check(hs_error_t status) {
   if (status != HS_SUCCESS) throw Error(fmt::format("Hyperscan failed with code {}", status));
 }
 
+constexpr unsigned rule_flags = HS_FLAG_SINGLEMATCH | HS_FLAG_ALLOWEMPTY;
+
+// A set's error names only one rule, and comes after seconds.
+bool compiles_alone(const std::string& pattern) {
+  hs_database_t* database = nullptr;
+  hs_compile_error_t* error = nullptr;
+  const hs_error_t status =
+      hs_compile(pattern.c_str(), rule_flags, HS_MODE_BLOCK, nullptr, &database, &error);
+  hs_free_database(database);
+  hs_free_compile_error(error);
+  return status == HS_SUCCESS;
+}
+
 }  // namespace
 
 void PairDigest::add(std::int64_t place, std::int32_t rule) {
@@ -38,27 +51,28 @@ void PairDigest::add(std::int64_t place, std::int32_t rule) {
 HyperscanPeer::HyperscanPeer(const std::vector<std::string>& patterns) : has_(patterns.size()) {
   std::vector<const char*> texts;
   std::vector<unsigned> rules;
+  int refused = 0;
   for (unsigned rule = 0; rule < patterns.size(); ++rule) {
     if (patterns[rule].empty()) continue;
+    if (!compiles_alone(patterns[rule])) {
+      ++refused;
+      continue;
+    }
     texts.push_back(patterns[rule].c_str());
     rules.push_back(rule);
   }
-  const std::vector<unsigned> flags(rules.size(), HS_FLAG_SINGLEMATCH | HS_FLAG_ALLOWEMPTY);
+  const std::vector<unsigned> flags(rules.size(), rule_flags);
   hs_database_t* database = nullptr;
   hs_compile_error_t* error = nullptr;
   Stopwatch stopwatch;
-  while (hs_compile_multi(texts.data(), flags.data(), rules.data(), rules.size(), HS_MODE_BLOCK, nullptr,
-                          &database, &error) != HS_SUCCESS) {
+  if (hs_compile_multi(texts.data(), flags.data(), rules.data(), rules.size(), HS_MODE_BLOCK, nullptr,
+                       &database, &error) != HS_SUCCESS) {
     const std::unique_ptr<hs_compile_error_t, decltype(&hs_free_compile_error)> owned(error,
                                                                                       hs_free_compile_error);
-    if (error->expression < 0) throw Error(fmt::format("Hyperscan refuses the rules: {}", error->message));
-    texts.erase(texts.begin() + error->expression);
-    rules.erase(rules.begin() + error->expression);
-    stopwatch.lap();
+    throw Error(fmt::format("Hyperscan refuses the rules: {}", error->message));
   }
   compile_seconds_ = stopwatch.lap();
-  if (rules.size() < flags.size())
-    fmt::print(stderr, "Hyperscan refuses {} of the rules\n", flags.size() - rules.size());
+  if (refused > 0) fmt::print(stderr, "Hyperscan refuses {} of the rules\n", refused);
   database_.reset(database, hs_free_database);
   for (const unsigned rule : rules) has_[rule] = 1;
 }

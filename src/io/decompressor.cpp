@@ -12,9 +12,8 @@ struct EmptySource final : Source {
 
 std::optional<ArchiveKind> compression_of(std::string_view start) {
   if (start.starts_with("\3757zXZ")) return ArchiveKind::xz;
-  // Text can start with these letters too, so a block or the end must follow the level.
-  if (start.starts_with("BZh") && start.size() > 4 &&
-      (start.substr(4).starts_with("1AY&SY") || start.substr(4).starts_with("\x17rE8P\x90")))
+  // Text can start with these letters too, so the first byte of a block or of the end must follow the level.
+  if (start.starts_with("BZh") && start.size() > 4 && (start[4] == '1' || start[4] == '\x17'))
     return ArchiveKind::bzip2;
   // pzstd starts with a skippable frame.
   if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18"))

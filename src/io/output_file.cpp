@@ -67,6 +67,15 @@ fs::path temporary_beside(const fs::path& target) {
 
 void OutputFile::check(const std::string& path) { find_destination(path); }
 
+bool OutputFile::are_same(const std::string& first, const std::string& second) {
+  const auto place_of = [](const std::string& path) {
+    const Destination destination = find_destination(path);
+    return destination.descriptor ? fs::path(std::to_string(*destination.descriptor))
+                                  : fs::weakly_canonical(fs::absolute(destination.path));
+  };
+  return place_of(first) == place_of(second);
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(output_name(path)) {
   const Destination destination = find_destination(path);
   if (destination.descriptor) {
