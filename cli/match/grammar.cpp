@@ -30,7 +30,8 @@ void declare_match_command(const Grammar& program) {
                  adding_to(arguments->files), Grammar::Use::repeated);
   command.option("-e,--regexp", "PATTERN", "A rule; give it once for each", adding_to(arguments->patterns),
                  Grammar::Use::repeated);
-  command.file("-f,--file", arguments->rules_file, "The rules, one a line");
+  command.option("-f,--file", "RULES", "A file of rules, one a line",
+                 [&file = arguments->rules_file](const std::string& path) { file = path; });
   command.file("--db", arguments->saved_rules, "Rules that --save has compiled");
   command.choice("--output", arguments->output,
                  {MatchOutput::lines, MatchOutput::rules, MatchOutput::first, MatchOutput::counts},

@@ -24,6 +24,10 @@ void require_sense(const MatchArguments& arguments) {
   const int sources = int{!arguments.patterns.empty()} + int{arguments.rules_file.has_value()} +
                       int{arguments.saved_rules.has_value()};
   if (sources != 1) throw InputError("give the rules in one way: -e PATTERN, -f RULES or --db FILE");
+  const auto has_break = [](const std::string& pattern) { return pattern.find('\n') != std::string::npos; };
+  if (!arguments.splits_at_nul && std::ranges::any_of(arguments.patterns, has_break))
+    throw InputError(
+        "a pattern holds a line break, which no line does; give each rule its own -e, or use -f");
   if ((arguments.inverts || arguments.counts_lines) && arguments.output != MatchOutput::lines)
     throw InputError("-v and -c go only with --output lines");
   if (arguments.saved_rules && (arguments.rule_options.ignore_case || arguments.rule_options.literal))

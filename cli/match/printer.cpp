@@ -86,9 +86,9 @@ void MatchPrinter::list_as_json(std::int64_t line, std::string_view text,
   put(fmt::format(R"({{"file":{},"line":{},)", name_as_json_, line + 1));
   if (arguments_.output == MatchOutput::lines) {
     const auto ending = match::LineEnding::of(arguments_.delimiter(), rules_.is_utf8());
-    put(R"("text":)");
-    put(json_text(text.substr(0, ending.record_of(match::bytes_in(text)).size())));
-    put("}");
+    put(R"("text":")");
+    put_escaped(text.substr(0, ending.record_of(match::bytes_in(text)).size()));
+    put(R"("})");
   } else {
     put(R"("rules":[)");
     put_rules(rules);
@@ -130,6 +130,17 @@ void MatchPrinter::put(std::string_view text) {
   if (pending_.size() + text.size() > most_pending_bytes) flush();
   if (text.size() > most_pending_bytes) return print_result(text);
   pending_.append(text);
+}
+
+// In pieces that end between characters, since a line may grow sixfold.
+void MatchPrinter::put_escaped(std::string_view text) {
+  while (!text.empty()) {
+    std::size_t size = std::min(text.size(), most_pending_bytes);
+    while (size < std::min(text.size(), most_pending_bytes + 3) && (text[size] & 0xC0) == 0x80) ++size;
+    const std::string quoted = json_text(text.substr(0, size));
+    put(std::string_view(quoted).substr(1, quoted.size() - 2));
+    text.remove_prefix(size);
+  }
 }
 
 void MatchPrinter::put_rules(std::span<const std::int32_t> rules) {

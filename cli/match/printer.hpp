@@ -30,6 +30,7 @@ class MatchPrinter {
   void list_as_json(std::int64_t line, std::string_view text, std::span<const std::int32_t> rules);
   void put(std::string_view text);
   void put_number(std::int64_t number) { put(fmt::format_int(number).c_str()); }
+  void put_escaped(std::string_view text);
   void put_rules(std::span<const std::int32_t> rules);
   void flush();
 

@@ -8,7 +8,8 @@ add_custom_command(OUTPUT ${unicode_tables} COMMAND generate_unicode_tables ${un
 
 headrace_library(match
   SOURCES compile.cpp matcher.cpp raw_tables.cpp rule_set.cpp saved.cpp soundness.cpp
-    syntax/parse.cpp syntax/pattern_reader.cpp syntax/runes.cpp syntax/trim.cpp ${unicode_tables}
+    syntax/parse.cpp syntax/pattern_reader.cpp syntax/runes.cpp syntax/share_prefixes.cpp syntax/trim.cpp
+    ${unicode_tables}
     automata/byte_graph.cpp automata/determinize.cpp automata/minimize.cpp automata/nfa.cpp
     automata/relaxation.cpp automata/rule_automata.cpp
     prefilter/literal_marker.cpp prefilter/literals.cpp prefilter/marker.cpp prefilter/prefilter.cpp

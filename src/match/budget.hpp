@@ -10,6 +10,16 @@
 
 namespace headrace::match {
 
+// What one rule may take while it is built. With more, it is tried again when no other is under way.
+struct Room {
+  struct Exceeded : std::exception {};
+  Count bytes;
+
+  void require(Count wanted) const {
+    if (wanted > bytes) throw Exceeded();
+  }
+};
+
 class Budget {
  public:
   // 0 for the default.
@@ -21,11 +31,15 @@ class Budget {
   void spend(Count table_bytes) { require(3 * (spent_ += table_bytes)); }
 
   void require(Count bytes) const {
-    if (bytes > bytes_) {
-      throw InputError(fmt::format(
-          "the rules need more than the {} bytes of memory that they may take; allow more", bytes_));
-    }
+    if (bytes > bytes_) refuse("the rules need");
   }
+
+  [[noreturn]] void refuse(std::string_view who_needs) const {
+    throw InputError(fmt::format("{} more than the {} bytes of memory that compiling may take; allow more",
+                                 who_needs, bytes_));
+  }
+
+  Count left() const { return bytes_ - spent_; }
 
   // What one automaton may take while it is built.
   Count share() const { return bytes_ / 3 / most_workers; }

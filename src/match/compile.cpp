@@ -15,25 +15,58 @@ namespace {
 
 // What parsing takes for each byte of a pattern.
 constexpr Count parse_bytes_per_byte = 256;
+// Of all rules together, and what each takes with the filter's states. More would fit no cache.
+constexpr Count most_spelled_literals = 1 << 18;
+constexpr Count spelled_literal_bytes = 4096;
 
 struct CompiledRule {
   std::unique_ptr<RuleAutomata> automata;
   RequiredLiterals literals;
   std::vector<RuleProblem> warnings;
   std::optional<RuleProblem> fault;
+  bool lacks_room = false;
 };
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(" \t\r") == std::string_view::npos; }
 
-CompiledRule compile_rule(std::string_view pattern, const RuleOptions& options, Budget& budget) try {
-  budget.require(parse_bytes_per_byte * std::min(std::ssize(pattern), longest_pattern));
+CompiledRule compile_rule(std::string_view pattern, const RuleOptions& options, Budget& budget, Room room,
+                          Count literal_allowance) try {
+  room.require(parse_bytes_per_byte * std::min(std::ssize(pattern), longest_pattern));
   auto [regex, warnings] = parse_pattern(pattern, options);
   trim_ends(regex);
-  auto automata = std::make_unique<RuleAutomata>(build_automata(regex, budget));
-  budget.spend(automata->bytes() + std::ssize(pattern));
-  return {std::move(automata), required_literals(regex), std::move(warnings)};
+  RequiredLiterals literals = required_literals(regex, literal_allowance);
+  share_prefixes(regex);
+  auto automata = std::make_unique<RuleAutomata>(build_automata(regex, budget, room));
+  budget.spend(automata->bytes() + literals.bytes() + std::ssize(pattern));
+  return {std::move(automata), std::move(literals), std::move(warnings)};
 } catch (const BadPattern& bad) {
   return {.fault = RuleProblem{.position = bad.position, .message = bad.message}};
+} catch (const Room::Exceeded&) {
+  return {.lacks_room = true};
+}
+
+// The small rules on all threads, and then the large ones alone.
+std::vector<CompiledRule> compile_each(const RuleSource& source, Budget& budget, int threads) {
+  const Count count = std::ssize(source.patterns);
+  const Count allowance =
+      std::min(most_spelled_literals, budget.left() / spelled_literal_bytes) / std::max<Count>(count, 1);
+  budget.spend(count * sizeof(CompiledRule));
+  std::vector<CompiledRule> compiled(count);
+  const auto compile = [&](Count rule, Count room) {
+    compiled[rule] = compile_rule(source.patterns[rule], source.options, budget, {room}, allowance);
+  };
+  run_tasks(count, threads, [&](Count rule, int /*worker*/) {
+    if (!source.is_from_lines || !is_blank(source.patterns[rule])) compile(rule, budget.share());
+  });
+  for (Count rule = 0; rule < count; ++rule) {
+    if (compiled[rule].lacks_room) compile(rule, budget.left() / 2);
+    // It is valid, so skipping it would turn a want of memory into "no match".
+    if (compiled[rule].lacks_room) {
+      budget.refuse(source.is_from_lines ? fmt::format("the rule on line {} needs", rule + 1)
+                                         : fmt::format("rule {}, counting from 0, needs", rule));
+    }
+  }
+  return compiled;
 }
 
 [[noreturn]] void refuse(const std::vector<RuleProblem>& faults, bool is_from_lines) {
@@ -76,19 +109,13 @@ RuleSetData compile_rules(RuleSource source) {
   if (count > most_rules) throw InputError(fmt::format("a set holds at most {} rules", most_rules));
   const int threads = std::min(resolve_threads(source.options.threads), Budget::most_workers);
   Budget budget(source.options.memory);
-  budget.spend(count * sizeof(CompiledRule));
-  std::vector<CompiledRule> compiled(count);
-  run_tasks(count, threads, [&](Count rule, int /*worker*/) {
-    const std::string& pattern = source.patterns[rule];
-    if (!source.is_from_lines || !is_blank(pattern))
-      compiled[rule] = compile_rule(pattern, source.options, budget);
-  });
+  std::vector<CompiledRule> compiled = compile_each(source, budget, threads);
 
   RuleSetData set;
   std::vector<FilteredRule> filtered;
   std::size_t entries = 0;
   for (Index rule = 0; rule < count; ++rule) {
-    const auto& [automata, literals, warnings, fault] = compiled[rule];
+    const auto& [automata, literals, warnings, fault, lacks_room] = compiled[rule];
     for (const RuleProblem& warning : warnings) set.warnings.emplace_back(warning).rule = rule;
     if (fault) set.skipped.emplace_back(*fault).rule = rule;
     if (!automata) continue;

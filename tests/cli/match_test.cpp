@@ -116,6 +116,13 @@ TEST_F(MatchCli, PrintsOneJsonObject) {
   EXPECT_EQ(failed["matches"].size(), 1);
 }
 
+TEST_F(MatchCli, KeepsALongLineWholeInJson) {
+  std::string line;
+  while (line.size() < 400'000) line += "😀\"€\t";
+  write("long.txt", line);
+  EXPECT_TRUE(run("match -e '^' --json long.txt").object()["matches"][0]["text"] == line);
+}
+
 TEST_F(MatchCli, GoesOnAfterAFileThatItCannotRead) {
   write("long.txt", "a\n" + std::string(1 << 20, 'a'));
   const Ran ran = run("match -e '^a' --memory 1M missing.txt . long.txt text.txt");
@@ -126,6 +133,7 @@ TEST_F(MatchCli, GoesOnAfterAFileThatItCannotRead) {
 }
 
 TEST_F(MatchCli, RefusesArgumentsThatMakeNoSense) {
+  expect_failure("match -F -e 'apple\nbean' text.txt", 2, "line break");
   expect_failure("match an text.txt", 2, "-e PATTERN");
   expect_failure("match -e a -f rules.txt", 2, "in one way");
   expect_failure("match -e a -v --output rules", 2, "only with --output lines");

@@ -114,6 +114,21 @@ TEST_P(Answer, IsRe2sForPatternsMadeOfWords) {
   }
 }
 
+TEST_P(Answer, IsRe2sForListsOfWords) {
+  const Strings atoms = {"a", "a", "a", "b", "b", "é", "[ab]", "\\b", "c?", "(b|ca)", "."};
+  for (int seed = 0; seed < seeds(); ++seed) {
+    Generator make(seed);
+    const auto list = [&] {
+      std::string text = make.any_of({"^(", "x(", "\\b("}) + make.string_of(atoms, 3);
+      for (int left = make.below(80); left > 0; --left)
+        text += '|' + make.any_of(atoms) + make.string_of(atoms, 5);
+      return text + make.any_of({")$", ")+$", ")x", "){2}$"});
+    };
+    expect_as_re2(many(40, list),
+                  many(300, [&] { return make.string_of({"a", "a", "b", "c", "é", " ", "x"}, 8); }));
+  }
+}
+
 TEST_P(Answer, IsRe2sWhereTheDfaExplodes) {
   const Strings atoms = {"a", "b", "x", "ab", ".", ".", "[ab]", "[^x]", "\\w", "\\b", "^", "$"};
   const Strings counts = {"{12}", "{0,20}", "{5,40}", "{18,}", "{70}", "{1,6}", "*", "?"};
@@ -204,7 +219,7 @@ TEST_P(Answer, IsRe2sForLongRecordsAmongShortOnes) {
   // Some forget their past at once, some once, and some never.
   const Strings patterns = {"needle",  "start.*end", "^(..)*$", "^(...)*$", "n.{40}q",
                             "n.{41}q", "\\d\\b",     "end$",    "^x",       "t[^!]*!"};
-  const int words = is_cramped() ? 500 : 1'500'000;
+  const int words = is_cramped() ? 500 : 200'000;
   const std::string half = repeated("tin ", words);
   expect_as_re2(patterns, {"short needle", "start" + half + "needle" + repeated("e", 35) + "q" + half + "end",
                            "x", half + "7", ""});

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "match/walk/stride.hpp"
 #include "match/ways.hpp"
 #include "runtime/buffer.hpp"
 #include "support/errors.hpp"
@@ -23,6 +24,17 @@ class Scan : public OnEachDevice {
 RUN_ON_EACH_DEVICE(Scan);
 
 constexpr MatcherOptions little_memory = {.memory = 200'000};
+
+// How a GPU fetches its text.
+TEST(WideLoads, GiveTheBytesAtAnyPlace) {
+  std::vector<std::uint64_t> words(4);
+  auto* bytes = reinterpret_cast<std::uint8_t*>(words.data());
+  std::iota(bytes, bytes + 32, 200);
+  for (int place = 0; place < 32 - match::text_padding; ++place) {
+    for (int i = 0; i < 8; ++i)
+      EXPECT_EQ(match::eight_bytes_at(bytes + place) >> 8 * i & 0xFF, 200 + place + i);
+  }
+}
 
 Matcher::Read reading(std::string_view& rest, std::size_t most) {
   return [&rest, most](std::span<char> buffer) {

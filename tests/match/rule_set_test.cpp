@@ -1,6 +1,7 @@
 // Compiling, refusing, saving and loading.
 #include <cstring>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "match/ways.hpp"
@@ -104,6 +105,22 @@ TEST(RuleSet, HoldsSixtyThousandRules) {
   EXPECT_EQ(answers_on_cpu(RuleSet::compile(patterns), {"u59999 u7", "u60000"}), (Answers{{7, 59'999}, {}}));
 }
 
+TEST(RuleSet, HoldsTwentyThousandWordsInOneRule) {
+  std::string list = "end";
+  for (int i = 0; i < 20'000; ++i) list += fmt::format("|{:08x}", scramble(i) >> 32);
+  const std::string word = list.substr(list.size() - 8);
+  EXPECT_EQ(answers_on_cpu(RuleSet::compile({"^(" + list + ")+$"}), {word + "end" + word, word + "e"}),
+            (Answers{{0}, {}}));
+}
+
+TEST(RuleSet, LeavesToTheNfaWhatTakesTooLongToDeterminise) {
+  const match::RuleSetData rules = match::compile_rules({{"x" + repeated("a?", 4000) + "y"}});
+  EXPECT_EQ(rules.program.nfas.size(), 1);
+  EXPECT_EQ(answers_on_cpu(RuleSet::load(match::save_rules(rules)),
+                           {"xy", "x" + repeated("a", 400) + "y", "x" + repeated("a", 2500) + "by"}),
+            (Answers{{0}, {0}, {}}));
+}
+
 TEST(RuleSet, GivesTheRightAnswerOrAnErrorInAnyMemory) {
   int answered = 0;
   for (std::int64_t memory = 1; memory < 100'000'000; memory += memory / 2 + 1) {
@@ -118,6 +135,21 @@ TEST(RuleSet, GivesTheRightAnswerOrAnErrorInAnyMemory) {
     }
   }
   EXPECT_GT(answered, 10);
+}
+
+TEST(RuleSet, NamesAValidRuleThatIsTooLargeForTheMemory) {
+  const auto compiling_in = [](std::int64_t memory) {
+    return RuleSet::compile_lines("a\n^\\pL{50}$", {.skip_invalid = true, .memory = memory});
+  };
+  EXPECT_THAT([&] { compiling_in(1 << 20); }, fails_with("the rule on line 2 needs"));
+  EXPECT_EQ(answers_on_cpu(compiling_in(32 << 20), {repeated("é", 50), "é"}), (Answers{{1}, {}}));
+}
+
+TEST(RuleSet, SpellsOutFewerLiteralsInLessMemory) {
+  Strings patterns;
+  for (int i = 0; i < 2000; ++i) patterns.push_back(fmt::format("{:x}\\d\\dz{}", i, i));
+  const RuleSet rules = RuleSet::compile(patterns, {.memory = 16 << 20});
+  EXPECT_EQ(answers_on_cpu(rules, {"7cf00z1999", "7cf0z1999"}), (Answers{{1999}, {}}));
 }
 
 TEST(RuleSet, IsTheSameOnAnyThreads) {

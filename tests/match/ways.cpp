@@ -16,12 +16,15 @@ Answers scan_in_way(const std::string& way, const Context& context, match::RuleS
   const auto rules = std::make_shared<const match::RuleSetData>(std::move(data));
   match::ScanPlan plan = match::plan_scan(*rules, *device_of(context), options);
   plan.copies_text |= way != "cpu";
+  // So that long records are cut on any number of threads.
+  plan.longest_short_record = std::min<Count>(plan.longest_short_record, 1 << 19);
   if (way.ends_with("cramped")) {
     plan.chunk_bytes = 3000;
     plan.slice_records = 70;
     plan.result_bytes = 3 * plan.fullest_result();
     plan.scratch_bytes = 100 * (200 + 32 * Count{plan.nfa_words});
     plan.cache_bytes = 1000;
+    plan.launch_steps = 20'000;
     plan.longest_short_record = 5;
     plan.segment_bytes = 4;
   }

@@ -10,6 +10,8 @@ namespace {
 
 // What a table entry takes while the DFA is minimised.
 constexpr Count bytes_per_entry = 16;
+// Moves followed and words masked: about a second.
+constexpr Count most_work = Count{1} << 28;
 
 class Subsets {
  public:
@@ -32,7 +34,11 @@ class Subsets {
     dfa_.start = dfa_.idle[static_cast<int>(Side::edge)];
 
     for (Index state = 2; state < names_.size() && !(dfa_.is_cut && at_limit == AtLimit::give_up); ++state) {
-      dfa_.next.resize(dfa_.next.size() + dfa_.columns());
+      dfa_.next.resize(dfa_.next.size() + dfa_.columns(), matched_state);
+      if (work_ > most_work) {
+        dfa_.is_cut = true;
+        continue;
+      }
       for (int side = 0; side < 4; ++side) {
         if (!columns_by_side_[side].empty()) fill_columns(state, static_cast<Side>(side));
       }
@@ -65,6 +71,7 @@ class Subsets {
   }
 
   void follow(Count word, Word active, Surroundings here) {
+    work_ += std::ssize(nfa_.moves_from(word));
     for (const Move& move : nfa_.moves_from(word)) {
       const Word moving = active & move.from;
       if (moving == 0 || (move.surroundings & here) == 0) continue;
@@ -75,6 +82,7 @@ class Subsets {
 
   unsigned state_after(int column, Side side) {
     const Word* mask = &nfa_.masks[column * Count{nfa_.words + 1}];
+    work_ += std::ssize(touched_);
     key_.assign(1, static_cast<Word>(side));
     for (const Index word : touched_) {
       if (const Word bits = reached_[word] & mask[word]; bits != 0) {
@@ -91,6 +99,7 @@ class Subsets {
   const BuiltNfa& nfa_;
   Count most_states_;
   Count most_bytes_;
+  Count work_ = 0;
   std::array<std::vector<int>, 4> columns_by_side_;
   StateNames names_;
   // The positions that can come next, whatever the byte, and the words that hold any.

@@ -69,7 +69,7 @@ bool tells_from_other(Surroundings cases, Side side) {
 
 class NfaBuilder {
  public:
-  NfaBuilder(const Relaxation& relaxation, const Budget& budget) : relaxation_(relaxation), budget_(budget) {}
+  NfaBuilder(const Relaxation& relaxation, Room room) : relaxation_(relaxation), room_(room) {}
 
   BuiltNfa build(const Regex& regex) && {
     labels_.push_back(label_of(~ByteSet()));
@@ -184,7 +184,7 @@ class NfaBuilder {
 
   void link(const PlaceSet& sources, const PlaceSet& targets) {
     if (std::ssize(links_) + std::ssize(sources) * std::ssize(targets) > most_moves) refuse_size();
-    budget_.require(2 * sizeof(Link) * (links_.size() + sources.size() * targets.size()));
+    room_.require(2 * sizeof(Link) * (links_.size() + sources.size() * targets.size()));
     const bool is_small = size_of(sources) * size_of(targets) <= most_turned_edges;
     for (const Places& source : sources) {
       for (const Places& target : targets) {
@@ -237,7 +237,7 @@ class NfaBuilder {
     }
 
     const Count row = nfa_.words + 1;
-    budget_.require(sizeof(Word) * (classes.count + 1) * row);
+    room_.require(sizeof(Word) * (classes.count + 1) * row);
     nfa_.masks.assign((classes.count + 1) * row, 0);
     for (Count position = 0; position < nfa_.positions; ++position) {
       const Places place = place_of(position);
@@ -256,7 +256,7 @@ class NfaBuilder {
   [[noreturn]] static void refuse_size() { throw BadPattern(0, "the pattern is too large"); }
 
   Relaxation relaxation_;
-  const Budget& budget_;
+  Room room_;
   Count nodes_ = 0;
   std::unordered_map<ByteSet, int> byte_sets_;
   // Of each position.
@@ -268,8 +268,8 @@ class NfaBuilder {
 
 }  // namespace
 
-BuiltNfa build_nfa(const Regex& regex, const Relaxation& relaxation, const Budget& budget) {
-  return NfaBuilder(relaxation, budget).build(regex);
+BuiltNfa build_nfa(const Regex& regex, const Relaxation& relaxation, Room room) {
+  return NfaBuilder(relaxation, room).build(regex);
 }
 
 }  // namespace headrace::match

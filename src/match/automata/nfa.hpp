@@ -33,6 +33,6 @@ struct BuiltNfa {
 };
 
 // Throws BadPattern where it would be too large.
-BuiltNfa build_nfa(const Regex& regex, const Relaxation& relaxation, const Budget& budget);
+BuiltNfa build_nfa(const Regex& regex, const Relaxation& relaxation, Room room);
 
 }  // namespace headrace::match

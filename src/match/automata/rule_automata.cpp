@@ -27,7 +27,7 @@ std::uint16_t fresh_state_of(const Dfa& dfa) {
 
 }  // namespace
 
-RuleAutomata build_automata(const Regex& regex, const Budget& budget) {
+RuleAutomata build_automata(const Regex& regex, const Budget& budget, Room room) {
   // Rungs that change no more than the one before are the same pattern.
   std::vector<std::pair<Relaxation, Looseness>> rungs;
   for (const Relaxation& relaxation : ladder) {
@@ -38,7 +38,7 @@ RuleAutomata build_automata(const Regex& regex, const Budget& budget) {
 
   RuleAutomata automata;
   for (std::size_t rung = 0; rung < rungs.size(); ++rung) {
-    const BuiltNfa nfa = build_nfa(regex, rungs[rung].first, budget);
+    const BuiltNfa nfa = build_nfa(regex, rungs[rung].first, room);
     const bool is_last = rung + 1 == rungs.size();
     const Dfa dfa =
         determinize(nfa, most_states_for(nfa), budget.share() / 2, is_last ? AtLimit::cut : AtLimit::give_up);
@@ -49,7 +49,7 @@ RuleAutomata build_automata(const Regex& regex, const Budget& budget) {
   }
   if (automata.sure_span != any_span) {
     automata.idle = fresh_state_of(automata.dfa);
-    automata.nfa = build_nfa(regex, exact, budget);
+    automata.nfa = build_nfa(regex, exact, room);
   }
   return automata;
 }

@@ -19,6 +19,6 @@ struct RuleAutomata {
   }
 };
 
-RuleAutomata build_automata(const Regex& regex, const Budget& budget);
+RuleAutomata build_automata(const Regex& regex, const Budget& budget, Room room);
 
 }  // namespace headrace::match

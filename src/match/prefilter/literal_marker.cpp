@@ -46,7 +46,7 @@ Marker literal_marker(std::vector<Literal> literals, Program& program, Budget& b
   Marker marker = {.classes = classes_of(literals)};
   const std::size_t classes = marker.classes.count;
   const Count states = count_prefixes(literals);
-  budget.spend(states * (classes + 2) * sizeof marker.next[0]);
+  budget.spend(states * ((classes + 2) * sizeof marker.next[0] + sizeof(Prefix)));
   marker.next.resize(states * classes);
   marker.findings.resize(states);
   marker.final_findings.resize(states);

@@ -11,7 +11,9 @@ namespace {
 // Longer literals filter little better, and each byte is a state of the filter.
 constexpr std::size_t longest_literal = 12;
 constexpr std::size_t most_joined = 128;
-constexpr Rune largest_spelled_class = 10;
+// Enough for a letter's cases.
+constexpr std::size_t fewest_joined = 4;
+constexpr std::size_t largest_spelled_class = 10;
 // About five letters: rare enough that more would not be worth multiplying the strings.
 constexpr double rare = 1e-6;
 // About two letters: a typical line would pass more often than not.
@@ -50,9 +52,9 @@ Literals joined(const Literals& fronts, const Literals& backs) {
   return all;
 }
 
-bool is_worth_joining(const Literals& fronts, const Literals& backs) {
+bool is_worth_joining(const Literals& fronts, const Literals& backs, std::size_t allowance) {
   if (fronts == anything || backs == anything) return true;
-  if (fronts.size() > 1 && backs.size() > 1 && fronts.size() * backs.size() > most_joined) return false;
+  if (fronts.size() > 1 && backs.size() > 1 && fronts.size() * backs.size() > allowance) return false;
   if (backs.size() > 1) return frequency_of_any(fronts) > rare;
   return std::ranges::any_of(fronts,
                              [](const std::string& front) { return front.size() < longest_literal; }) &&
@@ -91,8 +93,8 @@ std::vector<Literals> conditions_of(Summary summary) {
   return conditions;
 }
 
-void extend(Summary& whole, Summary next) {
-  if (is_worth_joining(whole.ends, next.starts)) {
+void extend(Summary& whole, Summary next, std::size_t allowance) {
+  if (is_worth_joining(whole.ends, next.starts, allowance)) {
     whole.ends = joined(whole.ends, next.starts);
     if (whole.is_exact) whole.starts = whole.ends;
     if (next.is_exact) return;
@@ -107,6 +109,8 @@ void extend(Summary& whole, Summary next) {
 
 class Summariser {
  public:
+  explicit Summariser(std::size_t allowance) : allowance_(allowance) {}
+
   bool has_met_odd_cases() const { return has_met_odd_cases_; }
 
   Summary of(const Regex& regex) {
@@ -118,7 +122,7 @@ class Summariser {
       case Regex::Kind::runes:
         return of_character(regex);
       case Regex::Kind::sequence:
-        for (const Regex& part : regex.parts) extend(whole, of(part));
+        for (const Regex& part : regex.parts) extend(whole, of(part), allowance_);
         break;
       case Regex::Kind::choice:
         return of_choice(regex.parts);
@@ -145,7 +149,7 @@ class Summariser {
       }
     }
     sort_unique(strings);
-    if (strings.size() > largest_spelled_class) return {};
+    if (strings.size() > std::min(largest_spelled_class, allowance_)) return {};
     has_met_odd_cases_ |= has_odd_case;
     return exactly(strings);
   }
@@ -180,11 +184,12 @@ class Summariser {
     // Every match starts with these copies, and ends with them.
     const int copies = one.is_exact ? std::min<int>(regex.least, longest_literal) : 1;
     Summary whole = one;
-    for (int copy = 1; copy < copies && whole.is_exact; ++copy) extend(whole, one);
+    for (int copy = 1; copy < copies && whole.is_exact; ++copy) extend(whole, one, allowance_);
     whole.is_exact &= regex.most == copies;
     return whole;
   }
 
+  std::size_t allowance_;
   bool has_met_odd_cases_ = false;
 };
 
@@ -199,8 +204,15 @@ double frequency_of(const std::string& literal) {
   return frequency;
 }
 
-RequiredLiterals required_literals(const Regex& regex) {
-  Summariser summariser;
+Count RequiredLiterals::bytes() const {
+  constexpr Count literal_bytes = 128;
+  Count count = 0;
+  for (const Literals& condition : conditions) count += std::ssize(condition);
+  return literal_bytes * count;
+}
+
+RequiredLiterals required_literals(const Regex& regex, Count allowance) {
+  Summariser summariser(std::clamp<std::size_t>(allowance, fewest_joined, most_joined));
   std::vector<Literals> conditions = conditions_of(summariser.of(regex));
   if (frequency_of_any(conditions[0]) >= common) return {};
   return {std::move(conditions), summariser.has_met_odd_cases()};

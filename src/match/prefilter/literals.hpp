@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "match/syntax/regex.hpp"
+#include "runtime/portable.hpp"
 
 namespace headrace::match {
 
@@ -17,11 +18,15 @@ struct RequiredLiterals {
   // The Kelvin sign and the long s are cases of k and s. Spelling them out would double the literals for each
   // such letter, so a record that holds either is exempt from the conditions of a rule that allows them.
   bool allows_odd_cases = false;
+
+  // With their share of the filter's tables, but for its states.
+  Count bytes() const;
 };
 
 inline constexpr Rune odd_cases[] = {0x17F, 0x212A};
 
-RequiredLiterals required_literals(const Regex& regex);
+// Classes and choices are multiplied out into about `allowance` strings at most.
+RequiredLiterals required_literals(const Regex& regex, Count allowance);
 
 // A guess at the chance that text has this literal at a given place.
 double frequency_of(const std::string& literal);

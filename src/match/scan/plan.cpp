@@ -29,10 +29,14 @@ constexpr Count cpu_page_bytes_per_thread = 2 << 20;
 constexpr Count most_slice_records = 1 << 22;
 constexpr Count most_slice_bytes = 1 << 30;
 
-// A GPU's thread walks this in under a millisecond.
+// A card that drives a display ends a launch after a few seconds.
+constexpr Count gpu_launch_steps = Count{1} << 32;
+// A GPU's thread walks a DFA through this in about a millisecond.
 constexpr Count gpu_short_record = 16 << 10;
 // A CPU thread walks several rules at once, so segments pay only where there are thousands.
 constexpr Count cpu_short_record = 8 << 20;
+// Segments wake more rules, and take about three times the work of a whole record.
+constexpr int fewest_threads_for_segments = 4;
 constexpr Count segment_bytes = 2048;
 
 // Half of the largest cache, since the halves of a large GPU's each keep their own copy.
@@ -68,9 +72,10 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
                                                         per_record / word_bits * word_bits);
   plan.result_bytes = plan.scratch_bytes = share;
   plan.cache_bytes = rules.is_raw && device.is_gpu() ? usable_cache_bytes(device) : 0;
-  plan.longest_short_record = device.is_gpu()        ? gpu_short_record
-                              : device.threads() > 1 ? cpu_short_record
-                                                     : any_span;
+  if (device.is_gpu()) plan.launch_steps = gpu_launch_steps;
+  plan.longest_short_record = device.is_gpu()                                   ? gpu_short_record
+                              : device.threads() >= fewest_threads_for_segments ? cpu_short_record
+                                                                                : any_span;
   plan.segment_bytes = segment_bytes;
   return plan;
 }
@@ -78,8 +83,7 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
 void refuse_long_record(Count longest_record) {
   throw RecordTooLong(
       fmt::format("a record is longer than the {} bytes that the memory leaves for one; allow four times its "
-                  "length beside "
-                  "the rules",
+                  "length beside the rules",
                   longest_record));
 }
 

@@ -26,6 +26,8 @@ struct ScanPlan {
   Count scratch_bytes = 0;
   // What users' tables may fill at a time.
   Count cache_bytes = 0;
+  // About how many bytes all the walks of one launch take.
+  Count launch_steps = any_span;
 
   // A longer record is walked by many threads, a segment each.
   Count longest_short_record = 0;

@@ -74,7 +74,12 @@ class StagedScanner final : public Scanner {
   }
 
   void scan_slice(const Records& records, std::string_view text, const Matcher::Receive& receive) {
-    const Slice slice = {device_, plan(), program_, records, LongRecords(device_, plan(), records)};
+    const Slice slice = {device_,
+                         plan(),
+                         program_,
+                         records,
+                         LongRecords(device_, plan(), records),
+                         std::ssize(text) / records.count + 1};
     const PairSet matches =
         rules().is_raw ? match_tables(slice, rules().program) : match_patterns(slice, rules().program);
     gather_matches(slice, matches, text, results_, receive);

@@ -1,9 +1,8 @@
 // Filters wake rules, their DFAs decide most pairs, and NFAs decide the rest.
-#include "match/stages/stages.hpp"
+#include "match/stages/launches.hpp"
 #include "match/walk/dfa_walk.hpp"
 #include "match/walk/filter_walk.hpp"
 #include "match/walk/nfa_walk.hpp"
-#include "runtime/parallel.hpp"
 
 namespace headrace::match {
 namespace {
@@ -13,7 +12,7 @@ void filter_short_records(const Slice& slice, PairBits awake) {
   const ProgramView program = slice.program;
   const Records records = slice.records;
   const Count longest = slice.plan.longest_short_record;
-  for_each(slice.device, program.filter_count * records.count, [=] HEADRACE_HD(Count i) {
+  for_each_walk(slice, program.filter_count * records.count, 1, [=] HEADRACE_HD(Count i) {
     const auto record = static_cast<Index>(i % records.count);
     const Bytes text = records[record];
     if (text.size() > longest) return;
@@ -28,7 +27,7 @@ void run_dfas_on_short_records(const Slice& slice, const PairSet& awake, PairBit
   const ProgramView program = slice.program;
   const Records records = slice.records;
   const Count longest = slice.plan.longest_short_record;
-  for_each(slice.device, pairs.count, [=] HEADRACE_HD(Count i) {
+  for_each_walk(slice, pairs.count, 1, [=] HEADRACE_HD(Count i) {
     const Pair pair = pairs[i];
     const Bytes text = records[pair.record];
     if (text.size() > longest) return;
@@ -42,6 +41,8 @@ void run_dfas_on_short_records(const Slice& slice, const PairSet& awake, PairBit
 
 // As many threads as have scratch memory share the pairs out.
 void run_nfas_on_short_records(const Slice& slice, const PairSet& doubts, PairBits matches) {
+  // Of a step, against a DFA's.
+  constexpr Count cost = 32;
   const PairList list(slice.device, doubts);
   const ListedPairs pairs = list.pairs();
   const ProgramView program = slice.program;
@@ -51,14 +52,17 @@ void run_nfas_on_short_records(const Slice& slice, const PairSet& doubts, PairBi
   const Count threads = smaller<Count>(pairs.count, slice.plan.scratch_bytes / (words * sizeof(Word)));
   const Buffer<Word> scratch_buffer(slice.device, threads * words);
   Word* scratch = scratch_buffer.data();
-  for_each(slice.device, threads, [=] HEADRACE_HD(Count thread) {
-    for (Count i = thread; i < pairs.count; i += threads) {
-      const Pair pair = pairs[i];
-      const Bytes text = records[pair.record];
-      if (text.size() <= longest && nfa_matches(program, pair.rule, text, scratch + thread * words))
-        matches.add(pair);
-    }
-  });
+  for (Count first = 0, last = 0; first < pairs.count; first = last) {
+    last = first + smaller(slice.walks_per_launch(cost), pairs.count - first);
+    for_each(slice.device, smaller(threads, last - first), [=] HEADRACE_HD(Count thread) {
+      for (Count i = first + thread; i < last; i += threads) {
+        const Pair pair = pairs[i];
+        const Bytes text = records[pair.record];
+        if (text.size() <= longest && nfa_matches(program, pair.rule, text, scratch + thread * words))
+          matches.add(pair);
+      }
+    });
+  }
 }
 
 }  // namespace

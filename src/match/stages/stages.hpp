@@ -24,7 +24,12 @@ struct Slice {
   const ProgramView& program;
   Records records;
   LongRecords long_records;
+  // Of a record, or somewhat more.
+  Count mean_bytes;
 
+  Count walks_per_launch(Count cost = 1) const {
+    return larger<Count>(plan.launch_steps / (mean_bytes * cost), 1);
+  }
   PairSet no_pairs() const { return {device, plan.rules, records.count}; }
 };
 

@@ -1,8 +1,7 @@
 // Every record against every one of a user's tables. The tables take turns, as many at a time as the cache
 // holds, so that each comes from memory once for all the records.
-#include "match/stages/stages.hpp"
+#include "match/stages/launches.hpp"
 #include "match/walk/dfa_walk.hpp"
-#include "runtime/parallel.hpp"
 
 namespace headrace::match {
 namespace {
@@ -14,26 +13,27 @@ void run_tables(const Slice& slice, Index first, Index last, PairBits matches) {
   const ProgramView program = slice.program;
   const Records records = slice.records;
   const Count longest = slice.plan.longest_short_record;
-  for_each(slice.device, divide_up(last - first, walks_at_once) * records.count, [=] HEADRACE_HD(Count i) {
-    const auto record = static_cast<Index>(i % records.count);
-    const Bytes text = records[record];
-    if (text.size() > longest) return;
-    const auto table_of = [&](int walk) {
-      return smaller(static_cast<Index>(first + i / records.count * walks_at_once + walk), last - 1);
-    };
-    RawWalk walks[walks_at_once];
-    for (int walk = 0; walk < walks_at_once; ++walk) {
-      const RawTable& table = program.raw_tables[table_of(walk)];
-      walks[walk] = RawWalk(program, table, table.start);
-    }
-    for_each_byte(text, [&](unsigned byte) {
-      for (RawWalk& walk : walks) walk.take(byte);
-    });
-    for (int walk = 0; walk < walks_at_once; ++walk) {
-      if (program.raw_tables[table_of(walk)].accepts(walks[walk].state()))
-        matches.add({table_of(walk), record});
-    }
-  });
+  for_each_walk(
+      slice, divide_up(last - first, walks_at_once) * records.count, walks_at_once, [=] HEADRACE_HD(Count i) {
+        const auto record = static_cast<Index>(i % records.count);
+        const Bytes text = records[record];
+        if (text.size() > longest) return;
+        const auto table_of = [&](int walk) {
+          return smaller(static_cast<Index>(first + i / records.count * walks_at_once + walk), last - 1);
+        };
+        RawWalk walks[walks_at_once];
+        for (int walk = 0; walk < walks_at_once; ++walk) {
+          const RawTable& table = program.raw_tables[table_of(walk)];
+          walks[walk] = RawWalk(program, table, table.start);
+        }
+        for_each_byte(text, [&](unsigned byte) {
+          for (RawWalk& walk : walks) walk.take(byte);
+        });
+        for (int walk = 0; walk < walks_at_once; ++walk) {
+          if (program.raw_tables[table_of(walk)].accepts(walks[walk].state()))
+            matches.add({table_of(walk), record});
+        }
+      });
 }
 
 // The end of the turn that starts at `first`.
@@ -45,9 +45,8 @@ Index end_of_turn(const Slice& slice, const Program& on_host, Index first) {
   Count bytes = 0;
   for (Index table = first; table < slice.plan.rules; ++table) {
     bytes += on_host.raw_tables[table].bytes();
-    const Index taken = table - first;
-    if (bytes > slice.plan.cache_bytes && taken >= larger<Count>(fewest, 1) && taken % walks_at_once == 0)
-      return table;
+    const Index taken = (table - first) / walks_at_once * walks_at_once;
+    if (bytes > slice.plan.cache_bytes && taken >= larger<Count>(fewest, 1)) return first + taken;
   }
   return slice.plan.rules;
 }

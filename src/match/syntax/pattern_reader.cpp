@@ -128,7 +128,9 @@ std::optional<RuneSet> PatternReader::take_class_escape(bool ignores_case) {
 
 std::optional<RuneSet> PatternReader::take_posix_class(bool ignores_case) {
   const std::string_view mark = rest_;
-  const auto close = mark.starts_with("[:") ? mark.find(":]", 2) : npos;
+  if (!may_close_posix_class_ || !mark.starts_with("[:")) return std::nullopt;
+  const auto close = mark.find(":]", 2);
+  may_close_posix_class_ = close != npos;
   if (close == npos) return std::nullopt;
   rest_.remove_prefix(close + 2);
   const bool is_negated = mark[2] == '^';

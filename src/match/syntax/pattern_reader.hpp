@@ -41,6 +41,8 @@ class PatternReader {
   std::string_view pattern_;
   std::string_view rest_;
   bool is_utf8_;
+  // Spares a search to the pattern's end at every [:
+  bool may_close_posix_class_ = true;
 };
 
 }  // namespace headrace::match

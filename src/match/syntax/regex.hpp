@@ -49,4 +49,7 @@ ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options
 // Drops the repeats at either end that cannot change whether a search finds a match.
 void trim_ends(Regex& regex);
 
+// Branches of a large choice that start alike come to share their start.
+void share_prefixes(Regex& regex);
+
 }  // namespace headrace::match

@@ -23,6 +23,13 @@ inline Bytes bytes_in(std::string_view text) {
   return {begin, begin + text.size()};
 }
 
+// The eight bytes at any place, by aligned loads. It may read up to 7 bytes before them and 7 after.
+HEADRACE_HD inline std::uint64_t eight_bytes_at(const std::uint8_t* place) {
+  const unsigned skew = reinterpret_cast<std::uintptr_t>(place) % 8;
+  const auto* words = reinterpret_cast<const std::uint64_t*>(place - skew);
+  return skew == 0 ? words[0] : words[0] >> 8 * skew | words[1] << (64 - 8 * skew);
+}
+
 class Stride {
  public:
   static constexpr int most_bytes = 8;
@@ -31,9 +38,7 @@ class Stride {
   HEADRACE_HD explicit Stride(Bytes& rest)
       : size_(static_cast<int>(smaller<Count>(rest.size(), most_bytes))) {
 #ifdef __CUDA_ARCH__
-    const unsigned skew = reinterpret_cast<std::uintptr_t>(rest.begin) % 8;
-    const auto* words = reinterpret_cast<const std::uint64_t*>(rest.begin - skew);
-    bits_ = skew == 0 ? words[0] : words[0] >> 8 * skew | words[1] << (64 - 8 * skew);
+    bits_ = eight_bytes_at(rest.begin);
 #else
     bytes_ = rest.begin;
 #endif
