@@ -105,7 +105,9 @@ void Grammar::add_number(const std::string& names, bool is_whole, double least, 
                          const std::string& help, const std::function<void(double)>& assign) const {
   option(names, is_whole ? "N" : "X", help, [=](const std::string& text) {
     const auto [value, rest] = leading_number(text);
-    const bool is_in_range = value >= least && value < limit;
+    if (rest.empty() && value >= limit)
+      throw InputError(fmt::format("{} takes a number under {:.10g}; got '{}'", names, limit, text));
+    const bool is_in_range = value >= least;
     if (!rest.empty() || !is_in_range || (is_whole && std::trunc(value) != value)) {
       throw InputError(fmt::format("{} takes a {}number, {} or more; got '{}'", names,
                                    is_whole ? "whole " : "", least, text));

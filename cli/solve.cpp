@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/output_file.hpp"
 #include "job.hpp"
 #include "report/solve_page.hpp"
 #include "solve_inputs.hpp"
@@ -101,10 +101,7 @@ void check_page_target(const SolveArguments& arguments) {
   const std::string path = arguments.report.value_or("");
   check_page_path(path);
   refuse_overwriting(path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
-  const auto place = [](const std::string& name) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name));
-  };
-  if (arguments.output && *arguments.output != "-" && place(*arguments.output) == place(path))
+  if (arguments.output && io::OutputFile::are_same(*arguments.output, path))
     throw InputError(fmt::format("-o and --report both name {}", path));
 }
 
@@ -138,8 +135,10 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   if (writes) job.write_vectors(*arguments.output, x);
   report.peak_host_bytes = largest(peak_resident_bytes());
   report.ceiling = job.bandwidth_ceiling();
-  if (writes_page) solve_page(report, sparsity, arguments).write(*arguments.report);
+  const bool lacks_page =
+      writes_page && !solve_page(report, sparsity, arguments).try_to_write(*arguments.report);
   print_report(report, common, arguments.output == "-");
+  if (lacks_page) return machine_failed;
   return report.worst().converged() ? success : answer_is_no;
 }
 

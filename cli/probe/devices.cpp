@@ -21,14 +21,21 @@ namespace {
 // Waking several cards can take seconds.
 constexpr int patience_seconds = 20;
 
-// Lists OpenCL's devices in a child process, while this one gets on with CUDA's.
+void try_to_start([[maybe_unused]] const DeviceInfo& device) try {
+  if constexpr (with_opencl) opencl::start_and_close(device.ordinal);
+} catch (const Error&) {
+  // The parent will get the same error, and can report it.
+  return;
+}
+
+// Lists OpenCL's devices, and perhaps starts them, in a child process, while this one gets on with CUDA's.
 class OpenclTrial {
  public:
-  OpenclTrial() {
+  explicit OpenclTrial(Wanted wanted) {
     std::array<int, 2> ends{};
     if (!with_opencl || pipe2(ends.data(), O_CLOEXEC) != 0) return;
     child_ = fork();
-    if (child_ == 0) run_child(ends[1]);
+    if (child_ == 0) run_child(ends[1], wanted);
     close(ends[1]);
     answer_ = ends[0];
   }
@@ -49,20 +56,23 @@ class OpenclTrial {
     const bool has_ended = poll(&pipe, 1, 1000 * patience_seconds) != 0;
     if (char byte = 0; has_ended && read(answer_, &byte, 1) == 1) return "";
     return fmt::format(
-        "OpenCL: a driver {} while listing its devices; remove it from /etc/OpenCL/vendors, or set "
+        "OpenCL: a driver {} while listing or starting its devices; remove it from /etc/OpenCL/vendors, or "
+        "set "
         "OCL_ICD_VENDORS to a sound one's .icd file",
         has_ended ? "crashes" : "hangs");
   }
 
  private:
-  [[noreturn]] static void run_child(int answer) {
+  [[noreturn]] static void run_child(int answer, Wanted wanted) {
     const rlimit no_core = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     const int nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     try {
-      list_opencl();
+      for (const DeviceInfo& device : list_opencl().devices) {
+        if (wanted == Wanted::all_to_start) try_to_start(device);
+      }
     } catch (...) {
       _exit(1);
     }
@@ -78,7 +88,7 @@ class OpenclTrial {
 Inventory find_devices(const std::string& device, Wanted wanted) {
   const DeviceKind kind = parse_any_device(device).kind;
   if (kind == DeviceKind::cpu || kind == DeviceKind::cuda) return take_inventory({device});
-  const OpenclTrial trial;
+  const OpenclTrial trial(wanted);
   if (kind == DeviceKind::opencl) {
     if (const std::string failure = trial.failure(); !failure.empty()) throw DeviceError(failure);
     return take_inventory({device});

@@ -7,7 +7,7 @@
 
 namespace headrace::cli {
 
-enum class Wanted { all, first_gpu };
+enum class Wanted { all, all_to_start, first_gpu };
 
 // `device` is as --device has it. With `first_gpu`, OpenCL is not asked where CUDA has one. Call this before
 // any thread or driver has started.

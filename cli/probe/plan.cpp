@@ -6,6 +6,7 @@
 
 #include "../report/facts.hpp"
 #include "base/format.hpp"
+#include "base/memory_limit.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
 #include "findings.hpp"
@@ -22,6 +23,8 @@ constexpr double usable_memory = 0.9;
 struct Answer {
   // Without an id for a card that is not here.
   DeviceInfo device;
+  // Why it may be no GPU.
+  std::vector<std::string> advice;
   PlanRequest request;
   LaunchPlan plan;
 
@@ -50,12 +53,18 @@ DeviceInfo described_card(Hardware card, const CommonArguments& common) {
   return {.is_gpu = true, .hardware = card, .arithmetic = lane_arithmetic(card)};
 }
 
-DeviceInfo present_device(const CommonArguments& common) {
-  const std::vector<DeviceInfo> devices = find_devices(common.device, Wanted::first_gpu).devices;
+Answer for_present_device(const CommonArguments& common) {
+  const auto [devices, advice] = find_devices(common.device, Wanted::first_gpu);
   if (devices.size() > 1 && devices.front().backend != Backend::cpu)
     throw InputError("a plan is for one device, and --device names several");
   const auto gpu = std::ranges::find(devices, true, &DeviceInfo::is_gpu);
-  return gpu != devices.end() ? *gpu : devices.front();
+  return gpu != devices.end() ? Answer{*gpu} : Answer{devices.front(), advice};
+}
+
+std::int64_t usable_memory_of(const DeviceInfo& device) {
+  const auto bytes = static_cast<double>(device.memory_bytes);
+  return static_cast<std::int64_t>(usable_memory *
+                                   (device.is_gpu ? bytes : std::min(bytes, host_memory_limit())));
 }
 
 void add_chunks(Answer& answer) {
@@ -70,22 +79,19 @@ void add_chunks(Answer& answer) {
 }
 
 Answer answer_for(const CommonArguments& common, const PlanArguments& arguments) {
-  if (arguments.items && arguments.bytes_per_thread == 0)
-    throw InputError("--items needs --per-thread, the memory that each holds");
+  if ((arguments.items || arguments.memory_bytes > 0) && arguments.bytes_per_thread == 0)
+    throw InputError(fmt::format("{} needs --per-thread, the memory that each item holds",
+                                 arguments.items ? "--items" : "--memory"));
   const bool is_described = describes_a_card(arguments.card);
-  Answer answer = {.device = is_described ? described_card(arguments.card, common) : present_device(common),
-                   .request = arguments.request,
-                   .bytes_per_item = arguments.bytes_per_thread,
-                   .items = arguments.items,
-                   .memory_bytes = arguments.memory_bytes};
+  Answer answer = is_described ? Answer{described_card(arguments.card, common)} : for_present_device(common);
+  answer.request = arguments.request;
+  answer.bytes_per_item = arguments.bytes_per_thread;
+  answer.items = arguments.items;
+  answer.memory_bytes = arguments.memory_bytes > 0 ? arguments.memory_bytes : usable_memory_of(answer.device);
   int& block = answer.request.kernel.block_threads;
   if (block == 0) block = answer.device.is_gpu ? KernelNeeds().block_threads : 1;
   if (!is_described) answer.request.memory_speed = ceilings_of(answer.device).memory_speed();
   answer.plan = plan_launch(answer.device.hardware, answer.request);
-
-  if (answer.memory_bytes == 0)
-    answer.memory_bytes =
-        static_cast<std::int64_t>(usable_memory * static_cast<double>(answer.device.memory_bytes));
   if (answer.bytes_per_item > 0) add_chunks(answer);
   return answer;
 }
@@ -106,8 +112,14 @@ std::string latency_text(const Answer& answer) {
   const std::int64_t threads = *plan.threads_to_hide_latency;
   const auto& speed = answer.request.memory_speed;
   if (speed && plan.bytes_in_flight) {
-    return fmt::format("hidden by {} with {} in flight each; by Little's law, {} x {} = {} in all",
-                       counted(threads, "thread"), format_bytes(std::ceil(*plan.bytes_in_flight / threads)),
+    const double each = std::ceil(*plan.bytes_in_flight / static_cast<double>(threads));
+    const auto given = static_cast<double>(answer.request.bytes_in_flight_per_thread);
+    const std::string verdict =
+        each <= given ? fmt::format("hidden by {} with {} in flight each", counted(threads, "thread"),
+                                    format_bytes(each))
+                      : fmt::format("not hidden with {} in flight a thread: all {} would need {} each",
+                                    format_bytes(given), counted(threads, "thread"), format_bytes(each));
+    return fmt::format("{}; by Little's law, {} x {} = {} in all", verdict,
                        format_quantity(speed->bytes_per_second, "B/s"),
                        format_quantity(speed->latency_seconds, "s"), format_bytes(*plan.bytes_in_flight));
   }
@@ -120,6 +132,8 @@ std::string latency_text(const Answer& answer) {
 std::string occupancy_text(const Answer& answer) {
   const auto& occupancy = answer.plan.occupancy;
   if (!occupancy) {
+    if (answer.device.hardware.limits.do_blocks_span_units)
+      return "unknown, since a block may span several units";
     return answer.device.id.empty() ? "unknown without --unit-wavefronts, --unit-registers and --unit-shared"
                                     : "unknown, since a unit's limits are";
   }
@@ -183,7 +197,8 @@ Json json_of(const Answer& answer) {
           {"memory_bytes", or_null(answer.memory_bytes)},
           {"total_bytes", or_null(answer.total_bytes)},
           {"items_per_chunk", or_null(answer.items_per_chunk)},
-          {"chunks", or_null(answer.chunks)}};
+          {"chunks", or_null(answer.chunks)},
+          {"advice", answer.advice}};
 }
 
 }  // namespace
@@ -194,6 +209,7 @@ ExitStatus run_plan(const CommonArguments& common, const PlanArguments& argument
     print_json(json_of(answer));
   } else {
     print_result(to_text(facts_of(answer)));
+    if (!common.quiet) std::ranges::for_each(answer.advice, print_message);
   }
   return answer.can_start() ? success : answer_is_no;
 }

@@ -42,7 +42,8 @@ ExitStatus run_probe(const CommonArguments& common, const ProbeArguments& argume
   if (!arguments.measures && (arguments.memory_bytes > 0 || arguments.seconds))
     throw InputError("--memory and --seconds go with --measure");
   if (arguments.report) check_page_path(*arguments.report);
-  const Inventory inventory = find_devices(common.device);
+  const Inventory inventory =
+      find_devices(common.device, arguments.measures ? Wanted::all_to_start : Wanted::all);
   const bool is_named = parse_any_device(common.device).kind != DeviceKind::automatic;
 
   Findings findings = {.advice = inventory.advice};
@@ -62,7 +63,7 @@ ExitStatus run_probe(const CommonArguments& common, const ProbeArguments& argume
     device.ceilings = ceilings_of(info);
   }
 
-  if (arguments.report) findings_page(findings).write(*arguments.report);
+  if (arguments.report && !findings_page(findings).try_to_write(*arguments.report)) has_failed = true;
   if (common.json) {
     print_json(findings_json(findings));
   } else {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "../console.hpp"
 #include "headrace/error.hpp"
 #include "headrace/version.hpp"
 #include "io/output.hpp"
@@ -100,16 +101,21 @@ void Page::figures(const std::vector<Figure>& figures) {
   markup_ += "</div>\n";
 }
 
-void Page::write(const std::string& path) const {
+bool Page::try_to_write(const std::string& path) const try {
   io::write_file(path, [&](const io::Write& put) {
     put(markup_);
     put(element("footer", fmt::format("Headrace {}", version())) + "\n</body>\n</html>\n");
   });
+  return true;
+} catch (const Error& error) {
+  print_message(error.what());
+  return false;
 }
 
 void check_page_path(const std::string& path) {
-  if (path == "-") throw InputError("the summary takes standard output, so give --report a file");
   io::OutputFile::check(path);
+  if (io::OutputFile::are_same(path, "-"))
+    throw InputError("the summary takes standard output, so give --report a file");
 }
 
 }  // namespace headrace::cli

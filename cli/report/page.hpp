@@ -37,14 +37,14 @@ class Page {
   // Side by side, as far as the window allows.
   void figures(const std::vector<Figure>& figures);
 
-  // The file appears whole or not at all.
-  void write(const std::string& path) const;
+  // The file appears whole or not at all. A failure is printed, since the results must still follow.
+  [[nodiscard]] bool try_to_write(const std::string& path) const;
 
  private:
   std::string markup_;
 };
 
-// Refuses, before the work is done, a path that `write` would.
+// Refuses, before the work is done, a path that cannot take a page.
 void check_page_path(const std::string& path);
 
 }  // namespace headrace::cli

@@ -16,6 +16,8 @@ struct UnitLimits {
   // On AMD's cards `blocks` counts barriers, and a block of one wavefront needs none.
   bool are_single_wavefronts_exempt = false;
   int threads_per_block = 0;
+  // As on Intel's cards and on CPUs. Only a block of one wavefront then has an occupancy.
+  bool do_blocks_span_units = false;
 
   // Of 32 bits. They lie in equal files; a wavefront takes whole granules from one of them.
   int registers = 0;

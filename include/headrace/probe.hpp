@@ -142,7 +142,7 @@ struct Measurements {
   std::vector<std::string> notes;
   // The array that was streamed, and the largest table.
   std::int64_t array_bytes = 0;
-  // Whether these are the whole device's limits: no cache held the array, no thread was held back, and the
+  // Whether these are the whole device's limits: no cache held the array, no core was held back, and the
   // samples had a second or more.
   bool are_ceilings = false;
   double seconds = 0;

@@ -11,7 +11,6 @@
 #include "headrace/error.hpp"
 
 namespace headrace {
-namespace {
 
 double host_memory_limit() {
   struct sysinfo machine{};
@@ -26,8 +25,6 @@ double host_memory_limit() {
   if (double cap = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> cap) limit = std::min(limit, cap);
   return limit;
 }
-
-}  // namespace
 
 void require_host_memory(double bytes, std::string_view purpose) {
   constexpr double too_small_to_ask = 64e6;

@@ -6,7 +6,10 @@
 
 namespace headrace {
 
-// Throws OutOfMemory, naming `purpose`, if `bytes` is more than the machine has or the process may take.
+// The most that the machine has and the process may take.
+double host_memory_limit();
+
+// Throws OutOfMemory, naming `purpose`, if `bytes` is more than that.
 void require_host_memory(double bytes, std::string_view purpose);
 
 }  // namespace headrace

@@ -1,6 +1,9 @@
 // What crosses the bus: launches, and copies to and from the host and other GPUs.
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "headrace/error.hpp"
 #include "probe/expected.hpp"
 #include "probe/survey.hpp"
 
@@ -33,6 +36,14 @@ void measure_route(Survey& survey, const Route& route, Count bytes) {
   survey.add(std::move(in), array_holds(survey.rig(), 0, words, pattern));
 }
 
+// A card that is too old, taken or full says nothing against this one.
+std::vector<Route> routes_to(Survey& survey, const DeviceInfo& peer, Count bytes) try {
+  return survey.rig().peer_routes(bytes, peer);
+} catch (const Error& error) {
+  survey.note(fmt::format("Copies to {} are left out: {}.", peer.id, error.what()));
+  return {};
+}
+
 }  // namespace
 
 void measure_launches(Survey& survey) {
@@ -62,7 +73,7 @@ void measure_transfers(Survey& survey) {
   for (const Route& route : survey.rig().host_routes(bytes, survey.tiles(Kernel::copy, bytes)))
     measure_route(survey, route, bytes);
   for (const DeviceInfo& peer : survey.options().peers) {
-    for (const Route& route : survey.rig().peer_routes(bytes, peer)) measure_route(survey, route, bytes);
+    for (const Route& route : routes_to(survey, peer, bytes)) measure_route(survey, route, bytes);
   }
   survey.fill(bytes);
 }

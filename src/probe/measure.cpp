@@ -43,7 +43,9 @@ Count memory_to_use(const DeviceInfo& device, const MeasureOptions& options) {
 }
 
 Count array_within(Count memory, const DeviceInfo& device) {
-  const Count allowed = std::min({memory, largest_array, std::max(least_memory, device.largest_allocation)});
+  Count allowed = std::min(memory, largest_array);
+  if (device.largest_allocation > 0)
+    allowed = std::min(allowed, std::max(least_memory, device.largest_allocation));
   return static_cast<Count>(std::bit_floor<std::uint64_t>(allowed));
 }
 
@@ -67,8 +69,8 @@ std::string why_no_ceilings(const Survey& survey) {
   if (survey.array_bytes() < least_array)
     return fmt::format("an array under {} may lie in a cache", format_bytes(least_array));
   if (options.seconds < 1) return "the samples had less than a second";
-  if (device.backend == Backend::cpu && resolve_threads(options.threads) < resolve_threads(0))
-    return "not all threads took part";
+  if (device.backend == Backend::cpu && resolve_threads(options.threads) < device.hardware.units)
+    return "not all cores took part";
   return "";
 }
 

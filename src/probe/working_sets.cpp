@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "headrace/error.hpp"
 #include "probe/survey.hpp"
 
 namespace headrace::probe {
@@ -62,10 +63,14 @@ void measure_working_sets(Survey& survey) {
   // A driver reserves private memory for all the threads that the device can hold, so that takes the array's
   // place in the budget.
   survey.rig().release_array();
-  add_series(survey, "private", [&](Count bytes) {
-    return threads * bytes > survey.memory_bytes() ? Run{.blocks = 0}
-                                                   : survey.shape(Kernel::churn_private, threads);
-  });
+  try {
+    add_series(survey, "private", [&](Count bytes) {
+      return threads * bytes > survey.memory_bytes() ? Run{.blocks = 0}
+                                                     : survey.shape(Kernel::churn_private, threads);
+    });
+  } catch (const OutOfMemory&) {
+    survey.note("The driver found no room for larger working sets in private memory.");
+  }
 }
 
 }  // namespace headrace::probe

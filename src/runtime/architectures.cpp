@@ -140,9 +140,11 @@ void identify_amd(DeviceInfo& device, const AmdReport& report) {
   count_lanes(device, report.simds_per_unit, report.simd_width, report.issue_width,
               simd ? simd->dual_issue : 1);
   if (is_vliw) device.architecture = fmt::format("VLIW{}", report.issue_width);
+  // An unknown design may issue twice a cycle.
+  if (!is_vliw && !simd) device.peak_flops.reset();
   if (!simd) return;
 
-  device.architecture = fmt::format("{}, gfx{}{}{:x}", simd->name, ip.major, ip.minor, ip.stepping);
+  device.architecture = fmt::format("{}, graphics IP {}.{}", simd->name, ip.major, ip.minor);
   // The rest is for the wavefront that each family compiles OpenCL to.
   const bool is_rdna = ip.major >= 10;
   const int simds = report.simds_per_unit;
@@ -178,6 +180,7 @@ void identify_intel(DeviceInfo& device, const IntelReport& report) {
   // The compiler may also choose two or four times as wide.
   device.hardware.wavefront = lanes;
   device.hardware.limits.wavefronts = report.threads_per_unit;
+  device.hardware.limits.do_blocks_span_units = true;
   if (lanes > 0) count_lanes(device, 1, lanes);
 }
 

@@ -39,10 +39,15 @@ std::string hash_of(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
-// Not the ordinal, which changes with what is visible; nor a CPU's cores, to some of which a rank is bound.
+bool is_whole_cpu(const DeviceInfo& device) {
+  return device.backend == Backend::cpu &&
+         device.hardware.units * device.hardware.limits.wavefronts >= sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+// Not the ordinal, which changes with what is visible. Some of a CPU's cores are a device of their own.
 std::string identity_of(const DeviceInfo& device) {
   constexpr std::size_t longest_name = 200;
-  const Count units = device.backend == Backend::cpu ? sysconf(_SC_NPROCESSORS_CONF) : device.hardware.units;
+  const Count units = is_whole_cpu(device) ? sysconf(_SC_NPROCESSORS_CONF) : device.hardware.units;
   // Drivers on a CPU report a share of the memory that happens to be free.
   const Count memory = device.is_gpu ? device.memory_bytes : describe_cpu().memory_bytes;
   return printable(fmt::format("{}, {}, {} units, {} GiB{}{}", device.id.substr(0, device.id.find(':')),
@@ -77,14 +82,7 @@ std::string start_of_file(const std::filesystem::path& path) {
   return text;
 }
 
-}  // namespace
-
-std::filesystem::path ceiling_path(const DeviceInfo& device) {
-  const std::filesystem::path folder = cache_folder();
-  return folder.empty() ? folder : folder / fmt::format("ceilings-{}.txt", hash_of(identity_of(device)));
-}
-
-Ceilings read_ceilings(const DeviceInfo& device) {
+Ceilings read_file_of(const DeviceInfo& device) {
   const std::string text = start_of_file(ceiling_path(device));
   const std::string head = head_of(device);
   const std::string body = text.substr(0, text.rfind("checksum "));
@@ -102,6 +100,23 @@ Ceilings read_ceilings(const DeviceInfo& device) {
     }
   }
   return ceilings;
+}
+
+}  // namespace
+
+std::filesystem::path ceiling_path(const DeviceInfo& device) {
+  const std::filesystem::path folder = cache_folder();
+  return folder.empty() ? folder : folder / fmt::format("ceilings-{}.txt", hash_of(identity_of(device)));
+}
+
+Ceilings read_ceilings(const DeviceInfo& device) {
+  // A rank is bound to some cores, and shares the whole CPU's memory with the others.
+  if (device.backend == Backend::cpu) {
+    DeviceInfo whole = device;
+    whole.hardware.units = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
+    if (const Ceilings ceilings = read_file_of(whole); ceilings.bandwidth) return ceilings;
+  }
+  return read_file_of(device);
 }
 
 void write_ceilings(const DeviceInfo& device, const Ceilings& ceilings) {

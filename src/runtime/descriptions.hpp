@@ -1,4 +1,4 @@
-// Where each back end's DeviceInfo comes from. None of this starts a device.
+// Where each back end's DeviceInfo comes from. Describing a device does not start it.
 #pragma once
 
 #include <filesystem>
@@ -34,6 +34,7 @@ Inventory list_devices();
 }  // namespace gpu
 namespace opencl {
 Inventory list_devices();
+void start_and_close(int ordinal);
 }  // namespace opencl
 
 }  // namespace headrace

@@ -75,6 +75,7 @@ std::optional<Occupancy> occupancy_of(const Hardware& hardware, const KernelNeed
     return std::nullopt;
 
   const Count block_wavefronts = divide_up(kernel.block_threads, hardware.wavefront);
+  if (limits.do_blocks_span_units && block_wavefronts > 1) return std::nullopt;
   std::vector<std::pair<OccupancyLimit, Count>> allowed = {
       {OccupancyLimit::wavefronts, limits.wavefronts / block_wavefronts}};
   const bool is_exempt = limits.are_single_wavefronts_exempt && block_wavefronts == 1;

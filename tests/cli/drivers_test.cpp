@@ -129,6 +129,7 @@ TEST_F(FakeDriver, ABrokenOneGivesALineOfAdvice) {
     EXPECT_EQ(ran.status, 0) << advice;
     EXPECT_THAT(ran.out, HasSubstr("device     cpu"));
     EXPECT_THAT(ran.err, HasSubstr(advice));
+    EXPECT_THAT(run_with_it("plan --json").out, ::testing::AnyOf(HasSubstr(advice), HasSubstr("\"cuda:0\"")));
     const Ran named = run_with_it("probe --device opencl");
     EXPECT_EQ(named.status, 3) << advice;
     EXPECT_THAT(named.err, HasSubstr(advice));
@@ -139,16 +140,23 @@ TEST_F(FakeDriver, ABrokenOneGivesALineOfAdvice) {
   expect_advice("a driver crashes");
   write("vendors/fake.icd", "libremoved.so\n");
   expect_advice("fake.icd cannot be loaded");
+  EXPECT_THAT(run("probe", "OCL_ICD_VENDORS=$PWD/vendors/fake.icd").err, HasSubstr("cannot be loaded"));
   std::filesystem::remove(path_of("vendors/fake.icd"));
   expect_advice("no platform is installed");
 }
 
 TEST_F(FakeDriver, ACardThatCannotStartLeavesTheOthersMeasured) {
-  const Ran ran = run_with_it("probe --measure --memory 4M --seconds 0.01 --json");
+  const std::string measure = "probe --measure --memory 4M --seconds 0.01 --json";
+  const Ran ran = run_with_it(measure);
   EXPECT_EQ(ran.status, 3);
   EXPECT_NE(ran.object().at("devices").at(0).at("measurements"), nullptr);
   EXPECT_THAT(ran.object().at("advice").dump(),
               HasSubstr("failed to start opencl:0: CL_DEVICE_NOT_AVAILABLE"));
+
+  write("crash_at_start", "");
+  const json found = run_with_it(measure).object();
+  EXPECT_NE(found.at("devices").at(0).at("measurements"), nullptr);
+  EXPECT_THAT(found.at("advice").dump(), HasSubstr("a driver crashes"));
 }
 
 TEST_F(FakeDriver, ItsNamesStayText) {

@@ -1,5 +1,5 @@
 // An OpenCL driver with one GPU that cannot be started. Each of its properties is the file of that number in
-// the current folder. A file named `crash` or `fail` makes the platform do so.
+// the current folder. A file named `crash`, `crash_at_start` or `fail` makes the platform do so.
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -50,6 +50,7 @@ cl_int list_platforms(cl_uint /*room*/, cl_platform_id* platforms, cl_uint* coun
     return std::filesystem::exists("fail") ? CL_OUT_OF_RESOURCES : list_one(devices, found);
   };
   functions.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* status) -> cl_context {
+    if (std::filesystem::exists("crash_at_start")) std::abort();
     *status = CL_DEVICE_NOT_AVAILABLE;
     return nullptr;
   };

@@ -83,6 +83,8 @@ TEST_F(CliProbe, NamesBadArguments) {
   expect_failure("probe --measure --report nowhere/page.html", 2, "nowhere");
   expect_failure("plan --shared lots", 2, "--shared takes a size");
   expect_failure("plan --units 4", 2, "--simd-width and --wavefront");
+  expect_failure("plan --block 3e9", 2, "under 2147483647");
+  expect_failure("plan --memory 1G", 2, "--memory needs --per-thread");
   expect_failure("plan --items 5", 2, "needs --per-thread");
   expect_failure("plan --device cpu --per-thread 2M --memory 1M", 2, "one item needs");
   expect_failure("solve a.mtx --device opencl", 3, "no OpenCL back end");
@@ -95,7 +97,9 @@ TEST_F(CliProbe, SummariesAndPlansUseWhatWasMeasured) {
   EXPECT_THAT(run(solve).out, HasSubstr("% of the measured 5 TB/s"));
   EXPECT_THAT(run("multiply a.mtx -x b.txt -o y.txt --device cpu").out,
               HasSubstr("% of the measured 5 TB/s"));
-  EXPECT_THAT(run("plan --device cpu").out, HasSubstr("5 TB/s x 100 ns = 500 kB"));
+  EXPECT_THAT(run("plan --device cpu").out,
+              AllOf(HasSubstr("not hidden with 16"), HasSubstr("5 TB/s x 100 ns = 500 kB")));
+  EXPECT_THAT(run("plan --device cpu --in-flight 1M").out, HasSubstr("latency    hidden by"));
 
   // Ranks on one host share its memory.
   const json report = run(solve + " --json", HEADRACE_WITH_MPI ? HEADRACE_MPIRUN " 2" : "").object();
@@ -148,7 +152,19 @@ TEST_F(CliProbe, LosesNoFileToAReport) {
   expect_failure("solve a.mtx -b b.txt --report ./b.txt", 2, "would overwrite");
   expect_failure("solve a.mtx -o x.txt --report ./x.txt", 2, "both name");
   expect_failure("solve a.mtx --report -", 2, "give --report a file");
+  expect_failure("solve a.mtx --report /dev/stdout", 2, "give --report a file");
+  std::filesystem::create_symlink("x.txt", path_of("link.html"));
+  expect_failure("solve a.mtx -o x.txt --report link.html", 2, "both name");
   EXPECT_EQ(text_of("b.txt"), "6\n7\n");
+}
+
+TEST_F(CliProbe, PrintsItsResultsWhereThePageDoesNotFit) {
+  for (const std::string command : {"solve a.mtx", "probe"}) {
+    const Ran ran = run(command + " --device cpu --report /dev/full");
+    EXPECT_EQ(ran.status, 3);
+    EXPECT_THAT(ran.out, HasSubstr("device     cpu"));
+    EXPECT_THAT(ran.err, HasSubstr("/dev/full"));
+  }
 }
 
 }  // namespace

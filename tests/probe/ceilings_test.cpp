@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "headrace/probe.hpp"
 #include "support/errors.hpp"
@@ -69,6 +70,23 @@ TEST_F(Store, CountsEachDeviceOfAContextOnce) {
   EXPECT_FALSE(ceilings_of(context).bandwidth);
   store_ceilings(results_of(take_inventory({"cpu"}).devices.at(0)));
   EXPECT_THAT(ceilings_of(context).bandwidth, measured(80e9));
+}
+
+TEST_F(Store, NeverTakesSomeCoresForTheWholeCpu) {
+  DeviceInfo whole = take_inventory({"cpu"}).devices.at(0);
+  whole.hardware = {.units = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), .limits = {.wavefronts = 1}};
+  if (whole.hardware.units == 1) GTEST_SKIP() << "there is one core";
+  DeviceInfo part = whole;
+  part.hardware.units = 1;
+  Measurements slow = results_of(part);
+  slow.rows = {{.best = 9e9}};
+  store_ceilings(slow);
+  EXPECT_THAT(ceilings_of(part).bandwidth, measured(9e9));
+  EXPECT_FALSE(ceilings_of(whole).bandwidth);
+  store_ceilings(results_of(whole));
+  store_ceilings(slow);
+  EXPECT_THAT(ceilings_of(whole).bandwidth, measured(80e9));
+  EXPECT_THAT(ceilings_of(part).bandwidth, measured(80e9));
 }
 
 TEST_F(Store, IgnoresAnyDamage) {

@@ -92,7 +92,7 @@ TEST(PeerToPeer, GoesBothWays) {
 }
 
 // The CPU as a card with a bus, on which one kind of kernel or copy does nothing.
-class FaultyRig final : public probe::Rig {
+class FaultyRig : public probe::Rig {
  public:
   FaultyRig(std::optional<probe::Kernel> lost_kernel, bool loses_uploads)
       : lost_kernel_(lost_kernel), loses_uploads_(loses_uploads) {}
@@ -142,6 +142,32 @@ TEST(FaultyDevice, GetsNoFigures) {
   expect_caught(churn_private, false, "working_set (private)");
   expect_caught(std::nullopt, false, "transfers (download, pinned)");
   expect_caught(std::nullopt, true, "transfers (upload, pinned)");
+}
+
+// A sound card that shares its memory with other programs, beside one that cannot be started.
+class CrowdedRig final : public FaultyRig {
+ public:
+  CrowdedRig() : FaultyRig(std::nullopt, false) {}
+
+  void queue(const probe::Run& run) override {
+    if (run.kernel == probe::Kernel::churn_private && run.job.words > 16) throw OutOfMemory("full");
+    FaultyRig::queue(run);
+  }
+  std::vector<probe::Route> host_routes(Count /*bytes*/, const probe::Run& /*copy*/) override { return {}; }
+  std::vector<probe::Route> peer_routes(Count /*bytes*/, const DeviceInfo& /*peer*/) override {
+    throw DeviceError("too old");
+  }
+};
+
+TEST(CrowdedDevice, KeepsTheRowsThatItCouldMeasure) {
+  CrowdedRig rig;
+  MeasureOptions options = brief();
+  options.peers = {{.id = "cuda:1"}};
+  probe::Survey survey(rig, {.backend = Backend::opencl}, small_memory, small_memory, options);
+  const Measurements measurements = probe::measure_all(survey);
+  EXPECT_THAT(series_in(measurements), IsSupersetOf({"streaming/read", "working_set/private"}));
+  EXPECT_THAT(measurements.notes,
+              IsSupersetOf({HasSubstr("cuda:1 are left out: too old"), HasSubstr("no room")}));
 }
 
 TEST(MeasureOptions, AreChecked) {

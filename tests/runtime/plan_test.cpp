@@ -130,6 +130,19 @@ TEST(Architectures, NeverGuess) {
   for (const DeviceInfo& card : cards)
     EXPECT_FALSE(card.hardware.processing_elements() || card.peak_flops) << card.architecture;
   EXPECT_THAT(cards[0].architecture, HasSubstr("unknown"));
+
+  DeviceInfo later = card_with(10, 1e9);
+  identify_amd(later, {4, 32, 1, 32, {13, 0, 0}});
+  EXPECT_EQ(later.hardware.processing_elements(), 1280);
+  EXPECT_FALSE(later.peak_flops);
+}
+
+TEST(Architectures, LetIntelsBlocksSpanUnits) {
+  DeviceInfo arc = card_with(160, 1e9);
+  identify_intel(arc, {.ip_version = 20U << 22, .threads_per_unit = 8});
+  EXPECT_FALSE(plan_launch(arc.hardware).occupancy);
+  EXPECT_EQ(plan_launch(arc.hardware).threads_to_hide_latency, 160 * 4 * 16);
+  EXPECT_EQ(plan_launch(arc.hardware, {.kernel = {.block_threads = 16}}).resident_threads, 160 * 8 * 16);
 }
 
 TEST(PciLink, IsTheLeastOfTheCardAndItsPorts) {

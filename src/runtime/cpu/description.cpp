@@ -110,7 +110,8 @@ DeviceInfo read_description() {
                        .simd_width = 1,
                        .issue_width = lanes,
                        .wavefront = 1,
-                       .limits = {.wavefronts = static_cast<int>(divide_up(std::ssize(threads), cores))}},
+                       .limits = {.wavefronts = static_cast<int>(divide_up(std::ssize(threads), cores)),
+                                  .do_blocks_span_units = true}},
           .arithmetic = lanes > 0 ? fmt::format("{} core{} x {} lanes of {}", cores, cores == 1 ? "" : "s",
                                                 lanes, vectors)
                                   : "",

@@ -123,6 +123,7 @@ void borrow_from_cpu(DeviceInfo& device) {
   const Hardware& cores = cpu.hardware;
   device.hardware.wavefront = 1;
   device.hardware.limits.wavefronts = 1;
+  device.hardware.limits.do_blocks_span_units = true;
   device.hardware.simds_per_unit = 1;
   device.architecture = cpu.architecture;
   if (!cpu.caches.empty()) device.caches = cpu.caches;

@@ -12,19 +12,25 @@
 namespace headrace::opencl {
 namespace {
 
+// The variable names a folder of them, or one.
+std::vector<std::filesystem::path> driver_files() {
+  const char* chosen = std::getenv("OCL_ICD_VENDORS");
+  const std::filesystem::path place = chosen != nullptr ? chosen : "/etc/OpenCL/vendors";
+  std::error_code no_folder;
+  const std::filesystem::directory_iterator entries(place, no_folder);
+  if (no_folder) return {place};
+  return {begin(entries), end(entries)};
+}
+
 // The loader passes over a driver that it cannot load, and says nothing.
 std::vector<std::string> unloadable_drivers() {
-  const char* chosen = std::getenv("OCL_ICD_VENDORS");
   std::vector<std::string> advice;
-  std::error_code no_folder;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(chosen != nullptr ? chosen : "/etc/OpenCL/vendors", no_folder)) {
+  for (const std::filesystem::path& file : driver_files()) {
     std::string library;
-    if (entry.path().extension() != ".icd" || !std::getline(std::ifstream(entry.path()), library)) continue;
+    if (file.extension() != ".icd" || !std::getline(std::ifstream(file), library)) continue;
     if (dlopen(printable(library).c_str(), RTLD_LAZY) != nullptr) continue;
-    advice.push_back(
-        printable(fmt::format("OpenCL: the driver in {} cannot be loaded ({}); reinstall or remove it",
-                              entry.path().string(), dlerror())));
+    advice.push_back(printable(fmt::format(
+        "OpenCL: the driver in {} cannot be loaded ({}); reinstall or remove it", file.string(), dlerror())));
   }
   return advice;
 }
@@ -44,7 +50,8 @@ void add_platform(cl_platform_id platform, Found& found) {
                     status_name(status)));
   } else if (devices.empty()) {
     found.advice.push_back(fmt::format(
-        "OpenCL: the platform '{}' has no device; if its card is here, see that you may open it in /dev",
+        "OpenCL: the platform '{}' has no device; see that you may open its card in /dev, and write to "
+        "your cache folder",
         name));
   } else {
     for (cl_device_id device : devices) found.devices.push_back({platform, device, name});

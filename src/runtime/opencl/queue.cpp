@@ -10,6 +10,7 @@
 #include "base/tasks.hpp"
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
+#include "runtime/descriptions.hpp"
 #include "runtime/opencl/platforms.hpp"
 #include "runtime/staging.hpp"
 
@@ -26,6 +27,8 @@ DeviceInfo require_device(int ordinal) {
 }
 
 }  // namespace
+
+void start_and_close(int ordinal) { Queue(ordinal).finish(); }
 
 PinnedMemory::PinnedMemory(const Queue& queue, std::size_t bytes)
     : queue_(queue.handle()),
