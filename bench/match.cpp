@@ -110,6 +110,7 @@ void measure_tables(const Context& context, Count bytes) {
   });
   const std::vector<std::int32_t> accepting = {1, 2, 3, 4};
   std::vector<DfaTable> tables;
+  tables.reserve(table_count);
   for (Count i = 0; i < table_count; ++i)
     tables.push_back({std::span(entries).subspan(i * states * 256, states * 256), 0, accepting});
   std::string text(bytes / record_bytes * record_bytes, '\0');

@@ -72,7 +72,7 @@ RuleSet from_tables(
 
 nb::tuple scan(Matcher& matcher, const HostInput<std::uint8_t>& text,
                const HostInput<std::int64_t>& offsets) {
-  Watch watch(nb::none());
+  Watch watch{nb::none()};
   Matches matches = unlocked([&] {
     return matcher.scan({reinterpret_cast<const char*>(text.data()), text.size()}, span_of(offsets),
                         [&](double) {

@@ -33,7 +33,7 @@ class Subsets {
       dfa_.idle[side] = names_.name(std::array{static_cast<Word>(minded(static_cast<Side>(side)))});
     dfa_.start = dfa_.idle[static_cast<int>(Side::edge)];
 
-    for (Index state = 2; state < names_.size() && !(dfa_.is_cut && at_limit == AtLimit::give_up); ++state) {
+    for (Index state = 2; state < names_.size() && (!dfa_.is_cut || at_limit == AtLimit::cut); ++state) {
       dfa_.next.resize(dfa_.next.size() + dfa_.columns(), matched_state);
       if (work_ > most_work) {
         dfa_.is_cut = true;

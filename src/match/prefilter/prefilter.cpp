@@ -38,6 +38,7 @@ class LiteralTable {
 
   std::vector<Literal> take() && {
     std::vector<Literal> all;
+    all.reserve(literals_.size());
     for (auto& [text, literal] : literals_)
       all.push_back({text, literal.signature, std::move(literal.triggers)});
     return all;

@@ -91,6 +91,7 @@ Marker finish(Union whole, std::span<const UnionMember> members, Program& progra
 std::vector<Marker> union_markers(std::span<const UnionMember> members, Program& program, Budget& budget,
                                   int threads) {
   std::vector<Union> open;
+  open.reserve(members.size());
   for (int member = 0; member < std::ssize(members); ++member)
     open.push_back(union_of(*members[member].dfa, member));
   std::vector<Marker> finished;

@@ -13,13 +13,14 @@ const std::uint8_t* Uploader::upload_now(std::string_view text) {
 void Uploader::start(std::string_view text) {
   if (!second_stream_)
     second_stream_.emplace(ContextOptions{.device = device_.properties().id, .threads = device_.threads()});
+  Device& second = *device_of(*second_stream_);
   if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
   std::uint8_t* slot = next_slot(std::ssize(text));
   // The second stream knows nothing of the work that made the text, or that allocated or last read the slot.
   device_.synchronize();
 
   const std::scoped_lock lock(mutex_);
-  job_ = std::packaged_task<void()>([&second = *device_of(*second_stream_), slot, text] {
+  job_ = std::packaged_task<void()>([&second, slot, text] {
     const DeviceScope scope(second);
     second.copy(slot, text.data(), text.size());
     second.synchronize();

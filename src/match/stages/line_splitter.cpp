@@ -48,7 +48,9 @@ Buffer<Count> LineSplitter::offsets(Count first, Count count) const {
     Count offset = tile * tile_bytes;
     for_each_byte(tile_of(text, tile), [&](unsigned byte) {
       ++offset;
-      if (byte == delimiter && ++line >= 0 && line <= count) starts[line] = offset;
+      if (byte != delimiter) return;
+      ++line;
+      if (line >= 0 && line <= count) starts[line] = offset;
     });
   });
   return offsets;

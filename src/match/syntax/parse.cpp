@@ -117,7 +117,7 @@ class Parser {
     const std::optional<int> most = in_.take(",") ? take_number().value_or(unbounded) : least;
     const bool is_closed = in_.take("}");
     if (is_closed && least && most) return Counts{*least, *most};
-    if (is_closed && most > 0 && warnings_.empty()) {
+    if (is_closed && most && *most > 0 && warnings_.empty()) {
       warnings_.push_back({.position = in_.position_of(mark),
                            .message = fmt::format(
                                "{{,{0}}} is plain text, as in RE2; for a repeat, write {{0,{0}}}", *most)});
@@ -202,7 +202,8 @@ class Parser {
 
   Term one_of(RuneSet runes) {
     runes = up_to(std::move(runes), in_.highest_rune());
-    if ((ranges_ += std::ssize(runes)) > most_ranges) throw BadPattern(0, "the pattern is too large");
+    ranges_ += std::ssize(runes);
+    if (ranges_ > most_ranges) throw BadPattern(0, "the pattern is too large");
     const bool needs_utf8 = in_.highest_rune() > 0xFF && !runes.empty() && runes.back().last >= 0x80;
     return {{.kind = needs_utf8 ? Regex::Kind::runes : Regex::Kind::bytes, .runes = std::move(runes)}};
   }
