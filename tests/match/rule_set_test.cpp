@@ -95,8 +95,16 @@ TEST(RuleSet, RefusesPatternsPastItsLimits) {
   EXPECT_THAT(compiling("(a{100}){100}"), fails_with("passes 1000"));
   EXPECT_THAT(compiling(repeated("a", (1 << 20) + 1)), fails_with("longer than"));
   EXPECT_THAT(compiling(repeated(".{1000}", 1000)), fails_with("too large"));
-  const RuleSet deepest = RuleSet::compile({repeated("(b", 1000) + "a" + repeated(")?", 999) + ")c"});
-  EXPECT_EQ(answers_on_cpu(deepest, {"bbc", "ac"}), (Answers{{0}, {}}));
+}
+
+TEST(RuleSet, HoldsTheDeepestNesting) {
+  const RuleSet optional = RuleSet::compile({repeated("(b", 1000) + "a" + repeated(")?", 999) + ")c"});
+  EXPECT_EQ(answers_on_cpu(optional, {"bbc", "ac"}), (Answers{{0}, {}}));
+  // A repeat, a choice and a sequence for each group, around a stack of repeats: 4,000 levels.
+  const RuleSet tallest = RuleSet::compile(
+      {"<" + repeated("(apple|b", 1000) + "core" + repeated("+(?i)", 1000) + repeated(")+", 1000) + ">"});
+  EXPECT_EQ(answers_on_cpu(tallest, {"<bbapple>", "<" + repeated("b", 1000) + "coree>", "<bbcore>"}),
+            (Answers{{0}, {0}, {}}));
 }
 
 TEST(RuleSet, HoldsSixtyThousandRules) {

@@ -89,6 +89,7 @@ class NfaBuilder {
     std::vector<int> labels;
   };
 
+  // Trees are up to 4,000 levels tall, so the larger cases stay out of line and out of this frame.
   Fragment fragment_of(const Regex& regex) {
     if (++nodes_ > 8 * most_positions) refuse_size();
     Fragment whole;
@@ -130,7 +131,7 @@ class NfaBuilder {
   }
 
   // Optional copies nest, as in x(x(x)?)?, so that each has one successor. None of them needs to match empty.
-  Fragment repeat(const Regex& part, int least, int most) {
+  [[gnu::noinline]] Fragment repeat(const Regex& part, int least, int most) {
     Fragment required;
     Fragment optional;
     PlaceSet previous;
@@ -152,7 +153,7 @@ class NfaBuilder {
     return required;
   }
 
-  Fragment character(const Regex& regex) {
+  [[gnu::noinline]] Fragment character(const Regex& regex) {
     const auto [known, is_new] = characters_.try_emplace(&regex);
     auto& [graph, labels] = known->second;
     if (is_new) {

@@ -19,6 +19,8 @@ constexpr double rare = 1e-6;
 // About two letters: a typical line would pass more often than not.
 constexpr double common = 1.0 / 300;
 constexpr std::size_t most_conditions = 4;
+// Each level holds several summaries on the stack. A subtree below this one counts as matching anything.
+constexpr int deepest_summary = 250;
 
 const Literals anything = {""};
 
@@ -113,7 +115,8 @@ class Summariser {
 
   bool has_met_odd_cases() const { return has_met_odd_cases_; }
 
-  Summary of(const Regex& regex) {
+  Summary of(const Regex& regex, int depth = 0) {
+    if (depth > deepest_summary) return {};
     Summary whole = exactly(anything);
     switch (regex.kind) {
       case Regex::Kind::empty:
@@ -122,12 +125,12 @@ class Summariser {
       case Regex::Kind::runes:
         return of_character(regex);
       case Regex::Kind::sequence:
-        for (const Regex& part : regex.parts) extend(whole, of(part), allowance_);
+        for (const Regex& part : regex.parts) extend(whole, of(part, depth + 1), allowance_);
         break;
       case Regex::Kind::choice:
-        return of_choice(regex.parts);
+        return of_choice(regex.parts, depth);
       case Regex::Kind::repeat:
-        return of_repeat(regex);
+        return of_repeat(regex, depth);
     }
     return whole;
   }
@@ -154,11 +157,11 @@ class Summariser {
     return exactly(strings);
   }
 
-  Summary of_choice(const std::vector<Regex>& parts) {
+  Summary of_choice(const std::vector<Regex>& parts, int depth) {
     Summary whole = {true, {}, {}};
     Literals rarest;
     for (const Regex& part : parts) {
-      Summary branch = of(part);
+      Summary branch = of(part, depth + 1);
       whole.is_exact &= branch.is_exact;
       std::ranges::copy(branch.starts, std::back_inserter(whole.starts));
       std::ranges::copy(branch.ends, std::back_inserter(whole.ends));
@@ -172,9 +175,9 @@ class Summariser {
     return {.inside = {whole.is_exact ? whole.starts : whole.inside[0]}};
   }
 
-  Summary of_repeat(const Regex& regex) {
+  Summary of_repeat(const Regex& regex, int depth) {
     if (regex.least == 0 && regex.most != 1) return {};
-    Summary one = of(regex.parts[0]);
+    Summary one = of(regex.parts[0], depth + 1);
     if (regex.least == 0) {
       if (!one.is_exact) return {};
       one.starts.emplace_back();
