@@ -140,7 +140,7 @@ TEST_F(MatchCli, RefusesArgumentsThatMakeNoSense) {
   expect_failure("match -f -", 2, "both the rules and the text");
   expect_failure("match -e a out", 2, "also the output");
   expect_failure("match -f rules.txt --memory 2K text.txt", 2, "memory");
-  expect_failure("match -e a --device cuda:99", 3, "cuda");
+  expect_failure("match -e a --device cuda:99", 3, HEADRACE_WITH_CUDA ? "cuda" : "no CUDA back end");
   expect_failure("match -e a text.txt >/dev/full", 3, "standard output");
 }
 
