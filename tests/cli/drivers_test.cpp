@@ -27,7 +27,7 @@ class FakeDriver : public Cli {
   }
 
   Ran run_with_it(const std::string& arguments) const {
-    return run(arguments, "OCL_ICD_VENDORS=$PWD/vendors/");
+    return run(arguments, "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=$PWD/vendors/");
   }
   json its_inventory() const {
     return run_with_it("probe --device opencl --json").object().at("devices").at(0);
@@ -140,7 +140,8 @@ TEST_F(FakeDriver, ABrokenOneGivesALineOfAdvice) {
   expect_advice("a driver crashes");
   write("vendors/fake.icd", "libremoved.so\n");
   expect_advice("fake.icd cannot be loaded");
-  EXPECT_THAT(run("probe", "OCL_ICD_VENDORS=$PWD/vendors/fake.icd").err, HasSubstr("cannot be loaded"));
+  EXPECT_THAT(run("probe", "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=$PWD/vendors/fake.icd").err,
+              HasSubstr("cannot be loaded"));
   std::filesystem::remove(path_of("vendors/fake.icd"));
   expect_advice("no platform is installed");
 }

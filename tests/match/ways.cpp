@@ -18,6 +18,7 @@ Answers scan_in_way(const std::string& way, const Context& context, match::RuleS
   plan.copies_text |= way != "cpu";
   // So that long records are cut on any number of threads.
   plan.longest_short_record = std::min<Count>(plan.longest_short_record, 1 << 19);
+  if (way != "cpu") plan.shortest_outlier = 2048;
   if (way.ends_with("cramped")) {
     plan.chunk_bytes = 3000;
     plan.slice_records = 70;

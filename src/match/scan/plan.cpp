@@ -20,10 +20,15 @@ constexpr Count least_share = 4096;
 // Three offsets, and for each rule three bits and the counts that list them.
 Count slice_bytes_per_record(Count rules) { return 3 * Count{sizeof(Count)} + divide_up(rules * 13, 32); }
 
-// Enough to give every multiprocessor several waves of short lines, and to hide the launches between chunks.
-constexpr Count gpu_chunk_bytes = 32 << 20;
+// Each stage of a chunk waits for its slowest walk, so large chunks are faster: an H100 scans source text at
+// 16 GB/s in the smallest and 26 in the largest. But the first upload and the last scan overlap with nothing.
+constexpr Count gpu_smallest_chunk = 32 << 20;
+constexpr Count gpu_largest_chunk = 128 << 20;
+constexpr Count chunks_per_input = 8;
 // Only the chunks of one page overlap their upload with scanning.
-constexpr Count gpu_page_bytes = 4 * gpu_chunk_bytes;
+constexpr Count gpu_page_bytes = 4 * gpu_smallest_chunk;
+// Without a budget, buffers may take a sixteenth of a large card, so that a chunk of lines is one slice.
+constexpr Count card_shares = 16;
 constexpr Count cpu_page_bytes_per_thread = 2 << 20;
 // Keeps the counts of a slice's matches within their fields.
 constexpr Count most_slice_records = 1 << 22;
@@ -33,6 +38,9 @@ constexpr Count most_slice_bytes = 1 << 30;
 constexpr Count gpu_launch_steps = Count{1} << 32;
 // A GPU's thread walks a DFA through this in about a millisecond.
 constexpr Count gpu_short_record = 16 << 10;
+// Among short lines even that is most of a stage's time, so a record this many times the mean is cut too.
+constexpr Count outlier_ratio = 32;
+constexpr Count gpu_shortest_outlier = 2 << 10;
 // A CPU thread walks several rules at once, so segments pay only where there are thousands.
 constexpr Count cpu_short_record = 8 << 20;
 // Segments wake more rules, and take about three times the work of a whole record.
@@ -45,7 +53,27 @@ Count usable_cache_bytes(const Device& device) {
   return caches.empty() ? 0 : caches.back().bytes / 2;
 }
 
+Count default_memory(const Device& device) {
+  if (!device.is_gpu()) return default_buffer_memory;
+  return std::clamp(describe(device).memory_bytes / card_shares, default_buffer_memory,
+                    4 * default_buffer_memory);
+}
+
 }  // namespace
+
+Count ScanPlan::chunk_bytes_for(Count input_bytes) const {
+  return std::min(chunk_bytes, std::max(gpu_smallest_chunk, input_bytes / chunks_per_input));
+}
+
+ScanPlan ScanPlan::for_records_of(Count mean_bytes) const {
+  ScanPlan fitted = *this;
+  if (const Count outlier = std::max(shortest_outlier, outlier_ratio * mean_bytes);
+      outlier < longest_short_record) {
+    fitted.longest_short_record = outlier;
+    fitted.segment_bytes = divide_up(segment_bytes * outlier, longest_short_record);
+  }
+  return fitted;
+}
 
 ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const MatcherOptions& options) {
   ScanPlan plan = {.rules = rules.size(), .first_only = options.first_only};
@@ -60,12 +88,12 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
                                  tables + least, options.memory));
   }
   const Count share =
-      (options.memory == 0 ? std::max(default_buffer_memory, least) : options.memory - tables) / shares;
+      (options.memory == 0 ? std::max(default_memory(device), least) : options.memory - tables) / shares;
 
   const Count text_bytes = text_shares * share;
   plan.page_bytes =
       std::min(text_bytes, device.is_gpu() ? gpu_page_bytes : cpu_page_bytes_per_thread * device.threads());
-  plan.chunk_bytes = std::min(text_bytes, gpu_chunk_bytes);
+  plan.chunk_bytes = std::min(text_bytes, gpu_largest_chunk);
   plan.longest_record = options.memory == 0 ? any_span : text_bytes;
   plan.copies_text = device.is_gpu();
   plan.slice_records = std::min(most_slice_records, std::min(slice_shares * share, most_slice_bytes) /
@@ -77,6 +105,8 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
                               : device.threads() >= fewest_threads_for_segments ? cpu_short_record
                                                                                 : any_span;
   plan.segment_bytes = segment_bytes;
+  // A user's table may never forget, and then segments gain nothing.
+  if (device.is_gpu() && !rules.is_raw) plan.shortest_outlier = gpu_shortest_outlier;
   return plan;
 }
 

@@ -32,6 +32,11 @@ struct ScanPlan {
   // A longer record is walked by many threads, a segment each.
   Count longest_short_record = 0;
   Count segment_bytes = 0;
+  // How far the first of those may fall among records that are much shorter.
+  Count shortest_outlier = any_span;
+
+  Count chunk_bytes_for(Count input_bytes) const;
+  ScanPlan for_records_of(Count mean_bytes) const;
 
   // The result of a record that matches every rule.
   Count fullest_result() const { return Count{sizeof(MatchedLine)} + Count{sizeof(Index)} * rules; }

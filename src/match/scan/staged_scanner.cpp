@@ -24,6 +24,7 @@ class StagedScanner final : public Scanner {
   void scan(Input input, const Matcher::Receive& receive) override {
     if (input.empty()) return;
     const DeviceScope scope(device_);
+    chunk_bytes_ = plan().chunk_bytes_for(input.size());
     if (!plan().copies_text) {
       while (!input.empty()) {
         const Input chunk = take_chunk(input);
@@ -40,7 +41,7 @@ class StagedScanner final : public Scanner {
   }
 
  private:
-  Input take_chunk(Input& input) const { return input.take_up_to(plan().chunk_bytes, plan().slice_records); }
+  Input take_chunk(Input& input) const { return input.take_up_to(chunk_bytes_, plan().slice_records); }
 
   void upload_and_scan(Input input, const Matcher::Receive& receive) {
     const auto fits = [&](const Input& chunk) { return chunk.size() <= plan().longest_record; };
@@ -74,12 +75,10 @@ class StagedScanner final : public Scanner {
   }
 
   void scan_slice(const Records& records, std::string_view text, const Matcher::Receive& receive) {
-    const Slice slice = {device_,
-                         plan(),
-                         program_,
-                         records,
-                         LongRecords(device_, plan(), records),
-                         std::ssize(text) / records.count + 1};
+    const Count mean_bytes = std::ssize(text) / records.count + 1;
+    const ScanPlan fitted = plan().for_records_of(mean_bytes);
+    const Slice slice = {device_,   fitted, program_, records, LongRecords(device_, fitted, records),
+                         mean_bytes};
     const PairSet matches =
         rules().is_raw ? match_tables(slice, rules().program) : match_patterns(slice, rules().program);
     gather_matches(slice, matches, text, results_, receive);
@@ -90,6 +89,7 @@ class StagedScanner final : public Scanner {
   ProgramView program_;
   Uploader uploader_;
   GatheredMatches results_;
+  Count chunk_bytes_ = 0;
 };
 
 }  // namespace
