@@ -45,11 +45,12 @@ add_subdirectory(src/solve)
 add_subdirectory(src/probe)
 add_subdirectory(src/c_api)
 add_subdirectory(src/match)
+add_subdirectory(src/queens)
 
 # Every C++ engine, for programs that do not mind linking what they do not use.
 add_library(headrace_all INTERFACE)
 add_library(Headrace::headrace ALIAS headrace_all)
-target_link_libraries(headrace_all INTERFACE headrace_solve headrace_match headrace_probe
+target_link_libraries(headrace_all INTERFACE headrace_solve headrace_match headrace_probe headrace_queens
   $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
 
 if(HEADRACE_BUILD_CLI)

@@ -33,6 +33,10 @@ add_executable(headrace-bench-match match.cpp hyperscan_peer.cpp)
 headrace_configure(headrace-bench-match)
 target_link_libraries(headrace-bench-match PRIVATE headrace_match headrace_io ${HYPERSCAN_LIBRARY})
 
+add_executable(headrace-bench-queens queens.cpp)
+headrace_configure(headrace-bench-queens)
+target_link_libraries(headrace-bench-queens PRIVATE headrace_queens)
+
 add_executable(headrace-bench-delay delay_line.cpp)
 headrace_configure(headrace-bench-delay)
 

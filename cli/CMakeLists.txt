@@ -5,6 +5,7 @@ add_executable(headrace console.cpp convert.cpp grammar.cpp info.cpp job.cpp lau
   matrix_grammar.cpp multiply.cpp row_shares.cpp solve.cpp solve_inputs.cpp solve_report.cpp)
 add_subdirectory(match)
 add_subdirectory(probe)
+add_subdirectory(queens)
 add_subdirectory(report)
 headrace_configure(headrace)
 target_link_libraries(headrace PRIVATE Headrace::headrace CLI11::CLI11 nlohmann_json::nlohmann_json)

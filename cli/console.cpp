@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -71,8 +72,10 @@ ProgressBar::ProgressBar(std::string label, bool is_quiet)
       is_enabled_(!is_quiet && isatty(STDERR_FILENO) != 0),
       next_draw_(std::chrono::steady_clock::now() + 1s) {}
 
-ProgressBar::~ProgressBar() {
-  if (is_shown_) write_to_stderr(erase_line);
+ProgressBar::~ProgressBar() { hide(); }
+
+void ProgressBar::hide() noexcept {
+  if (std::exchange(is_shown_, false)) write_to_stderr(erase_line);
 }
 
 void ProgressBar::update(double fraction, std::string_view note) {

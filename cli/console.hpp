@@ -41,6 +41,8 @@ class ProgressBar {
 
   bool is_enabled() const { return is_enabled_; }
   void update(double fraction, std::string_view note = {});
+  // Until the next update, so that results can go to the same terminal.
+  void hide() noexcept;
 
  private:
   std::string label_;

@@ -103,7 +103,8 @@ void Grammar::size(const std::string& names, std::int64_t& target, const std::st
 
 void Grammar::add_number(const std::string& names, bool is_whole, double least, double limit,
                          const std::string& help, const std::function<void(double)>& assign) const {
-  option(names, is_whole ? "N" : "X", help, [=](const std::string& text) {
+  const char* value_name = !names.starts_with('-') ? "" : is_whole ? "N" : "X";
+  option(names, value_name, help, [=](const std::string& text) {
     const auto [value, rest] = leading_number(text);
     if (rest.empty() && value >= limit)
       throw InputError(fmt::format("{} takes a number under {:.10g}; got '{}'", names, limit, text));
@@ -129,16 +130,18 @@ void Grammar::add_choice(const std::string& names, const std::vector<std::string
 }
 
 Run parse_command(const Launch& launch, int argc, const char* const* argv) {
-  CLI::App app("Solves sparse linear systems, matches text and measures devices, on a GPU or the CPU.",
-               "headrace");
+  CLI::App app(
+      "Solves sparse linear systems and n-queens, matches text and measures devices, on a GPU or the CPU.",
+      "headrace");
   app.footer(
       "Examples:\n"
       "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
       "  headrace info gallery:elasticity3d:20\n"
       "  headrace match -f rules.txt server.log\n"
+      "  headrace queens count 16\n"
       "  headrace probe --measure\n"
       "  headrace solve --help\n\n"
-      "Exit status: 0 success, 1 not converged or no match, 2 bad arguments or input, 3 no such device, "
+      "Exit status: 0 success, 1 the answer is no, 2 bad arguments or input, 3 no such device, "
       "memory or disk.");
   app.require_subcommand(0, 1);
   const auto common = std::make_shared<CommonArguments>();
@@ -146,6 +149,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   const Grammar program(app, launch, *common, chosen);
   declare_matrix_commands(program);
   declare_match_command(program);
+  declare_queens_commands(program);
   declare_probe_commands(program);
   program.add_common();
 
@@ -159,8 +163,9 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
   if (chosen) return [common, chosen] { return chosen(); };
+  const CLI::App& named = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   std::vector<std::string> names;
-  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  for (const CLI::App* command : named.get_subcommands({})) names.push_back(command->get_name());
   throw InputError(fmt::format("name a command: {}; see --help", fmt::join(names, ", ")));
 }
 

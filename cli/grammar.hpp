@@ -82,6 +82,7 @@ class Grammar {
 // Each engine's commands.
 void declare_matrix_commands(const Grammar& program);
 void declare_match_command(const Grammar& program);
+void declare_queens_commands(const Grammar& program);
 void declare_probe_commands(const Grammar& program);
 
 // The command that the arguments name, ready to run. Throws InputError where they make no sense.

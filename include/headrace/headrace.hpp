@@ -13,6 +13,7 @@
 #include "headrace/operator.hpp"
 #include "headrace/plan.hpp"
 #include "headrace/probe.hpp"
+#include "headrace/queens.hpp"
 #include "headrace/solver.hpp"
 #include "headrace/summary.hpp"
 #include "headrace/version.hpp"

@@ -6,7 +6,7 @@ headrace_library(io
     archive_source.cpp assembler.cpp collection_archive.cpp compressed_share.cpp compressor.cpp dense_layouts.cpp
     decompressor.cpp format_error.cpp fortran_fields.cpp gzip_source.cpp harwell_boeing.cpp harwell_boeing_header.cpp
     input.cpp input_file.cpp limits.cpp matrix_market.cpp matrix_market_header.cpp npy.cpp npz.cpp numbers.cpp
-    output.cpp output_file.cpp petsc.cpp plain_text.cpp read.cpp row_exchange.cpp stored_zip.cpp stream.cpp
-    streamed_input.cpp text_reader.cpp write.cpp write_matrix.cpp
+    output.cpp output_file.cpp petsc.cpp plain_text.cpp puzzle.cpp read.cpp read_boards.cpp row_exchange.cpp
+    stored_zip.cpp stream.cpp streamed_input.cpp text_reader.cpp write.cpp write_boards.cpp write_matrix.cpp
   LINKS headrace_base)
 target_link_libraries(headrace_io PRIVATE LibArchive::LibArchive ZLIB::ZLIB)

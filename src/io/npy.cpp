@@ -85,6 +85,7 @@ std::int64_t count_items(const Header& header, const Stream& stream, int stored_
            *left / stored_bytes);
   }
   require_host_memory(count * kept_bytes, "the array that the header declares");
+  if (count > max_entries) refuse("the array's header declares {:.0f} values", count);
   return static_cast<std::int64_t>(count);
 }
 
@@ -101,7 +102,7 @@ Item convert(const char* bytes, bool is_big_endian) {
 }
 
 template <class Item, class Stored>
-void read_run(std::span<Item> items, const Header& header, Stream& stream, const Input& input) {
+void read_run(std::span<Item> items, const Header& header, Stream& stream, const Input* input) {
   const std::int64_t count = std::ssize(items);
   // Items that need no conversion are read in place, in blocks long enough for a source to share out.
   const bool is_as_stored = std::is_same_v<Item, Stored> && !header.is_big_endian;
@@ -118,7 +119,7 @@ void read_run(std::span<Item> items, const Header& header, Stream& stream, const
         block[i] = convert<Item, Stored>(&bytes[i * sizeof(Stored)], header.is_big_endian);
       }
     }
-    input.report_progress();
+    if (input != nullptr) input->report_progress();
   }
 }
 
@@ -145,27 +146,28 @@ NpyArray<Item> read_items(const Header& header, Stream& stream, const Input& inp
   HostArray<Item> items(runs * run_items);
   for (std::int64_t run = 0; run < runs; ++run) {
     pass_over(begin * unit * sizeof(Stored), stream, input);
-    read_run<Item, Stored>(std::span(items).subspan(run * run_items, run_items), header, stream, input);
+    read_run<Item, Stored>(std::span(items).subspan(run * run_items, run_items), header, stream, &input);
     pass_over((length - end) * unit * sizeof(Stored), stream, input);
   }
   return {header.shape, header.is_fortran_order, count, begin, std::move(items)};
 }
 
-template <class Item>
-auto reader_for(std::string_view type) {
-  if (type == "i1") return read_items<Item, std::int8_t>;
-  if (type == "i2") return read_items<Item, std::int16_t>;
-  if (type == "i4") return read_items<Item, std::int32_t>;
-  if (type == "i8") return read_items<Item, std::int64_t>;
-  if (type == "u1" || type == "b1") return read_items<Item, std::uint8_t>;
-  if (type == "u2") return read_items<Item, std::uint16_t>;
-  if (type == "u4") return read_items<Item, std::uint32_t>;
-  if (type == "u8") return read_items<Item, std::uint64_t>;
+// Calls `visit` with a value of the type that is stored.
+template <class Item, class Visit>
+auto with_stored_type(std::string_view type, const Visit& visit) {
+  if (type == "i1") return visit(std::int8_t{});
+  if (type == "i2") return visit(std::int16_t{});
+  if (type == "i4") return visit(std::int32_t{});
+  if (type == "i8") return visit(std::int64_t{});
+  if (type == "u1" || type == "b1") return visit(std::uint8_t{});
+  if (type == "u2") return visit(std::uint16_t{});
+  if (type == "u4") return visit(std::uint32_t{});
+  if (type == "u8") return visit(std::uint64_t{});
   if constexpr (std::is_integral_v<Item>) {
     refuse("the array's type is {}, and indices must be integers", excerpt(type));
   } else {
-    if (type == "f4") return read_items<Item, float>;
-    if (type == "f8") return read_items<Item, double>;
+    if (type == "f4") return visit(float{});
+    if (type == "f8") return visit(double{});
     if (type.starts_with('c')) refuse_complex();
     refuse("the array's type is {}; Headrace reads float64, float32, integers and bool", excerpt(type));
   }
@@ -181,8 +183,10 @@ void expect_end(Stream& stream) {
 template <class Item>
 NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep) {
   const Header header = read_header(stream);
-  NpyArray<Item> array =
-      reader_for<Item>(header.type)(header, stream, input, keep == Keep::share ? input.readers() : Readers{});
+  NpyArray<Item> array = with_stored_type<Item>(header.type, [&](auto stored) {
+    return read_items<Item, decltype(stored)>(header, stream, input,
+                                              keep == Keep::share ? input.readers() : Readers{});
+  });
   expect_end(stream);
   return array;
 }
@@ -190,6 +194,29 @@ NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep) {
 template NpyArray<double> read_npy_array(Stream&, const Input&, Keep);
 template NpyArray<std::int32_t> read_npy_array(Stream&, const Input&, Keep);
 template NpyArray<std::int64_t> read_npy_array(Stream&, const Input&, Keep);
+
+NpyIntegers::NpyIntegers(Stream& stream) : stream_(stream) {
+  const Header header = read_header(stream);
+  shape_ = header.shape;
+  const bool is_by_columns = header.is_fortran_order && shape_.size() == 2 && shape_[0] > 1;
+  with_stored_type<std::int32_t>(header.type, [&](auto stored) {
+    const std::int64_t count =
+        count_items(header, stream, sizeof stored, is_by_columns ? sizeof(std::int32_t) : 0);
+    read_items_ = [header, &stream](std::span<std::int32_t> items) {
+      read_run<std::int32_t, decltype(stored)>(items, header, stream, nullptr);
+    };
+    if (is_by_columns) by_columns_.resize(count);
+  });
+  read_items_(by_columns_);
+}
+
+void NpyIntegers::read_row(std::span<std::int32_t> row) {
+  if (by_columns_.empty()) return read_items_(row);
+  for (std::int64_t i = 0; i < std::ssize(row); ++i) row[i] = by_columns_[i * shape_[0] + next_row_];
+  ++next_row_;
+}
+
+void NpyIntegers::expect_end() const { io::expect_end(stream_); }
 
 std::string read_npy_string(Stream& stream) {
   const Header header = read_header(stream);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,24 @@ struct NpyArray {
 // `stream` is the input's content or a member of it.
 template <class Item>
 NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep);
+
+// An array of any integer type and one or two dimensions, read a row at a time.
+class NpyIntegers {
+ public:
+  explicit NpyIntegers(Stream& stream);
+
+  const std::vector<std::int64_t>& shape() const { return shape_; }
+  void read_row(std::span<std::int32_t> row);
+  void expect_end() const;
+
+ private:
+  Stream& stream_;
+  std::vector<std::int64_t> shape_;
+  std::function<void(std::span<std::int32_t>)> read_items_;
+  // An array in Fortran's order has to be read whole.
+  HostArray<std::int32_t> by_columns_;
+  std::int64_t next_row_ = 0;
+};
 
 // Reads an array that is one short ASCII string.
 std::string read_npy_string(Stream& stream);

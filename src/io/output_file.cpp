@@ -116,6 +116,11 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+void OutputFile::overwrite_start(std::string_view bytes) {
+  if (TEMP_FAILURE_RETRY(pwrite(descriptor_.number(), bytes.data(), bytes.size(), 0)) != std::ssize(bytes))
+    throw_system_error(name_, "write");
+}
+
 void OutputFile::commit() {
   if (target_.empty()) return;
   // Some file systems report a full disk only now. It also keeps a crash from leaving an empty file.

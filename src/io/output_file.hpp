@@ -24,6 +24,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  // Of bytes that have been written. A pipe refuses.
+  void overwrite_start(std::string_view bytes);
 
   // Without this call, an earlier file stays as it was.
   void commit();

@@ -24,9 +24,12 @@ class StreamedInput {
   std::string read_all(std::int64_t most_bytes);
 
   double fraction_read() const { return file_.fraction_read(); }
+  // As a pipe may.
+  bool may_wait() const { return !file_.size(); }
+  // For a reader that names its own faults, in place of `read_some`.
+  Stream& content() { return expanded_ ? *expanded_ : stored_; }
 
  private:
-  Stream& content() { return expanded_ ? *expanded_ : stored_; }
   std::size_t read_together(std::span<char> buffer);
   template <class Work>
   auto naming_faults(const Work& work) const;

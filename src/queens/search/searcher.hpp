@@ -1,0 +1,74 @@
+// Local search on chunks of boards, on the device that the options name.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "base/stopwatch.hpp"
+#include "queens/givens.hpp"
+#include "queens/kernels/board.hpp"
+#include "queens/rigs/rig.hpp"
+
+namespace headrace::queens {
+
+using Fingerprint = std::array<Word, fingerprint_words>;
+
+Fingerprint fingerprint_of(std::span<const Index> board);
+
+// The boards of a chunk have one size, and the same forbidden diagonals.
+struct Chunk {
+  // One for all boards, or one for each.
+  std::span<const Givens> givens;
+  // One for each board.
+  std::span<const std::uint64_t> keys;
+};
+
+// Valid until the next search.
+struct Outcomes {
+  std::span<const Index> columns;
+  std::span<const Word> reports;
+
+  bool is_solved(Count board) const { return reports[board * report_words + report_unfinished] == 0; }
+  Fingerprint fingerprint(Count board) const;
+};
+
+class Searcher {
+ public:
+  // The options must outlive it.
+  explicit Searcher(const SolveOptions& options);
+
+  // "auto" moves to a GPU once the work announced repays its start. No board depends on the device.
+  void announce(Count boards, Index size);
+
+  // How many of `boards` to search at a time. Throws InputError where the memory is too little for one.
+  Count chunk_length(Count boards, const Givens& givens, bool has_own_starts);
+  Outcomes search(const Chunk& chunk);
+
+  int threads() const { return rig_->threads(); }
+  std::uint64_t key_of(Count board, int retry = 0) const;
+
+  // These call the user's code, off the clock.
+  void deliver(const Receive& receive, const Batch& batch);
+  Starts read(const ReadStarts& read_starts);
+  void report_progress(double further_boards = 0);
+
+  SolveSummary finish(Answer answer);
+  const SolveSummary& summary() const { return summary_; }
+
+ private:
+  void open(const std::string& device);
+  Launch launch_for(Index size, Word slots, Count boards);
+  Word write_input(const Chunk& chunk);
+  void run_phases(Launch launch);
+  void off_the_clock(const std::function<void()>& work, double* seconds = nullptr);
+
+  const SolveOptions& options_;
+  std::unique_ptr<Rig> rig_;
+  bool may_move_to_gpu_;
+  double announced_queens_ = 0;
+  std::vector<Attempt> attempts_;
+  SolveSummary summary_;
+  Stopwatch stopwatch_;
+};
+
+}  // namespace headrace::queens

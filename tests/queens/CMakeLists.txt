@@ -1,0 +1,2 @@
+headrace_tests(queens SOURCES count_test.cpp oracle.cpp solve_test.cpp starts_test.cpp
+  LINKS headrace_queens headrace_probe headrace_io)
