@@ -101,7 +101,8 @@ class RecordTooLong : public InputError {
 
 struct MatcherOptions {
   // The most bytes that the tables and the buffers take, on the host and on a GPU each. A record that does
-  // not fit is RecordTooLong. With 0, the buffers take up to 1 GiB, and grow for a longer record.
+  // not fit is RecordTooLong. With 0, the buffers take up to 1 GiB, or 4 on a large GPU, and grow for a
+  // longer record.
   std::int64_t memory = 0;
   // Gives only the lowest rule that matches each record, which can be quicker.
   bool first_only = false;

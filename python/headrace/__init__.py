@@ -1,13 +1,14 @@
-"""Solves large sparse linear systems, and matches text, on an NVIDIA GPU or the CPU, with nothing to tune.
+"""Solves large sparse linear systems and n-queens, and matches text, on an NVIDIA GPU or the CPU, with nothing to tune.
 
 x, info = headrace.cg(A, b, rtol=1e-8)  # as scipy.sparse.linalg.cg
 result = headrace.solve(A, b)  # result.x, result.converged, result.message
 solver = headrace.Solver(A)  # for many b, and for new values
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
+boards = headrace.queens.solve(50_000, boards=100).boards
 """
 
-from . import _core
+from . import _core, queens
 from ._cg import cg
 from ._devices import release_memory
 from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem
@@ -34,10 +35,12 @@ __all__ = [
     "Solver",
     "Timings",
     "cg",
+    "queens",
     "release_memory",
     "solve",
 ]
 
 # Tracebacks and pickles then hold the names that will last.
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if _name != "queens":
+        globals()[_name].__module__ = __name__

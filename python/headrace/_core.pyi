@@ -111,3 +111,26 @@ class RuleSet:
 class Matcher:
     def __init__(self, context: Context, rules: RuleSet, memory: int, first_only: bool) -> None: ...
     def scan(self, text: _Flat, offsets: _Flat) -> tuple[NDArray[Any], NDArray[Any]]: ...
+
+class Puzzle:
+    @staticmethod
+    def of(size: int, squares: NDArray[Any], sums: NDArray[Any], differences: NDArray[Any], /) -> Puzzle: ...
+
+_Receive: TypeAlias = Callable[[NDArray[Any], NDArray[Any]], object]
+
+def solve_queens(
+    puzzle: Puzzle, receive: _Receive, device: str, threads: int, boards: int, seed: int, memory: int, /
+) -> tuple[str, str]: ...
+def complete_queens(
+    size: int, starts: NDArray[Any], receive: _Receive, device: str, threads: int, seed: int, memory: int, /
+) -> tuple[str, str]: ...
+def count_queens(
+    puzzle: Puzzle,
+    device: str,
+    threads: int,
+    resume: bytes | None,
+    save: Callable[[bytes], None] | None,
+    progress: Callable[[float, float | None], object],
+    /,
+) -> int: ...
+def check_queens(board: NDArray[Any], /) -> tuple[int, int | None, str] | None: ...

@@ -20,7 +20,7 @@ class Matcher:
         device: "cpu", "cuda" or "cuda:N". "auto" is the first GPU, or else the CPU.
         threads: CPU threads; 0 for all.
         memory: The most bytes that the tables and buffers take, the records and the result aside. 0 is the tables
-            and up to 1 GiB.
+            and up to 1 GiB, or 4 GiB on a large GPU.
         first_only: Gives only the lowest rule that matches each record.
     """
 

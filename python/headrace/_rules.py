@@ -1,6 +1,5 @@
 import operator
 import os
-import secrets
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import InputError, RuleProblem
+from ._files import replace_file
 from ._records import encoded, integers
 
 
@@ -65,13 +65,7 @@ class RuleSet:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file appears whole or not at all."""
-        target = Path(path).resolve()
-        draft = target.with_name(f".headrace-{secrets.token_hex(8)}")
-        try:
-            draft.write_bytes(self._native.save())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        replace_file(path, self._native.save())
 
     def __reduce__(self) -> tuple[Callable[[bytes], "RuleSet"], tuple[bytes]]:
         return _from_bytes, (self._native.save(),)

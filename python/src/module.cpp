@@ -14,6 +14,7 @@
 #include "fingerprint.hpp"
 #include "headrace/version.hpp"
 #include "match.hpp"
+#include "queens.hpp"
 
 namespace headrace::python {
 namespace {
@@ -214,6 +215,7 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_solver(module);
   bind_match(module);
+  bind_queens(module);
 }
 
 }  // namespace headrace::python

@@ -26,9 +26,9 @@ std::span<const Word> words_of(std::span<const Item> items) {
 Launch plan_counting(Rig& rig) {
   Launch launch = {.kernel = Kernel::count_tasks};
   launch.block_threads = std::min(counting_block_threads, rig.block_threads(launch.kernel));
-  while (launch.block_threads * stack_levels * quad_words > rig.shared_words() && launch.block_threads > 1)
+  while (Count{launch.block_threads} * thread_words > rig.shared_words() && launch.block_threads > 1)
     launch.block_threads /= 2;
-  launch.shared_words = launch.block_threads * stack_levels * quad_words;
+  launch.shared_words = Count{launch.block_threads} * thread_words;
 
   const DeviceInfo& device = rig.info();
   const KernelNeeds needs = {.block_threads = launch.block_threads,
@@ -49,6 +49,7 @@ FrameCounter::FrameCounter(std::unique_ptr<Rig> rig, const Frames& frames)
       expanding_threads_(expansions_ > 0 ? rig_->block_threads(Kernel::expand_tasks) : 1),
       counting_(plan_counting(*rig_)),
       most_units_(counting_.blocks) {
+  counting_.job.rows_left = frames.unit_rows() - expansions_;
   rig_->write(rows_array, words_of<Row>(frames.rows()));
 }
 
@@ -87,7 +88,7 @@ std::optional<std::uint64_t> FrameCounter::count(std::span<const Quad> units,
       divide_up(most_tasks * std::ssize(units), std::max<Count>(launch.job.tasks, std::ssize(units)));
 
   counting_.arrays = launch.arrays;
-  counting_.job = launch.job;
+  counting_.job.tasks = launch.job.tasks;
   const std::span<const Word> counters = run(counting_);
   return std::uint64_t{counters[total_high]} << 32 | counters[total_low];
 }

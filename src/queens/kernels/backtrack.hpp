@@ -15,9 +15,11 @@ namespace headrace::queens {
 #endif
 
 enum {
-  // The most rows that a task may have left. At 16 bytes a level, a thousand stacks fit a multiprocessor.
+  // The most rows that a task may have left.
   task_rows = 11,
   stack_levels = task_rows - 1,
+  // A thread's shared memory holds its stack and its task's rows.
+  thread_words = 4 * stack_levels + 2 * task_rows,
   distance_bits = 5,
   distance_mask = (1 << distance_bits) - 1
 };
@@ -61,38 +63,41 @@ HEADRACE_FUNCTION void expand_tasks(Job job, Seat seat, HEADRACE_GLOBAL const Ro
 // does not diverge. A level is stacked only if it has more squares to try, which then stand in its w.
 HEADRACE_FUNCTION void count_tasks(Job job, Seat seat, HEADRACE_GLOBAL const Row* rows,
                                    HEADRACE_GLOBAL const Quad* tasks, HEADRACE_GLOBAL Word* counters,
-                                   HEADRACE_SHARED Quad* stacks) {
-  HEADRACE_SHARED Quad* const bottom = stacks + seat.thread;
-  HEADRACE_SHARED Quad* top = bottom;
-  // The row that follows a level with no columns taken.
-  HEADRACE_GLOBAL const Row* second_row = rows;
+                                   HEADRACE_SHARED Quad* shared) {
+  HEADRACE_SHARED Quad* const bottom = shared + seat.thread;
+  // Neighbours have tasks of different boards, and would each read another line of the table.
+  HEADRACE_SHARED Row* const own_rows =
+      (HEADRACE_SHARED Row*)(shared + stack_levels * seat.threads) + seat.thread;
+  Word top = 0;
+  Word first_depth = 0;
   Quad level = {0, 0, 0, 0};
   // A word holds what a task finds.
   Word found = 0;
   Wide total = 0;
   for (;;) {
-    if (level.w == 0 && top == bottom) {
+    if ((level.w | top) == 0) {
       do {
         total += found;
         const Word index = atomic_add(counters + tasks_counter, 1);
         if (index >= job.tasks) break;
         level = tasks[index];
-        const Row row = rows[level.w];
-        second_row = rows + (level.w + 1 - popcount(level.x));
-        level.w = free_squares(level, row);
-        found = row.step >> distance_bits;
+        HEADRACE_GLOBAL const Row* const row = rows + level.w;
+        for (Word i = 0; i < job.rows_left; ++i) own_rows[i * seat.threads] = row[i + 1];
+        first_depth = popcount(level.x);
+        level.w = free_squares(level, *row);
+        found = row->step >> distance_bits;
       } while (level.w == 0);
       if (level.w == 0) break;
     }
     if (level.w == 0) {
       top -= seat.threads;
-      level = *top;
+      level = bottom[top];
     }
-    const Row next = second_row[popcount(level.x)];
+    const Row next = own_rows[(popcount(level.x) - first_depth) * seat.threads];
     const Word queen = level.w & (0 - level.w);
     level.w ^= queen;
     if (level.w != 0) {
-      *top = level;
+      bottom[top] = level;
       top += seat.threads;
     }
     level = with_queen(level, queen, next);

@@ -38,8 +38,9 @@ HEADRACE_FUNCTION Word min(Word a, Word b) { return smaller(a, b); }
 
 // Every kernel takes one, a Seat, the four arrays and the block's shared memory.
 struct Job {
-  // For a count: the tasks, and the room for their children.
+  // For a count: the tasks, the rows that each has left, and the room for their children.
   Word tasks;
+  Word rows_left;
   Word capacity;
 
   // For a search: the boards' size, and the words of one's state.
