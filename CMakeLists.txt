@@ -5,6 +5,7 @@ set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO f
 set(HEADRACE_MPI AUTO CACHE STRING "Build the solves across MPI ranks: ON, OFF or AUTO")
 set(HEADRACE_METIS AUTO CACHE STRING "Build the partition by METIS: ON, OFF or AUTO")
 set(HEADRACE_OPENCL AUTO CACHE STRING "Build the OpenCL back end: ON, OFF or AUTO")
+set(HEADRACE_OPENGL AUTO CACHE STRING "Build the buffers shared with OpenGL, and drawing: ON, OFF or AUTO")
 option(HEADRACE_BUILD_IO "Build the readers and writers of files" ON)
 option(HEADRACE_BUILD_CLI "Build the headrace command" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
@@ -46,12 +47,15 @@ add_subdirectory(src/probe)
 add_subdirectory(src/c_api)
 add_subdirectory(src/match)
 add_subdirectory(src/queens)
+if(HEADRACE_WITH_OPENGL)
+  add_subdirectory(src/view)
+endif()
 
 # Every C++ engine, for programs that do not mind linking what they do not use.
 add_library(headrace_all INTERFACE)
 add_library(Headrace::headrace ALIAS headrace_all)
 target_link_libraries(headrace_all INTERFACE headrace_solve headrace_match headrace_probe headrace_queens
-  $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
+  $<TARGET_NAME_IF_EXISTS:headrace_opengl> $<TARGET_NAME_IF_EXISTS:headrace_io> headrace_gallery)
 
 if(HEADRACE_BUILD_CLI)
   add_subdirectory(cli)

@@ -11,6 +11,9 @@
 
 namespace headrace::cli {
 
+// Calls into OpenGL code stand behind `if constexpr (with_opengl)`, so that a build without it links.
+inline constexpr bool with_opengl = HEADRACE_WITH_OPENGL;
+
 enum ExitStatus { success = 0, answer_is_no = 1, bad_input = 2, machine_failed = 3 };
 
 struct CommonArguments {

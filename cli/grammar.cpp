@@ -137,6 +137,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
       "Examples:\n"
       "  headrace solve matrix.mtx.gz -b rhs.mtx -o x.mtx\n"
       "  headrace info gallery:elasticity3d:20\n"
+      "  headrace view gallery:poisson2d:500\n"
       "  headrace match -f rules.txt server.log\n"
       "  headrace queens count 16\n"
       "  headrace probe --measure\n"
@@ -148,6 +149,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   Run chosen;
   const Grammar program(app, launch, *common, chosen);
   declare_matrix_commands(program);
+  declare_view_command(program);
   declare_match_command(program);
   declare_queens_commands(program);
   declare_probe_commands(program);

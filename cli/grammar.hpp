@@ -81,6 +81,7 @@ class Grammar {
 
 // Each engine's commands.
 void declare_matrix_commands(const Grammar& program);
+void declare_view_command(const Grammar& program);
 void declare_match_command(const Grammar& program);
 void declare_queens_commands(const Grammar& program);
 void declare_probe_commands(const Grammar& program);

@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION math)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # This also makes the package run ldconfig.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libeigen3-dev, ocl-icd-libopencl1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libeigen3-dev, ocl-icd-libopencl1, libegl1, libopengl0, libglfw3")
 if(HEADRACE_WITH_MPI)
   string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", mpi-default-bin, mpi-default-dev")
 endif()

@@ -1,4 +1,4 @@
-# Sets HEADRACE_WITH_MPI, HEADRACE_WITH_METIS and HEADRACE_WITH_OPENCL.
+# Sets HEADRACE_WITH_MPI, HEADRACE_WITH_METIS, HEADRACE_WITH_OPENCL and HEADRACE_WITH_OPENGL.
 
 # `wanted` is ON, OFF or AUTO.
 function(headrace_decide part wanted is_found package)
@@ -33,3 +33,17 @@ if(HEADRACE_OPENCL)
   find_path(HEADRACE_OPENCL_INCLUDE_DIR CL/cl_icd.h)
 endif()
 headrace_decide(OPENCL ${HEADRACE_OPENCL} "${HEADRACE_OPENCL_INCLUDE_DIR}" opencl-c-headers)
+
+# libepoxy loads OpenGL and EGL at run time, as the command does GLFW.
+set(opengl_is_found OFF)
+if(HEADRACE_OPENGL)
+  find_path(HEADRACE_EPOXY_INCLUDE_DIR epoxy/egl.h)
+  find_library(HEADRACE_EPOXY_LIBRARY epoxy)
+  find_path(HEADRACE_GLFW_INCLUDE_DIR GLFW/glfw3.h)
+  find_package(PNG QUIET)
+  if(HEADRACE_EPOXY_INCLUDE_DIR AND HEADRACE_EPOXY_LIBRARY
+      AND (NOT HEADRACE_BUILD_CLI OR (HEADRACE_GLFW_INCLUDE_DIR AND PNG_FOUND)))
+    set(opengl_is_found ON)
+  endif()
+endif()
+headrace_decide(OPENGL ${HEADRACE_OPENGL} ${opengl_is_found} "libepoxy-dev, libglfw3-dev and libpng-dev")

@@ -5,6 +5,7 @@
 #include "devices.hpp"
 #include "findings.hpp"
 #include "headrace/error.hpp"
+#include "headrace/opengl.hpp"
 #include "runtime/device_names.hpp"
 
 namespace headrace::cli {
@@ -20,7 +21,16 @@ Measurements measure_with_bar(const DeviceInfo& device, const Inventory& invento
   if (arguments.memory_bytes > 0) options.memory_bytes = arguments.memory_bytes;
   if (arguments.seconds) options.seconds = *arguments.seconds;
   try {
-    return measure_device(device, options);
+    Measurements measurements = measure_device(device, options);
+    if constexpr (with_opengl) {
+      // A buffer and its two copies fit where the array was.
+      if (device.backend != Backend::opencl)
+        measure_hand_over(Context({.device = device.id, .threads = common.threads}),
+                          measurements.array_bytes / 4, measurements);
+    } else {
+      measurements.notes.emplace_back("The hand-over to OpenGL is left out: this build has no OpenGL.");
+    }
+    return measurements;
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(fmt::format("{}; --memory measures in less", error.what()));
   }

@@ -96,15 +96,16 @@ Facts device_facts(const DeviceFindings& device) {
 
 TopicWords words_for(ProbeTopic topic, const DeviceInfo& device) {
   const std::string workers = device.is_gpu ? "wavefronts a unit" : "threads";
-  return std::array<TopicWords, 9>{{{"Streaming bandwidth"},
-                                    {"Dependent random lookups against table size", "table"},
-                                    {"Latency against table size", "table"},
-                                    {"Bandwidth against " + workers, workers},
-                                    {"Updates against a thread's working set", "working set"},
-                                    {"Roofline", "arithmetic for each byte"},
-                                    {"Launch latency"},
-                                    {"Transfers from and to the host"},
-                                    {"Peer to peer"}}}
+  return std::array<TopicWords, 10>{{{"Streaming bandwidth"},
+                                     {"Dependent random lookups against table size", "table"},
+                                     {"Latency against table size", "table"},
+                                     {"Bandwidth against " + workers, workers},
+                                     {"Updates against a thread's working set", "working set"},
+                                     {"Roofline", "arithmetic for each byte"},
+                                     {"Launch latency"},
+                                     {"Transfers from and to the host"},
+                                     {"Peer to peer"},
+                                     {"Hand-over to OpenGL against size", "buffer"}}}
       .at(static_cast<int>(topic));
 }
 

@@ -10,6 +10,7 @@
 #include "headrace/io.hpp"
 #include "headrace/match.hpp"
 #include "headrace/matrix.hpp"
+#include "headrace/opengl.hpp"
 #include "headrace/operator.hpp"
 #include "headrace/plan.hpp"
 #include "headrace/probe.hpp"

@@ -105,7 +105,8 @@ enum class ProbeTopic {
   roofline,
   launch,
   transfers,
-  peer
+  peer,
+  hand_over
 };
 enum class Quantity { bytes_per_second, accesses_per_second, flops, seconds };
 
@@ -118,7 +119,8 @@ struct Measurement {
   ProbeTopic topic = ProbeTopic::streaming;
   // Which row or curve of the topic, such as "copy" or "texture".
   std::string series;
-  // On a curve: a table's or a working set's bytes, a unit's wavefronts or a CPU's threads, or FLOPs a byte.
+  // On a curve: a table's, a working set's or a buffer's bytes, a unit's wavefronts or a CPU's threads, or
+  // FLOPs a byte.
   std::optional<double> x;
   Quantity quantity = Quantity::bytes_per_second;
   double best = 0;

@@ -23,6 +23,8 @@ struct Problem {
   double (*rows)(double side);  // in floating point, which no side overflows
   std::int64_t (*entries_before)(std::int64_t side, std::int64_t row);
   HostCsr (*build)(std::int64_t side, gallery::RowRange range, int threads);
+  // A solid's side counts bricks, not nodes.
+  bool is_solid = false;
 };
 
 double square(double side) { return side * side; }
@@ -34,8 +36,8 @@ constexpr std::array problems = {
     Problem{"poisson2d", square, gallery::square_entries_before, gallery::poisson2d},
     Problem{"poisson3d", cube, gallery::cube_entries_before, gallery::poisson3d},
     Problem{"diffusion3d", cube, gallery::cube_entries_before, gallery::diffusion3d},
-    Problem{"elasticity3d", free_displacements, gallery::solid_entries_before, gallery::elasticity3d},
-    Problem{"beam3d", beam_displacements, gallery::beam_entries_before, gallery::beam3d},
+    Problem{"elasticity3d", free_displacements, gallery::solid_entries_before, gallery::elasticity3d, true},
+    Problem{"beam3d", beam_displacements, gallery::beam_entries_before, gallery::beam3d, true},
     Problem{"convection3d", cube, gallery::cube_entries_before, gallery::convection3d},
 };
 
@@ -76,6 +78,14 @@ std::optional<GallerySpec> parse_gallery_spec(std::string_view text) {
 
 HostCsr gallery_matrix(std::string_view name, std::int64_t side, int threads) {
   return gallery_part(name, side, 0, 1, 0, threads);
+}
+
+GalleryGrid gallery_grid(std::string_view name, std::int64_t side) {
+  const Problem& problem = find_problem(name);
+  const int components = problem.is_solid ? 3 : 1;
+  const std::int64_t across = problem.is_solid ? side + 1 : side;
+  const auto rows = static_cast<std::int64_t>(problem.rows(static_cast<double>(side)));
+  return {{across, across, rows / components / across / across}, components};
 }
 
 HostCsr gallery_part(std::string_view name, std::int64_t side, int part, int parts, int block, int threads) {

@@ -109,7 +109,7 @@ Measurements measure_all(Survey& survey) {
 
 std::string_view to_string(ProbeTopic topic) {
   return std::array{"streaming", "lookups", "latency",   "wavefronts", "working_set",
-                    "roofline",  "launch",  "transfers", "peer"}
+                    "roofline",  "launch",  "transfers", "peer",       "hand_over"}
       .at(static_cast<int>(topic));
 }
 

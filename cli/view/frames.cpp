@@ -1,0 +1,39 @@
+#include "frames.hpp"
+
+#include <fmt/format.h>
+#include <png.h>
+
+#include "headrace/error.hpp"
+#include "io/output.hpp"
+#include "io/output_file.hpp"
+
+namespace headrace::cli {
+
+FrameFolder::FrameFolder(const std::string& folder, int frames)
+    : folder_(folder), digits_(std::max(4, static_cast<int>(std::to_string(frames).size()))) {
+  if (folder.empty() || folder == "-") throw InputError("--frames takes a folder");
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error == std::errc::no_space_on_device) throw IoError(fmt::format("{}: {}", folder, error.message()));
+  if (error) throw InputError(fmt::format("{}: could not make this folder: {}", folder, error.message()));
+  io::OutputFile::check(path_of(1));
+}
+
+std::string FrameFolder::path_of(int frame) const {
+  return folder_ / fmt::format("frame-{:0{}}.png", frame, digits_);
+}
+
+void FrameFolder::write(int frame, int width, int height, std::span<const std::uint8_t> pixels) const {
+  png_image image = {.version = PNG_IMAGE_VERSION,
+                     .width = static_cast<png_uint_32>(width),
+                     .height = static_cast<png_uint_32>(height),
+                     .format = PNG_FORMAT_RGB,
+                     .flags = PNG_IMAGE_FLAG_FAST};
+  png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
+  HostArray<char> file(bytes);
+  if (png_image_write_to_memory(&image, file.data(), &bytes, 0, pixels.data(), 0, nullptr) == 0)
+    throw IoError(fmt::format("{}: {}", path_of(frame), image.message));
+  io::write_file(path_of(frame), [&](const io::Write& write) { write({file.data(), bytes}); });
+}
+
+}  // namespace headrace::cli
