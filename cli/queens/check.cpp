@@ -31,7 +31,9 @@ ExitStatus report_clash(const CommonArguments& common, std::int64_t board, const
 }  // namespace
 
 ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments& arguments) {
-  io::BoardReader reader(arguments.boards_to_check, run_values, io::BoardReader::Answers::skip);
+  // It runs on the CPU, but a device that is named and missing is an error here too.
+  if (common.device != "auto") take_inventory({common.device});
+  io::BoardReader reader(arguments.boards_to_check, run_values, io::BoardKind::answers);
   ProgressBar progress("checking", common.quiet);
   std::int64_t boards = 0;
   for (queens::Starts run; !(run = reader.next_run()).columns.empty();
@@ -45,7 +47,7 @@ ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments
     for (std::int64_t i = 0; i < std::ssize(has_clash); ++i, ++boards) {
       if (const auto clash = has_clash[i] != 0 ? clash_of(i) : std::nullopt) {
         progress.hide();
-        return report_clash(common, boards, reader.place_of(i), *clash);
+        return report_clash(common, reader.number_of(i), reader.place_of(i), *clash);
       }
     }
   }

@@ -7,7 +7,7 @@
 
 #include "../report/facts.hpp"
 #include "arguments.hpp"
-#include "io/output.hpp"
+#include "io/output_file.hpp"
 #include "io/streamed_input.hpp"
 
 namespace headrace::cli {
@@ -30,7 +30,9 @@ void keep_checkpoint(const std::string& path, queens::CountOptions& options) {
     options.resume = text.substr(0, length);
   }
   options.save = [path](std::string_view text) {
-    io::write_file(path, [&](const io::Write& write) { write(text); });
+    io::OutputFile file(path);
+    file.write(text);
+    file.commit();
   };
 }
 

@@ -88,7 +88,7 @@ class SolveRun {
     const std::int64_t run_values = options_.memory == 0
                                         ? most_run_values
                                         : std::clamp<std::int64_t>(options_.memory / 64, 1, most_run_values);
-    io::BoardReader reader(path, run_values, io::BoardReader::Answers::refuse);
+    io::BoardReader reader(path, run_values, io::BoardKind::starts);
     std::int64_t before_run = 0;
     std::int64_t read = 0;
     const auto next_run = [&] {

@@ -3,7 +3,8 @@ find_package(ZLIB REQUIRED)
 
 headrace_library(io
   SOURCES
-    archive_source.cpp assembler.cpp collection_archive.cpp compressed_share.cpp compressor.cpp dense_layouts.cpp
+    archive_source.cpp assembler.cpp board_text.cpp collection_archive.cpp compressed_share.cpp compressor.cpp
+    dense_layouts.cpp
     decompressor.cpp format_error.cpp fortran_fields.cpp gzip_source.cpp harwell_boeing.cpp harwell_boeing_header.cpp
     input.cpp input_file.cpp limits.cpp matrix_market.cpp matrix_market_header.cpp npy.cpp npz.cpp numbers.cpp
     output.cpp output_file.cpp petsc.cpp plain_text.cpp puzzle.cpp read.cpp read_boards.cpp row_exchange.cpp

@@ -111,7 +111,7 @@ Statements read_statements(Tokens tokens) {
     return tokens.is("n") || tokens.is("numdiags") || tokens.is("init") || tokens.is("diags");
   };
   // A title, or Essence's line that names the language.
-  const bool assigns = tokens.rest_of_line().find('=') != std::string_view::npos;
+  const bool assigns = tokens.rest_of_line().find_first_of("=[") != std::string_view::npos;
   if (!tokens.is("letting") && !is_name() && !assigns) tokens.skip_line();
   if (tokens.is("language")) tokens.skip_line();
 

@@ -2,7 +2,7 @@ headrace_library(queens
   SOURCES exact_search.cpp givens.cpp
     count/checkpoint.cpp count/count.cpp count/frame_counter.cpp count/frames.cpp
     rigs/choose.cpp rigs/cpu_rig.cpp
-    search/complete.cpp search/searcher.cpp search/solve.cpp
+    search/complete.cpp search/last_resort.cpp search/searcher.cpp search/solve.cpp
   CUDA rigs/cuda_kernels.cu rigs/cuda_rig.cpp
   OPENCL rigs/opencl_rig.cpp
   LINKS headrace_runtime)

@@ -14,18 +14,13 @@
 
 namespace headrace::queens {
 
-// Up to here it runs to its end. More open rows have a limit, and get it only on a nearly full board.
+// Up to here it runs to its end, and from there with a limit.
 inline constexpr Index most_rows_of_complete_search = 64;
 inline constexpr Index most_rows_of_exact_search = 512;
 
-inline bool suits_exact_search(const Givens& givens) {
+inline bool is_small_or_nearly_full(const Givens& givens) {
   return givens.open_rows <= most_rows_of_complete_search ||
          (givens.open_rows <= most_rows_of_exact_search && givens.open_rows <= givens.size / 4);
-}
-
-// About half a second.
-inline bool is_past_exact_limit(const Givens& givens, Count steps_without_a_board) {
-  return givens.open_rows > most_rows_of_complete_search && steps_without_a_board > Count{1} << 26;
 }
 
 class ExactSearch {

@@ -71,6 +71,8 @@ TEST_F(QueensCli, NamesTheFirstClash) {
   EXPECT_EQ(ran.status, 1);
   EXPECT_EQ(ran.out, "boards, line 4: the queens of rows 1 and 2 share a diagonal\n");
   EXPECT_EQ(run("queens check boards --json").object().at("other_row"), 1);
+  EXPECT_EQ(run("queens check boards --json").object().at("board"), 2);
+  expect_failure("queens check boards --device cuda:63", 3, "cuda:63");
   expect_failure("queens check -", 2, "it holds no board");
 }
 

@@ -11,12 +11,12 @@ namespace headrace::testing {
 namespace {
 
 using Boards = std::vector<std::vector<std::int32_t>>;
-using Answers = io::BoardReader::Answers;
+using io::BoardKind;
 using queens::Answer;
 
 void read_into(Boards& boards, const std::string& path, std::int64_t run_values = 1000,
-               Answers answers = Answers::refuse) {
-  io::BoardReader reader(path, run_values, answers);
+               BoardKind kind = BoardKind::starts) {
+  io::BoardReader reader(path, run_values, kind);
   for (queens::Starts run; !(run = reader.next_run()).columns.empty();) {
     for (auto at = run.columns.begin(); at != run.columns.end(); at += run.size)
       boards.emplace_back(at, at + run.size);
@@ -25,11 +25,11 @@ void read_into(Boards& boards, const std::string& path, std::int64_t run_values 
 
 class BoardFiles : public FileTest {
  protected:
-  Boards boards(std::string_view bytes, Answers answers = Answers::refuse) const {
+  Boards boards(std::string_view bytes, BoardKind kind = BoardKind::starts) const {
     Boards whole;
-    read_into(whole, file(bytes), 1000, answers);
+    read_into(whole, file(bytes), 1000, kind);
     Boards one_by_one;
-    through_pipe(bytes, [&](const std::string& pipe) { read_into(one_by_one, pipe, 1, answers); });
+    through_pipe(bytes, [&](const std::string& pipe) { read_into(one_by_one, pipe, 1, kind); });
     EXPECT_TRUE(whole == one_by_one);
     return whole;
   }
@@ -46,14 +46,15 @@ TEST_F(BoardFiles, ReadAsPeopleTypeAndSaveThem) {
   for (const std::string text :
        {"1 3 0 2\n2 -1 -1 1\n0\n", "1 3 0 2\r\n2 -1 -1 1\r\n0", "1 3 0 2\r2 -1 -1 1\r0\r",
         "\xef\xbb\xbf"
-        "1,3,0,2\n\n2;-1;-1;1\n,,,\n0,,,\n",
+        "1,3,0,2\n\n2;-1;-1;1\n,,,\n0,\n",
         "Boards of 4\n  1\t3\t0\t2 \n2 -1 -1 1 # open\n# 7\n0",
         "row0,row1,row2,row3\n\"1\",\"3\",\"0\",\"2\"\n[2, -1, -1, 1]\n(0)\n",
+        "Boards (n = 4) to fill\n[[1, 3, 0, 2], [2, -1,\n -1, 1],\n [0]]", "\t1 3 0 2\n2,\t-1,\t-1,\t1\n0",
         "1.0 3.000e+00 0.0 +2\n2 -1.0 -1 1\n0\n"}) {
     EXPECT_EQ(boards(text), expected) << text;
   }
   EXPECT_EQ(boards(compress("1 3 0 2\n2 -1 -1 1\n0\n", "gzip")), expected);
-  EXPECT_EQ(boards("none\n1 3 0 2\nNot Found\n2 -1 -1 1\n0\n", Answers::skip), expected);
+  EXPECT_EQ(boards("none\n1 3 0 2\nNot Found\n2 -1 -1 1\n0\n", BoardKind::answers), expected);
 }
 
 TEST_F(BoardFiles, MayHaveLinesLongerThanAnyBuffer) {
@@ -74,6 +75,11 @@ TEST_F(BoardFiles, NameTheLineOfAFaultAfterTheBoardsBeforeIt) {
   expect_refusal("_ _ 1 _\n", "line 1: '_ _ 1 _' is no board");
   expect_refusal("1,,0,\n", "line 1: a cell is empty");
   expect_refusal("1 0\n,1,0\n", "line 2: a cell is empty", 1);
+  for (const char* text : {"1\t\t0\n", "\t1\t0\n", "1||0\n", "1 \"\" 0\n", "1,0,,\n", ",0\n"})
+    expect_refusal(text, "line 1: a cell is empty");
+  for (const std::string first : {"NA,3,NA,NA", "null,3,null,null", "x 1 x", "1O 0 0 O", "array([1, 0])"})
+    expect_refusal(first + "\n1 3 0 2\n", "line 1: '" + first.substr(0, 1));
+  expect_refusal("[0]\n[1, 0\n", "line 2: the bracket is not closed", 1);
   expect_refusal(std::string(3 << 20, '7'), "is no column");
   expect_refusal(std::string("\xff\xfe"
                              "1\0",
@@ -112,7 +118,8 @@ TEST_F(BoardFiles, AreWrittenWithEveryAnswerInItsPlace) {
     ASSERT_EQ(array.rows, 8);
     EXPECT_THAT(std::span(array.values).first(8),
                 ::testing::ElementsAre(-2, size, -3, 3 * size, -2, size, -3, 3 * size));
-    EXPECT_TRUE(boards(contents_of(path("b.NPY")), Answers::skip) == boards(once + once, Answers::skip));
+    EXPECT_TRUE(boards(contents_of(path("b.NPY")), BoardKind::answers) ==
+                boards(once + once, BoardKind::answers));
   }
   EXPECT_THAT([&] { io::write_boards(path("b.npy.gz"), 1, {}); }, fails_with("cannot be compressed"));
 }

@@ -32,6 +32,7 @@ TEST_F(PuzzleFiles, NameTheLineAndTheCause) {
       {"n = 99999999999", "line 1: expected a whole number"},
       {"n = 8\nn = 9", "line 2: n is given twice"},
       {"n = 8\nint = [[1, 2]]", "line 2: expected n, init, numdiags or diags, but found 'int'"},
+      {"leting init be [[1, 2]]\nletting n be 8", "line 1: expected n, init, numdiags or diags"},
       {"inti = [[1, 2]]\nn = 8", "line 1: expected n, init, numdiags or diags"},
       {"n = 8\ninit = [[1, 2],\r\n[8, 1]]", "line 3: the queen [8, 1] is off the board"},
       {"n = 8\ninit = [[1, 2, 3]]", "expected the end of the pair"},

@@ -109,6 +109,27 @@ TEST_P(QueensSolve, ProvesANearlyFullBoardImpossibleButNeverALargeOne) {
       different_boards(with_a_row_blocked(opened_solution(300, 300, 1)), 1, Answer::not_found).empty());
 }
 
+// Local search fails on most of these, and the exact search stalls in some orders.
+TEST(Queens, FindsABoardThatWasPlantedAmongForbiddenDiagonals) {
+  std::mt19937 random(6);
+  for (const auto& [size, diagonals] : {std::pair(40, 40), {60, 70}, {65, 70}, {100, 100}}) {
+    const Board planted = opened_solution(size, 0, 1);
+    std::set<std::int32_t> sums;
+    std::set<std::int32_t> differences;
+    for (std::int32_t row = 0; row < size; ++row) {
+      sums.insert(row + planted[row]);
+      differences.insert(row - planted[row]);
+    }
+    queens::Puzzle puzzle = random_puzzle(random, size, 0, 2 * diagonals);
+    std::erase_if(puzzle.forbidden_sums, [&](std::int32_t sum) { return sums.contains(sum); });
+    std::erase_if(puzzle.forbidden_differences,
+                  [&](std::int32_t value) { return differences.contains(value); });
+    for (std::uint64_t seed = 0; seed < 3; ++seed)
+      EXPECT_TRUE(solves(queens::solve(puzzle, {.seed = seed}).columns, puzzle))
+          << size << " rows, seed " << seed;
+  }
+}
+
 TEST_P(QueensSolve, GivesThePublishedAnswers) {
   SKIP_WITHOUT_TEST_DATA();
   for (const ManifestRow& row : read_manifest(test_data() / "queens", "answers.tsv")) {

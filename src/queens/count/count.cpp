@@ -14,7 +14,7 @@ constexpr double cpu_seconds_per_node = 6e-9;
 constexpr std::chrono::milliseconds time_between_looks{50};
 
 void require_countable(const Givens& givens) {
-  if (givens.size <= Frames::largest_size || (!givens.is_plain() && suits_exact_search(givens))) return;
+  if (givens.size <= Frames::largest_size || (!givens.is_plain() && is_small_or_nearly_full(givens))) return;
   throw InputError(
       fmt::format("a board of {} rows, with {} of them open, is too large to count: the limit is {} rows, or "
                   "{} open ones in a puzzle "

@@ -7,7 +7,7 @@
 
 #include "base/tasks.hpp"
 #include "headrace/host_array.hpp"
-#include "queens/exact_search.hpp"
+#include "queens/search/last_resort.hpp"
 #include "queens/search/searcher.hpp"
 
 namespace headrace::queens {
@@ -65,23 +65,22 @@ class Completion {
   }
 
   void search_exactly() {
-    using Next = ExactSearch::Next;
     std::vector<Count> starts = unanswered();
-    std::erase_if(starts, [&](Count i) { return !suits_exact_search(givens_[i]); });
+    std::erase_if(starts, [&](Count i) { return !has_last_resort(givens_[i]); });
     std::atomic<bool> has_failed = false;
     run_tasks(std::ssize(starts), searcher_.threads(), [&](Count i, int worker) {
       const Count start = starts[i];
-      ExactSearch search(givens_[start], searcher_.key_of(first_number_ + start));
-      const auto found = [&] {
-        keep(start, search.board());
-        return Next::stop;
+      const auto take = [&](std::span<const Index> board) {
+        keep(start, board);
+        return ExactSearch::Next::stop;
       };
-      const auto look_up = [&](Count steps) {
+      const auto goes_on = [&] {
         if (worker == 0) searcher_.report_progress();
-        return has_failed || is_past_exact_limit(givens_[start], steps) ? Next::stop : Next::go_on;
+        return !has_failed;
       };
       try {
-        if (search.run({}, {found, look_up}) == Next::go_on) answers_[start] = Answer::none;
+        answers_[start] =
+            search_as_last_resort(givens_[start], searcher_.key_of(first_number_ + start), take, goes_on);
       } catch (...) {
         has_failed = true;
         throw;

@@ -20,7 +20,7 @@ enum { input_array, boards_array, reports_array, states_array };
 
 // Slots end together only if each has many rows. The boards of a seed depend on these four.
 constexpr Word rows_per_slot = 128;
-constexpr Word most_slot_bits = 18;
+constexpr Word slot_bits_of_a_block = 8;
 // A slot takes about two rounds a row on an empty board, and far more on a crowded one.
 constexpr Count rounds_per_row = 16;
 constexpr Count most_repair_rounds = 2048;
@@ -28,15 +28,18 @@ constexpr Count most_repair_rounds = 2048;
 constexpr double cpu_seconds_per_queen = 50e-9;
 constexpr Count default_memory = 256 << 20;
 // These keep a chunk to a fraction of a second, and the places in its input within a word.
-constexpr Count most_gpu_queens = 1 << 28;
+constexpr Count most_chunk_queens = 1 << 28;
 constexpr Count most_queens_per_cpu_thread = 1 << 22;
 constexpr Count most_chunk_boards = 1 << 16;
 // With fewer, a CPU's threads would spend a round on meeting.
-constexpr Word least_slots_per_cpu_block = 1024;
+constexpr Word least_slots_per_cpu_block = 256;
 constexpr Word rounds_between_looks = 16;
 
+// Past a block's worth they grow more slowly, so that the columns under search stay in a CPU's cache, until
+// each has 16 times the usual rows.
 Word slot_bits_for(Index open_rows) {
-  return std::min<Word>(most_slot_bits, std::bit_width(open_rows / rows_per_slot / 2));
+  const Word bits = std::bit_width(open_rows / rows_per_slot / 2);
+  return bits <= slot_bits_of_a_block ? bits : std::max((slot_bits_of_a_block + bits) / 2, bits - 4);
 }
 
 Attempt attempt_for(Index open_rows, std::uint64_t key, Count start) {
@@ -125,9 +128,8 @@ Count Searcher::chunk_length(Count boards, const Givens& givens, bool has_own_st
                     bytes_for(1), format_bytes(bytes_for(1)), memory));
   }
   const DeviceInfo& device = rig_->info();
-  const Count most_boards = device.is_gpu ? divide_up(most_gpu_queens, size)
-                                          : divide_up(most_queens_per_cpu_thread, size) * threads();
-  boards = std::min({boards, most_boards, most_chunk_boards});
+  boards = std::min({boards, divide_up(most_chunk_queens, size), most_chunk_boards});
+  if (!device.is_gpu) boards = std::min(boards, divide_up(most_queens_per_cpu_thread, size) * threads());
   // Whole waves of blocks.
   const Launch launch = launch_for(givens.size, slots, boards);
   const KernelNeeds needs = {.block_threads = launch.block_threads,

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "queens/exact_search.hpp"
+#include "queens/search/last_resort.hpp"
 #include "queens/search/searcher.hpp"
 
 namespace headrace::queens {
@@ -30,9 +30,9 @@ class DifferentBoards {
   SolveSummary run() {
     searcher_.announce(wanted_, givens_.size);
     search_locally();
-    const Answer answer = missing() == 0                ? Answer::solved
-                          : suits_exact_search(givens_) ? search_exactly()
-                                                        : Answer::not_found;
+    const Answer answer = missing() == 0             ? Answer::solved
+                          : has_last_resort(givens_) ? search_exactly()
+                                                     : Answer::not_found;
     return searcher_.finish(answer);
   }
 
@@ -40,9 +40,9 @@ class DifferentBoards {
   Count missing() const { return wanted_ - std::ssize(seen_); }
 
   bool goes_on(Count misses) const {
-    return missing() > 0 && misses < (suits_exact_search(givens_) ? misses_before_exact_search
-                                      : seen_.empty()             ? misses_before_first_board
-                                                                  : misses_between_boards);
+    return missing() > 0 && misses < (has_last_resort(givens_) ? misses_before_exact_search
+                                      : seen_.empty()          ? misses_before_first_board
+                                                               : misses_between_boards);
   }
 
   void deliver(std::span<const Index> columns) {
@@ -75,19 +75,14 @@ class DifferentBoards {
   }
 
   Answer search_exactly() {
-    using Next = ExactSearch::Next;
-    ExactSearch search(givens_, searcher_.key_of(0));
-    const auto found = [&] {
-      const std::vector<Index> board = search.board();
+    const auto take = [&](std::span<const Index> board) {
       if (seen_.insert(fingerprint_of(board)).second) deliver(board);
-      return missing() > 0 ? Next::go_on : Next::stop;
+      return missing() > 0 ? ExactSearch::Next::go_on : ExactSearch::Next::stop;
     };
-    const auto look_up = [&](Count steps) {
+    return search_as_last_resort(givens_, searcher_.key_of(0), take, [&] {
       searcher_.report_progress();
-      return is_past_exact_limit(givens_, steps) ? Next::stop : Next::go_on;
-    };
-    if (search.run({}, {found, look_up}) == Next::go_on) return Answer::none;
-    return missing() == 0 ? Answer::solved : Answer::not_found;
+      return true;
+    });
   }
 
   Givens givens_;
