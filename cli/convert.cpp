@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -40,11 +38,7 @@ ExitStatus run_convert(const CommonArguments& common, const ConvertArguments& ar
   Job job(common, {arguments.input});
   const bool is_output_taken = arguments.output == "-";
   if (is_output_taken && common.json) throw InputError("--json takes standard output, so make OUT a file");
-  if (std::error_code absent;
-      !is_output_taken && std::filesystem::equivalent(arguments.input, arguments.output, absent)) {
-    throw InputError(
-        fmt::format("the output {} would overwrite the input {}", arguments.output, arguments.input));
-  }
+  refuse_overwriting(arguments.output, {arguments.input});
 
   Stopwatch stopwatch;
   Converted converted = arguments.vectors ? convert_vectors(job, arguments) : convert_matrix(job, arguments);

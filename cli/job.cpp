@@ -136,7 +136,7 @@ std::optional<Ceiling> Job::bandwidth_ceiling() {
 void refuse_overwriting(const std::string& path, std::initializer_list<std::optional<std::string>> kept) {
   for (const auto& input : kept) {
     std::error_code absent;
-    if (input && std::filesystem::equivalent(*input, path, absent)) {
+    if (input && *input != "-" && path != "-" && std::filesystem::equivalent(*input, path, absent)) {
       throw InputError(fmt::format("the output {} would overwrite the input {}", path, *input));
     }
   }

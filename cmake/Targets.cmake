@@ -10,6 +10,9 @@ function(headrace_configure target)
   if(HEADRACE_WITH_OPENCL)
     target_include_directories(${target} SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${HEADRACE_OPENCL_INCLUDE_DIR}>)
   endif()
+  if(HEADRACE_WITH_OPENGL)
+    target_include_directories(${target} SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${HEADRACE_OPENGL_INCLUDE_DIRS}>)
+  endif()
   # Options are given by designated initializers, which leave fields out on purpose.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)

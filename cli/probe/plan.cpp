@@ -137,7 +137,8 @@ std::string occupancy_text(const Answer& answer) {
     return answer.device.id.empty() ? "unknown without --unit-wavefronts, --unit-registers and --unit-shared"
                                     : "unknown, since a unit's limits are";
   }
-  const std::string limits = fmt::format("{}", fmt::join(names_of(occupancy->limited_by), ", "));
+  std::string limits = fmt::format("{}", fmt::join(names_of(occupancy->limited_by), ", "));
+  std::ranges::replace(limits, '_', ' ');
   if (occupancy->blocks == 0) return "none: the kernel cannot start, for the limit on " + limits;
   return fmt::format("{:.0f}%: {} of {}, or {}, on each unit; limited by {}", 100 * occupancy->share,
                      counted(occupancy->blocks, "block"),

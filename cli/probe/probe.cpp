@@ -7,6 +7,7 @@
 #include "headrace/error.hpp"
 #include "headrace/opengl.hpp"
 #include "runtime/device_names.hpp"
+#include "view/share/measure.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -15,18 +16,18 @@ Measurements measure_with_bar(const DeviceInfo& device, const Inventory& invento
                               const CommonArguments& common, const ProbeArguments& arguments) {
   ProgressBar bar(device.id, common.quiet);
   MeasureOptions options = {
-      .threads = common.threads, .peers = inventory.devices, .progress = [&](double done, ProbeTopic topic) {
-        bar.update(done, to_string(topic));
-      }};
-  if (arguments.memory_bytes > 0) options.memory_bytes = arguments.memory_bytes;
+      .memory = arguments.memory_bytes,
+      .threads = common.threads,
+      .peers = inventory.devices,
+      .progress = [&](double done, ProbeTopic topic) { bar.update(done, to_string(topic)); }};
   if (arguments.seconds) options.seconds = *arguments.seconds;
   try {
     Measurements measurements = measure_device(device, options);
     if constexpr (with_opengl) {
       // A buffer and its two copies fit where the array was.
       if (device.backend != Backend::opencl)
-        measure_hand_over(Context({.device = device.id, .threads = common.threads}),
-                          measurements.array_bytes / 4, measurements);
+        view::measure_hand_over(Context({.device = device.id, .threads = common.threads}),
+                                measurements.array_bytes / 4, measurements);
     } else {
       measurements.notes.emplace_back("The hand-over to OpenGL is left out: this build has no OpenGL.");
     }

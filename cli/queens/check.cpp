@@ -57,7 +57,7 @@ ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments
   if (boards + skipped == 0)
     throw InputError(io::input_name(arguments.boards_to_check) + ": it holds no board");
   if (common.json) {
-    print_json({{"status", "valid"}, {"boards", boards}, {"skipped", skipped}});
+    print_json({{"status", "valid"}, {"valid", boards}, {"skipped", skipped}});
   } else {
     print_result(fmt::format(
         "{} valid board{}{}\n", format_count(boards), boards == 1 ? "" : "s",

@@ -1,11 +1,11 @@
 // `headrace queens solve`: boards or starts in, and each answer out as soon as it is known.
 #include <csignal>
-#include <filesystem>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "../job.hpp"
 #include "../report/facts.hpp"
 #include "../report/traffic.hpp"
 #include "arguments.hpp"
@@ -116,8 +116,7 @@ class SolveRun {
     for (std::size_t i = 0; i < batch.answers.size(); ++i) {
       const std::span<const std::int32_t> board = batch.board(i);
       listed_.push_back(batch.answers[i] == Answer::solved ? Json(std::vector(board.begin(), board.end()))
-                        : batch.answers[i] == Answer::none ? Json("none")
-                                                           : Json("not found"));
+                                                           : Json(queens::to_string(batch.answers[i])));
     }
   }
 
@@ -146,9 +145,9 @@ class SolveRun {
     const Traffic traffic = {sizeof(std::int32_t) * queens_, summary_.search_seconds,
                              summary_.device.is_gpu ? ceilings.download : ceilings.bandwidth};
     if (common_.json) {
-      Json object = {{"status", queens::to_string(summary_.answer)}};
-      if (!message.empty()) object["message"] = message;
-      object.update({{"n", size_},
+      Json object = {{"status", queens::to_string(summary_.answer)},
+                     {"message", message},
+                     {"n", size_},
                      {"solved", summary_.solved},
                      {"none", summary_.none},
                      {"not_found", summary_.not_found},
@@ -156,7 +155,7 @@ class SolveRun {
                      {"device", summary_.device.id},
                      {"memory_bytes", summary_.memory_bytes},
                      {"seconds", {{"start", summary_.start_seconds}, {"search", summary_.search_seconds}}},
-                     {"traffic", traffic_json(traffic)}});
+                     {"traffic", traffic_json(traffic)}};
       if (lists_in_json_) object["boards"] = std::move(listed_);
       print_json(object);
     } else {
@@ -196,11 +195,7 @@ ExitStatus run_queens_solve(const CommonArguments& common, const QueensArguments
         "--starts gives one answer for each start, so it goes with neither --given nor --boards");
   // Nothing is left to clean up there, so a reader that has had enough ends it quietly.
   if (arguments.output == "-") std::signal(SIGPIPE, SIG_DFL);
-  for (const std::optional<std::string>& input : {arguments.given, arguments.starts}) {
-    if (std::error_code ignored;
-        input && *input != "-" && std::filesystem::equivalent(*input, arguments.output, ignored))
-      throw InputError(fmt::format("-o would overwrite {}", *input));
-  }
+  refuse_overwriting(arguments.output, {arguments.given, arguments.starts});
   return SolveRun(common, arguments).run();
 }
 

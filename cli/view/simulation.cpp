@@ -9,8 +9,8 @@
 namespace headrace::cli {
 namespace {
 
-// Of the slowest mode, which then lacks 5% of its end.
-constexpr double time_constants = 3;
+// Of the slowest mode's way, after the last step.
+constexpr double share_left = 0.05;
 
 // Where each row's diagonal entry is, or would be.
 std::int64_t diagonal_place(const HostCsr& a, std::int64_t row) {
@@ -57,7 +57,7 @@ void add_to_diagonal(HostCsr& a, double shift) {
 
 // |x| / |b| of a rough solution is about the slowest mode's time. A singular matrix has only its fastest to
 // go by.
-double time_to_settle(const Context& context, const ViewInputs& inputs, const SolverOptions& options) {
+double slowest_time(const Context& context, const ViewInputs& inputs, const SolverOptions& options) {
   const auto size_of = [&](std::span<const double> vector) {
     const auto [low, high] = std::ranges::minmax(vector);
     return std::max(-low, high);
@@ -66,9 +66,9 @@ double time_to_settle(const Context& context, const ViewInputs& inputs, const So
   const Result rough = Solver(Matrix(context, inputs.a.view()), options)
                            .solve(inputs.b, x, {.rtol = 1e-2, .max_iterations = 2000});
   const double slowest = size_of(x) / size_of(inputs.b);
-  if (rough.converged() && std::isnormal(slowest)) return time_constants * slowest;
+  if (rough.converged() && std::isnormal(slowest)) return slowest;
   const double fastest = inputs.a.values.empty() ? 1 : 1 / size_of(inputs.a.values);
-  return fastest * std::cbrt(inputs.a.rows * inputs.a.rows);
+  return fastest * std::cbrt(inputs.a.rows * inputs.a.rows) / 3;
 }
 
 }  // namespace
@@ -91,10 +91,11 @@ Solver Simulation::make_solver(ViewInputs& inputs, const ViewArguments& argument
                                  .dimensions = inputs.dimensions};
   if (arguments.steps) {
     make_it_decay(inputs);
-    // With two digits, so that --dt can repeat it.
-    if (!dt_)
-      dt_ = std::strtod(fmt::format("{:.2g}", time_to_settle(context_, inputs, options) / steps_).c_str(),
-                        nullptr);
+    if (!dt_) {
+      const double dt = slowest_time(context_, inputs, options) * (std::pow(share_left, -1.0 / steps_) - 1);
+      // With two digits, so that --dt can repeat it.
+      dt_ = std::strtod(fmt::format("{:.2g}", dt).c_str(), nullptr);
+    }
     add_to_diagonal(inputs.a, 1 / *dt_);
   }
   return Solver(consume_matrix(context_, std::move(inputs.a)), options);
@@ -115,6 +116,8 @@ void Simulation::advance() {
 
   mapping.release();
   totals_.hand_over_seconds += stopwatch.lap();
+  // Coordinates that only place the points are no cause for a warning.
+  std::erase_if(last_.warnings, [](const std::string& text) { return text.starts_with("the coordinates"); });
   ++totals_.frames;
   totals_.iterations += last_.iterations;
   totals_.traffic_bytes +=

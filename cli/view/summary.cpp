@@ -23,10 +23,12 @@ void print_view_summary(const CommonArguments& common, const Context& context, c
   const std::optional<double> dt = simulation.dt();
 
   if (common.json) {
-    Json object = {{"status", to_string(last.status)}};
-    if (!last.converged()) object["message"] = last.message;
-    object.update(
-        {{"frames", totals.frames},
+    return print_json(
+        {{"status", to_string(last.status)},
+         {"message", last.message},
+         {"warnings", last.warnings},
+         {"notes", last.notes},
+         {"frames", totals.frames},
          {"dt", dt ? Json(*dt) : Json()},
          {"iterations", totals.iterations},
          {"range", {simulation.range().low, simulation.range().high}},
@@ -39,7 +41,6 @@ void print_view_summary(const CommonArguments& common, const Context& context, c
          {"seconds_per_frame",
           {{"solve", solve}, {"hand_over", hand_over}, {"draw", draw}, {"write", times.write / frames}}},
          {"traffic", traffic_json(traffic)}});
-    return print_json(object);
   }
   print_result(to_text(
       {{"frames", fmt::format("{}{}, with {} iterations", format_count(totals.frames),
@@ -53,6 +54,9 @@ void print_view_summary(const CommonArguments& common, const Context& context, c
                                format_seconds(hand_over), format_seconds(draw))},
        {"traffic", traffic_text(traffic)}}));
   if (!last.converged()) print_message(last.message);
+  if (common.quiet) return;
+  for (const std::string& note : last.notes) print_message("note: " + note);
+  for (const std::string& warning : last.warnings) print_message("warning: " + warning);
 }
 
 }  // namespace headrace::cli

@@ -7,6 +7,7 @@
 #include "base/stopwatch.hpp"
 #include "frames.hpp"
 #include "runtime/descriptions.hpp"
+#include "runtime/device_names.hpp"
 #include "summary.hpp"
 #include "window.hpp"
 
@@ -112,18 +113,20 @@ class ViewRun {
 ExitStatus run_view(const CommonArguments& common, const ViewArguments& arguments) {
   require_sense(arguments);
   Job job(common, {arguments.matrix, arguments.b, arguments.coordinates});
+  if (parse_device_names({.device = common.device}).ordinals.size() > 1)
+    throw InputError("view runs on one device");
+  std::optional<FrameFolder> folder;
+  if (arguments.frames) folder.emplace(*arguments.frames, arguments.steps.value_or(1));
   ViewInputs inputs(job, arguments);
   const double traffic =
       (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * usual_passes * arguments.steps.value_or(1);
   const Context& context = job.context(arguments.path == SharingPath::shared ? INFINITY : traffic);
-  if (context.parts() > 1) throw InputError("view runs on one device");
-  if (!arguments.frames) {
+  if (!folder) {
     Window window(sight_for(arguments));
     return ViewRun(common, arguments, context, inputs).show_in(window);
   }
-  const FrameFolder folder(*arguments.frames, arguments.steps.value_or(1));
   const HeadlessGl gl(context);
-  return ViewRun(common, arguments, context, inputs).write_to(folder);
+  return ViewRun(common, arguments, context, inputs).write_to(*folder);
 }
 
 }  // namespace headrace::cli

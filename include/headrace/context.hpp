@@ -70,8 +70,6 @@ class Context {
   // How many parts a matrix has: the devices of a list, or the MPI ranks. And this process's rank.
   int parts() const;
   int rank() const;
-  // The data sheet's memory bandwidth in bytes a second, over this process's cards, where they report it.
-  std::optional<double> peak_bandwidth() const;
 
   // The cudaStream_t that all work is queued on; null on the CPU. Of a list it is the first device's, where
   // a DeviceVector lives too.

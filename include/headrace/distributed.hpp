@@ -15,7 +15,7 @@ namespace headrace {
 //
 // This call, and each that makes, updates or uses such a Matrix or its Solver, is collective, and takes the
 // same options on all ranks. Where it throws on one rank, it throws the same on all, and they can go on. MPI
-// is called from the calling thread alone.
+// is called from the calling thread alone, while others compute: start it with MPI_THREAD_FUNNELED or more.
 //
 // The device "cuda" deals out a host's GPUs by local rank, and "cuda:2,3" deals out those. "auto" is "cuda"
 // where that gives each rank its own, and otherwise "cpu". With no thread count, ranks share out their cores.

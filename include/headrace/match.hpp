@@ -143,10 +143,10 @@ class Matcher {
   ~Matcher();
 
   // Record i is the bytes from offsets[i] up to offsets[i + 1]. `bytes` may be memory of the context's GPU;
-  // the offsets are host memory. The result is not counted against `memory`. `monitor` gets the fraction that
-  // is done now and then, and an exception from it passes to the caller.
+  // the offsets are host memory. The result is not counted against `memory`. `progress` gets the fraction
+  // that is done now and then, and an exception from it passes to the caller.
   Matches scan(std::string_view bytes, std::span<const std::int64_t> offsets,
-               const std::function<void(double fraction)>& monitor = {});
+               const std::function<void(double fraction)>& progress = {});
 
   // These two split text at `delimiter`, and pass every line to `receive`, in order and on the calling
   // thread. A UTF-8 set does not see the CR of a CRLF. An exception from a callback passes to the caller.

@@ -1,5 +1,5 @@
 // Passes data between a device and OpenGL, without a trip through the host wherever the driver allows.
-// docs/view.md has the rules.
+// docs/view.md has the rules. A build with HEADRACE_OPENGL off defines none of this.
 //
 // Each object belongs to the OpenGL context that was current when it was made, which must be current for each
 // of its calls and for its destructor. None changes that context's bindings.
@@ -11,10 +11,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "headrace/context.hpp"
-#include "headrace/probe.hpp"
 
 namespace headrace {
 
@@ -37,15 +35,15 @@ struct Sharing {
   std::int64_t host_bytes = 0;
 };
 
-// What the device does with a buffer while it is mapped.
-enum class Access {
-  write,      // It finds what it last left there, so OpenGL must only have read since.
-  read,       // It finds what OpenGL wrote, and changes nothing.
-  read_write  // It finds what OpenGL wrote, and OpenGL will find what it writes.
-};
-
 class SharedBuffer {
  public:
+  // What the device does with it while it is mapped.
+  enum class Access {
+    write,      // It finds what it last left there, so OpenGL must only have read since.
+    read,       // It finds what OpenGL wrote, and changes nothing.
+    read_write  // It finds what OpenGL wrote, and OpenGL will find what it writes.
+  };
+
   // While this lives the buffer is the device's, and OpenGL must not use it. Work on the context's stream
   // comes after OpenGL's earlier commands, and before its later ones.
   class Mapping {
@@ -55,10 +53,10 @@ class SharedBuffer {
     // Hands the buffer back. If that fails, the next `map` throws.
     ~Mapping();
 
-    // In the context's memory, and perhaps elsewhere the next time.
+    // In the context's memory, and perhaps elsewhere the next time. Empty after `release`.
     template <class T>
     std::span<T> as() const {
-      return {static_cast<T*>(data_), buffer_.bytes() / sizeof(T)};
+      return {static_cast<T*>(data_), data_ == nullptr ? 0 : buffer_.bytes() / sizeof(T)};
     }
 
     // As the destructor, but it throws.
@@ -133,9 +131,5 @@ class HeadlessGl {
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
-
-// Adds the time of each path against size, up to `most_bytes`, in a HeadlessGl of its own. What is impossible
-// gets a note.
-void measure_hand_over(const Context& context, std::int64_t most_bytes, Measurements& measurements);
 
 }  // namespace headrace

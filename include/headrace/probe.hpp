@@ -151,9 +151,9 @@ struct Measurements {
 };
 
 struct MeasureOptions {
-  // The device memory to use, from 4 MiB. By default 1.25 GiB or four times the largest cache, but at most
+  // The device memory to use, from 4 MiB. With 0 it is 1.25 GiB or four times the largest cache, but at most
   // half of what the device has.
-  std::optional<std::int64_t> memory_bytes;
+  std::int64_t memory = 0;
   // About how long to spend on samples.
   double seconds = 6;
   // CPU threads; 0 is all of them.

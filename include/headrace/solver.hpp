@@ -37,8 +37,7 @@ enum class Reuse {
 
 // With r = b - A x, and D = |diag A| or the row's largest entry where that is zero:
 //   residual  |r| <= max(rtol |b|, atol)
-//   both      that, and unless atol is met also |r / D| <= rtol |b / D|, so that no heavy row hides the
-//   others
+//   both      that, and unless atol is met also |r / D| <= rtol |b / D|, so no heavy row hides the rest
 enum class StopRule { both, residual };
 
 enum class Status {
@@ -187,9 +186,8 @@ class Solver {
   std::vector<Result> solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,
                                  const SolveOptions& options = {});
 
-  // z = M^-1 r for the preconditioner that the next solve would start with, for an iteration of your own. M
-  // is
-  // linear up to rounding, which is single precision's with `amg`, and positive definite for a definite
+  // z = M^-1 r for the preconditioner that the next solve would start with, for an iteration of your own.
+  // M is linear up to rounding, which is single precision's with `amg`, and positive definite for a definite
   // matrix of either sign. Each may be in host or device memory, and they may be the same. Name the
   // preconditioner in the options if it must not change: `automatic` can move on in a solve.
   void precondition(std::span<const double> r, std::span<double> z);

@@ -9,6 +9,7 @@ The device is "auto", "cpu", "cuda[:N]" or "opencl[:N]". No result depends on it
 import operator
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +25,8 @@ __all__ = ["Clash", "Completions", "Solutions", "check", "complete", "count", "s
 _ANSWERS = np.array(["solved", "none", "not_found"])
 
 
-class Solutions(NamedTuple):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Solutions:
     """`status` is "solved", or else there are too few boards: "none" if no more exist, or "not_found"."""
 
     boards: NDArray[np.int32]
@@ -32,7 +34,8 @@ class Solutions(NamedTuple):
     device: str
 
 
-class Completions(NamedTuple):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Completions:
     """Each start's answer is "solved", "none" or "not_found". One that is not solved keeps its open rows."""
 
     boards: NDArray[np.int32]
@@ -107,7 +110,7 @@ def solve(
         _within(seed, "the seed", 0, 64),
         _within(memory, "memory", 0, 63),
     )
-    return Solutions(_joined(parts).reshape(-1, n), status, used)
+    return Solutions(boards=_joined(parts).reshape(-1, n), status=status, device=used)
 
 
 def complete(
@@ -128,7 +131,7 @@ def complete(
         _within(memory, "memory", 0, 63),
     )
     columns, answers = (_joined([part[i] for part in parts]) for i in range(2))
-    return Completions(columns.reshape(array.shape), _ANSWERS[answers], used)
+    return Completions(boards=columns.reshape(array.shape), answers=_ANSWERS[answers], device=used)
 
 
 def count(

@@ -44,7 +44,7 @@ Matcher& Matcher::operator=(Matcher&&) noexcept = default;
 Matcher::~Matcher() = default;
 
 Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offsets,
-                      const std::function<void(double fraction)>& monitor) {
+                      const std::function<void(double fraction)>& progress) {
   if (offsets.empty()) return {.offsets = {0}};
   require_offsets(offsets, std::ssize(bytes));
   require_reachable(scanner_->context(), bytes, "the records");
@@ -64,9 +64,9 @@ Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offs
     matches.rules.resize(end);
     std::ranges::copy(batch.rules, matches.rules.begin() + base);
     record += batch.lines;
-    if (monitor) {
-      monitor(static_cast<double>(record + offsets[record] - offsets.front()) /
-              static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front()));
+    if (progress) {
+      progress(static_cast<double>(record + offsets[record] - offsets.front()) /
+               static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front()));
     }
   });
   return matches;

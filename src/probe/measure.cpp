@@ -32,14 +32,13 @@ Count largest_cache(const DeviceInfo& device) {
 }
 
 Count memory_to_use(const DeviceInfo& device, const MeasureOptions& options) {
-  if (!options.memory_bytes) {
+  if (options.memory == 0) {
     const Count wanted = std::max(usual_memory, 4 * largest_cache(device));
     return std::max(least_memory, std::min(wanted, device.memory_bytes / 2));
   }
-  if (*options.memory_bytes < least_memory)
-    throw InputError(
-        fmt::format("measuring needs 4 MiB of memory or more; got {} bytes", *options.memory_bytes));
-  return *options.memory_bytes;
+  if (options.memory < least_memory)
+    throw InputError(fmt::format("measuring needs 4 MiB of memory or more; got {} bytes", options.memory));
+  return options.memory;
 }
 
 Count array_within(Count memory, const DeviceInfo& device) {

@@ -107,7 +107,10 @@ void Survey::fill(Count bytes, Word seed) {
 }
 
 Measurement Survey::sample(Measurement row, const Work& work, Count least) const {
-  const Count amount = amount_that_takes(options_.seconds / (usual_rows * runs_per_row), work, least);
+  // A card that drives a display ends a long launch.
+  constexpr double longest_run = 0.2;
+  const Count amount =
+      amount_that_takes(std::min(options_.seconds / (usual_rows * runs_per_row), longest_run), work, least);
   std::array<double, samples> rates{};
   double total = 0;
   const double cpu_start = cpu_seconds();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -44,7 +43,8 @@ std::shared_ptr<Device> open_fastest(const ContextOptions& options) {
   if (is_done_before_a_gpu_starts(options)) return open_cpu_device(options);
   try {
     return open_cuda(0, options);
-  } catch (const DeviceError&) {
+  } catch (const Error&) {
+    // It is missing or broken, or others have filled its memory.
     return open_cpu_device(options);
   }
 }
@@ -87,16 +87,6 @@ int Context::threads() const {
 int Context::parts() const { return spread_->parts; }
 int Context::rank() const { return spread_->rank; }
 void* Context::stream() const { return device_of(*this)->stream(); }
-
-std::optional<double> Context::peak_bandwidth() const {
-  std::set<std::string> cards;
-  std::optional<double> total;
-  for (const auto& device : spread_->devices) {
-    const std::optional<double> own = device->properties().peak_bandwidth;
-    if (own && cards.insert(device->properties().id).second) total = total.value_or(0) + *own;
-  }
-  return total;
-}
 
 MemoryUsage Context::memory_usage() const {
   MemoryUsage total;

@@ -55,7 +55,7 @@ std::optional<std::int64_t> Hardware::processing_elements() const {
 }
 
 std::string_view to_string(OccupancyLimit limit) {
-  return std::array{"block size", "wavefronts", "blocks", "registers", "shared memory"}.at(
+  return std::array{"block_size", "wavefronts", "blocks", "registers", "shared_memory"}.at(
       static_cast<int>(limit));
 }
 

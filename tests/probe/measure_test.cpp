@@ -16,7 +16,7 @@ using ::testing::IsSupersetOf;
 
 constexpr Count small_memory = 4 << 20;
 
-MeasureOptions brief(Count memory = small_memory) { return {.memory_bytes = memory, .seconds = 0.01}; }
+MeasureOptions brief(Count memory = small_memory) { return {.memory = memory, .seconds = 0.01}; }
 
 // Each as "topic/series".
 std::set<std::string> series_in(const Measurements& measurements) {
@@ -172,7 +172,7 @@ TEST(CrowdedDevice, KeepsTheRowsThatItCouldMeasure) {
 
 TEST(MeasureOptions, AreChecked) {
   const DeviceInfo cpu = take_inventory({"cpu"}).devices.at(0);
-  EXPECT_THAT([&] { measure_device(cpu, {.memory_bytes = 1000}); }, fails_with("4 MiB"));
+  EXPECT_THAT([&] { measure_device(cpu, {.memory = 1000}); }, fails_with("4 MiB"));
   EXPECT_THAT([&] { measure_device(cpu, {.seconds = NAN}); }, fails_with("above 0"));
   EXPECT_THAT([&] { measure_device(cpu, {.threads = -1}); }, fails_with("thread count"));
 }

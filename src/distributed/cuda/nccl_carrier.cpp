@@ -96,11 +96,14 @@ class NcclChannel final : public Channel {
                  "gather");
     } else {
       nccl.check(nccl.begin_batch(), "send");
+      // The batch must end even after a failure, or the thread's later calls would join it.
+      int status = 0;
       for (const auto [rank, data, bytes] : round_.sends)
-        nccl.check(nccl.send(data, bytes, Nccl::byte_type, rank, group, side), "send");
+        status = status != 0 ? status : nccl.send(data, bytes, Nccl::byte_type, rank, group, side);
       for (const auto [rank, data, bytes] : round_.receives)
-        nccl.check(nccl.receive(data, bytes, Nccl::byte_type, rank, group, side), "receive");
-      nccl.check(nccl.end_batch(), "send");
+        status = status != 0 ? status : nccl.receive(data, bytes, Nccl::byte_type, rank, group, side);
+      const int ending = nccl.end_batch();
+      nccl.check(status != 0 ? status : ending, "send");
     }
     check(cudaEventRecord(arrived_.get(), side), "record an event");
   }

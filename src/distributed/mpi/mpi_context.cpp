@@ -136,7 +136,7 @@ Context mpi_context(MPI_Comm ranks, const ContextOptions& options) {
   MPI_Initialized(&is_started);
   MPI_Finalized(&is_finalized);
   if (is_started == 0 || is_finalized != 0)
-    throw InputError("mpi_context needs MPI running: call MPI_Init first");
+    throw InputError("mpi_context needs MPI running: call MPI_Init_thread first");
   if (ranks == MPI_COMM_NULL) throw InputError("mpi_context was given MPI_COMM_NULL");
   int size = 0;
   MPI_Comm_size(ranks, &size);

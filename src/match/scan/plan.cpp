@@ -35,7 +35,7 @@ constexpr Count most_slice_records = 1 << 22;
 constexpr Count most_slice_bytes = 1 << 30;
 
 // A card that drives a display ends a launch after a few seconds.
-constexpr Count gpu_launch_steps = Count{1} << 32;
+constexpr Count launch_steps_per_multiprocessor = 1 << 25;
 // A GPU's thread walks a DFA through this in about a millisecond.
 constexpr Count gpu_short_record = 16 << 10;
 // Among short lines even that is most of a stage's time, so a record this many times the mean is cut too.
@@ -100,7 +100,8 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
                                                         per_record / word_bits * word_bits);
   plan.result_bytes = plan.scratch_bytes = share;
   plan.cache_bytes = rules.is_raw && device.is_gpu() ? usable_cache_bytes(device) : 0;
-  if (device.is_gpu()) plan.launch_steps = gpu_launch_steps;
+  if (device.is_gpu())
+    plan.launch_steps = launch_steps_per_multiprocessor * device.properties().multiprocessors;
   plan.longest_short_record = device.is_gpu()                                   ? gpu_short_record
                               : device.threads() >= fewest_threads_for_segments ? cpu_short_record
                                                                                 : any_span;

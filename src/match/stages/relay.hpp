@@ -117,9 +117,9 @@ struct Relays {
 
 template <class Automata>
 void run_relays(const Slice& slice, const PairSet& set, const Automata& automata) {
-  // Enough for every thread of a large GPU.
-  constexpr Count most_useful_legs = 1 << 18;
   Device& device = slice.device;
+  // One wave of a GPU's threads, so a launch lasts as long as one leg on any card.
+  const Count most_useful_legs = device.is_gpu() ? device.properties().resident_threads() : 1 << 18;
   const PairList list(device, set);
   const ListedPairs pairs = list.pairs();
   if (pairs.count == 0) return;

@@ -50,7 +50,7 @@ Rigs open_each(DeviceKind kind, const std::vector<int>& ordinals, int threads, b
   for (auto& rig : opening) {
     try {
       rigs.push_back(rig.get());
-    } catch (const DeviceError&) {
+    } catch (const Error&) {
       if (!may_fail) throw;
     }
   }

@@ -86,6 +86,11 @@ void Searcher::announce(Count boards, Index size) {
   if (!may_move_to_gpu_ || !repays_a_gpu(announced_queens_ * cpu_seconds_per_queen, options_.threads)) return;
   may_move_to_gpu_ = false;
   open("auto");
+  const DeviceInfo& gpu = rig_->info();
+  const Count board_bytes = Count{sizeof(Word)} * size;
+  const Count all_bytes = board_bytes + Count{sizeof(Word)} * state_words(size, 1U << slot_bits_for(size));
+  if (gpu.is_gpu && (board_bytes > gpu.largest_allocation || all_bytes > gpu.memory_bytes / 10 * 9))
+    open("cpu");
 }
 
 // A block for each board where its state fits in shared memory. A CPU's threads share boards only if they

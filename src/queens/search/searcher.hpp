@@ -37,7 +37,8 @@ class Searcher {
   // The options must outlive it.
   explicit Searcher(const SolveOptions& options);
 
-  // "auto" moves to a GPU once the work announced repays its start. No board depends on the device.
+  // "auto" moves to a GPU once the work announced repays its start, if a board fits there. No board depends
+  // on the device.
   void announce(Count boards, Index size);
 
   // How many of `boards` to search at a time. Throws InputError where the memory is too little for one.

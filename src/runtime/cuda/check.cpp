@@ -16,6 +16,8 @@ void fail(cudaError_t error, const char* action) {
   if (error == cudaErrorNoKernelImageForDevice) {
     message += "; build Headrace again with this card in CMAKE_CUDA_ARCHITECTURES";
   }
+  if (error == cudaErrorUnsupportedPtxVersion)
+    message += "; update the driver, or build again with this card in CMAKE_CUDA_ARCHITECTURES";
   throw DeviceError(message);
 }
 

@@ -46,6 +46,15 @@ DeviceProperties read_properties(int ordinal, int threads) {
           .has_grid_barrier = cuda.cooperativeLaunch != 0};
 }
 
+bool had_room(cudaError_t error) {
+  if (error == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return false;
+  }
+  check(error, "allocate");
+  return true;
+}
+
 // A stream-ordered pool of this context's own, which keeps what is freed for the next allocation.
 class CudaPool final : public Allocator {
  public:
@@ -62,14 +71,9 @@ class CudaPool final : public Allocator {
 
   void* allocate(std::size_t bytes, void* stream) override {
     void* memory = nullptr;
-    const cudaError_t error =
-        cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), static_cast<cudaStream_t>(stream));
-    if (error == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-      return nullptr;
-    }
-    check(error, "allocate");
-    return memory;
+    return had_room(cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), static_cast<cudaStream_t>(stream)))
+               ? memory
+               : nullptr;
   }
 
   void deallocate(void* memory, std::size_t /*bytes*/, void* stream) noexcept override {
@@ -79,6 +83,26 @@ class CudaPool final : public Allocator {
  private:
   OwnedPool pool_;
 };
+
+// For a card without pools, such as a virtual one. Freeing waits for the whole device.
+class PlainCudaMemory final : public Allocator {
+ public:
+  void* allocate(std::size_t bytes, void* /*stream*/) override {
+    void* memory = nullptr;
+    return had_room(cudaMalloc(&memory, bytes)) ? memory : nullptr;
+  }
+
+  void deallocate(void* memory, std::size_t /*bytes*/, void* stream) noexcept override {
+    cudaStreamSynchronize(static_cast<cudaStream_t>(stream));
+    cudaFree(memory);
+  }
+};
+
+std::shared_ptr<Allocator> allocator_for(int ordinal, const ContextOptions& options) {
+  if (options.allocator) return options.allocator;
+  if (attribute(cudaDevAttrMemoryPoolsSupported, ordinal) == 0) return std::make_shared<PlainCudaMemory>();
+  return std::make_shared<CudaPool>(ordinal);
+}
 
 cudaPointerAttributes locate(const void* memory) {
   cudaPointerAttributes place{};
@@ -145,8 +169,7 @@ void restore_device(int previous, int current) noexcept {
 }  // namespace
 
 CudaDevice::CudaDevice(int ordinal, const ContextOptions& options)
-    : Device(read_properties(ordinal, options.threads),
-             options.allocator ? options.allocator : std::make_shared<CudaPool>(ordinal)),
+    : Device(read_properties(ordinal, options.threads), allocator_for(ordinal, options)),
       ordinal_(ordinal),
       stream_(static_cast<cudaStream_t>(options.stream)) {
   if (stream_ == nullptr) {
@@ -183,6 +206,9 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   const cudaMemoryType source = locate(from).type;
   const bool is_upload = source == cudaMemoryTypeUnregistered && target == cudaMemoryTypeDevice;
   const bool is_download = source == cudaMemoryTypeDevice && target == cudaMemoryTypeUnregistered;
+  const bool is_on_device = source == cudaMemoryTypeDevice && target == cudaMemoryTypeDevice;
+  // The waits below are deaf to another rank's failure, behind which the stream may be stuck.
+  if (!is_on_device && Background::waits_must_attend()) synchronize();
 
   if ((is_upload || is_download) && bytes >= staging::smallest_copy) {
     const std::lock_guard lock(pinned_mutex_);
@@ -200,7 +226,6 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   }
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
   // CUDA has already staged an upload from ordinary memory when it returns.
-  const bool is_on_device = source == cudaMemoryTypeDevice && target == cudaMemoryTypeDevice;
   if (!is_on_device && !is_upload) synchronize();
 }
 

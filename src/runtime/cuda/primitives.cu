@@ -2,6 +2,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include "headrace/error.hpp"
 #include "runtime/cuda/check.hpp"
 #include "runtime/cuda/cuda_device.hpp"
 #include "runtime/primitives.hpp"
@@ -21,6 +22,9 @@ void run_with_scratch(Device& device, const char* action, const Call& call) {
 }  // namespace
 
 void exclusive_sum(Device& device, Count* values, Count count) {
+  // Its CUB would cut the count to an int.
+  if (CUDART_VERSION < 12080 && count > INT_MAX)
+    throw DeviceError("an array of 2^31 items or more needs Headrace built with CUDA 12.8 or later");
   run_with_scratch(device, "scan", [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values, values, count, stream_of(device));
   });

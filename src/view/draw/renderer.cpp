@@ -99,10 +99,13 @@ float Renderer::use(const Program& program, const Sight& sight, Range range, int
   glUniform3fv(program["cut"], 1, sight.cut.data());
   glUniformMatrix3fv(program["axes"], 1, GL_FALSE, sight.camera.axes()[0].data());
 
-  // The box fits from any side, with a little to spare for the perspective.
+  // The box fits as the eye goes round it at the usual height, with room for the perspective.
   const auto [x, y, z] = geometry_.extent;
+  const std::array<float, 3> up = Camera{.azimuth = 0}.axes()[1];
+  const double across = std::hypot(x, y);
   const auto pixels =
-      static_cast<float>(sight.camera.zoom * std::min(scene_width, height_) / 2 / 1.04 / std::hypot(x, y, z));
+      static_cast<float>(sight.camera.zoom / 1.18 *
+                         std::min(scene_width / (2 * across), height_ / (2 * (across * up[1] + z * up[2]))));
   glUniform2f(program["lens"], 2 * pixels / static_cast<float>(scene_width),
               2 * pixels / static_cast<float>(height_));
   return pixels;

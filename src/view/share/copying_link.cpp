@@ -9,10 +9,15 @@
 namespace headrace::view {
 namespace {
 
-// OpenGL uploads one piece while CUDA downloads the next.
+// OpenGL uploads one piece while CUDA downloads the next. On an H100, 2 MiB and one whole piece are slower.
 constexpr std::size_t piece_bytes = 8 << 20;
 constexpr GLbitfield mapped =
     GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+
+// Their stores are not ordered with copies. Before OpenGL 4.2 they make none.
+void await_shaders(GLbitfield barrier) {
+  if (epoxy_gl_version() >= 42) glMemoryBarrier(barrier);
+}
 
 // Makes OpenGL read pixels into a buffer with no padding, and then puts the user's settings back.
 class TightPacking {
@@ -48,7 +53,7 @@ class CopyingLink final : public Link {
         host_(static_cast<char*>(glMapNamedBufferRange(staging_, 0, size(), mapped))) {
     if (host_ == nullptr) throw OutOfMemory("out of memory: OpenGL cannot map a buffer");
     if constexpr (with_cuda) {
-      if (device.is_gpu() && !getenv("NOPIN")) pinned_ = cuda::pin_in_place(host_, resource.bytes);
+      if (device.is_gpu()) pinned_ = cuda::pin_in_place(host_, resource.bytes);
     }
     if (resource.is_texture) return;
     if (device.is_gpu()) own_ = {device, size()};
@@ -66,9 +71,7 @@ class CopyingLink final : public Link {
   void unmap(Access access) override {
     if (access == Access::read) return;
     wait_for_gl();
-    const std::size_t step = device_.is_gpu()
-                                 ? (getenv("PIECE") ? std::size_t(atoi(getenv("PIECE"))) << 20 : piece_bytes)
-                                 : resource_.bytes;
+    const std::size_t step = device_.is_gpu() ? piece_bytes : resource_.bytes;
     for (std::size_t offset = 0; offset < resource_.bytes; offset += step) {
       const std::size_t bytes = std::min(step, resource_.bytes - offset);
       if (device_.is_gpu()) device_.copy(host_ + offset, own_.data() + offset, bytes);
@@ -82,6 +85,7 @@ class CopyingLink final : public Link {
   void read(const TextureShape& shape, void* texels) override {
     {
       const TightPacking packing(staging_);
+      await_shaders(GL_TEXTURE_UPDATE_BARRIER_BIT);
       glGetTextureImage(resource_.name, 0, shape.format, shape.type, static_cast<GLsizei>(size()), nullptr);
     }
     note_use();
@@ -93,6 +97,7 @@ class CopyingLink final : public Link {
   GLsizeiptr size() const { return static_cast<GLsizeiptr>(resource_.bytes); }
 
   void fetch() {
+    await_shaders(GL_BUFFER_UPDATE_BARRIER_BIT);
     glCopyNamedBufferSubData(resource_.name, staging_, 0, 0, size());
     note_use();
     wait_for_gl();

@@ -1,6 +1,7 @@
 #include "view/share/link.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,21 @@
 #include "headrace/error.hpp"
 
 namespace headrace::view {
+namespace {
+
+// Copying grows with the size and sharing hardly does. Past this, no bus is fast enough.
+constexpr std::size_t largest_trial = 64 << 20;
+
+// Sharing needs no memory of its own, so it may work where this fails.
+[[maybe_unused]] double time_to_copy(const TimePath& time) {
+  try {
+    return time(SharingPath::copy);
+  } catch (const Error&) {
+    return INFINITY;
+  }
+}
+
+}  // namespace
 
 std::string why_sharing_is_impossible(Device& device) {
   if (!device.is_gpu()) return "the work is on the CPU";
@@ -28,9 +44,9 @@ std::unique_ptr<Link> choose_link(Device& device, const GlResource& resource, Sh
   sharing.reason = wanted == SharingPath::copy ? "that was asked for" : why_sharing_is_impossible(device);
   if constexpr (with_cuda) {
     try {
-      if (sharing.reason.empty() && wanted == SharingPath::automatic) {
+      if (sharing.reason.empty() && wanted == SharingPath::automatic && resource.bytes <= largest_trial) {
         const double shared = time(SharingPath::shared);
-        if (const double copied = time(SharingPath::copy); copied < shared)
+        if (const double copied = time_to_copy(time); copied < shared)
           sharing.reason = fmt::format("that is faster at this size, with {:.2f} ms against {:.2f}",
                                        1e3 * copied, 1e3 * shared);
       }

@@ -11,6 +11,8 @@
 
 namespace headrace::view {
 
+using Access = SharedBuffer::Access;
+
 struct TextureShape {
   int width = 0;
   int height = 0;

@@ -1,14 +1,17 @@
-// The probe's rows for the hand-over to OpenGL.
+#include "view/share/measure.hpp"
+
 #include <fmt/format.h>
 
 #include "headrace/error.hpp"
 #include "view/share/link.hpp"
 
-namespace headrace {
+namespace headrace::view {
 namespace {
 
 constexpr std::int64_t smallest_bytes = 64 << 10;
 constexpr std::int64_t largest_bytes = 64 << 20;
+
+const char* series_of(SharingPath path) { return path == SharingPath::shared ? "shared" : "copied"; }
 
 // Each hand-over has new bytes at both ends of the buffer, and OpenGL must find the last.
 Measurement measure_path(const Context& context, std::int64_t bytes, SharingPath path) {
@@ -16,10 +19,10 @@ Measurement measure_path(const Context& context, std::int64_t bytes, SharingPath
   SharedBuffer buffer(context, bytes, path);
   const DeviceScope scope(device);
   unsigned char mark = 0;
-  const std::vector<double> seconds = view::time_hand_over(device, [&] {
+  const std::vector<double> seconds = time_hand_over(device, [&] {
     SharedBuffer::Mapping mapping = buffer.map();
     ++mark;
-    device.fill_bytes(&mapping.as<char>().front(), mark, 1);
+    device.fill_bytes(mapping.as<char>().data(), mark, 1);
     device.fill_bytes(&mapping.as<char>().back(), mark, 1);
     mapping.release();
   });
@@ -31,7 +34,7 @@ Measurement measure_path(const Context& context, std::int64_t bytes, SharingPath
   }
   const bool is_shared = path == SharingPath::shared;
   return {.topic = ProbeTopic::hand_over,
-          .series = is_shared ? "shared" : "copied",
+          .series = series_of(path),
           .x = bytes,
           .quantity = Quantity::seconds,
           .best = seconds.front(),
@@ -45,25 +48,16 @@ Measurement measure_path(const Context& context, std::int64_t bytes, SharingPath
 }  // namespace
 
 void measure_hand_over(const Context& context, std::int64_t most_bytes, Measurements& measurements) {
-  std::optional<HeadlessGl> gl;
-  try {
-    gl.emplace(context);
-    view::require_gl_context();
-  } catch (const DeviceError& error) {
-    return measurements.notes.push_back(
-        fmt::format("The hand-over to OpenGL is left out: {}.", error.what()));
-  }
-  std::vector<SharingPath> paths = {SharingPath::shared, SharingPath::copy};
-  try {
-    const SharedBuffer trial(context, smallest_bytes, SharingPath::shared);
-  } catch (const DeviceError& error) {
-    measurements.notes.push_back(fmt::format("The shared hand-over is left out: {}.", error.what()));
-    paths = {SharingPath::copy};
-  }
-  for (const SharingPath path : paths) {
-    for (std::int64_t bytes = smallest_bytes; bytes <= std::min(largest_bytes, most_bytes); bytes *= 4)
-      measurements.rows.push_back(measure_path(context, bytes, path));
+  for (const SharingPath path : {SharingPath::shared, SharingPath::copy}) {
+    try {
+      const HeadlessGl gl(context);
+      for (std::int64_t bytes = smallest_bytes; bytes <= std::min(largest_bytes, most_bytes); bytes *= 4)
+        measurements.rows.push_back(measure_path(context, bytes, path));
+    } catch (const Error& error) {
+      measurements.notes.push_back(
+          fmt::format("The {} hand-over to OpenGL is left out: {}.", series_of(path), error.what()));
+    }
   }
 }
 
-}  // namespace headrace
+}  // namespace headrace::view

@@ -6,15 +6,17 @@
 namespace headrace {
 namespace {
 
-// Copying grows with the size and sharing hardly does, so what loses here loses above.
-constexpr std::size_t largest_trial = 64 << 20;
-
 // On a buffer of its own, since the user's may hold something.
 view::TimePath trial_of(const Context& context, std::size_t bytes) {
   return [&context, bytes](SharingPath path) {
-    SharedBuffer trial(context, std::min(bytes, largest_trial), path);
-    const std::vector<double> seconds =
-        view::time_hand_over(*device_of(context), [&] { trial.map().release(); });
+    SharedBuffer trial(context, bytes, path);
+    Device& device = *device_of(context);
+    const std::vector<double> seconds = view::time_hand_over(device, [&] {
+      SharedBuffer::Mapping mapping = trial.map();
+      // The card's switch from computing to drawing comes with any real use, and would burden sharing alone.
+      device.fill_bytes(mapping.as<char>().data(), 0, 1);
+      mapping.release();
+    });
     return seconds[seconds.size() / 2];
   };
 }

@@ -81,7 +81,6 @@ bool drives_the_current_gl(Device& device) {
 std::shared_ptr<void> pin_in_place(void* memory, std::size_t bytes) {
   if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) == cudaSuccess)
     return {memory, cudaHostUnregister};
-  if (getenv("SAY")) fprintf(stderr, "pin: %s\n", cudaGetErrorString(cudaGetLastError()));
   cudaGetLastError();
   return nullptr;
 }
