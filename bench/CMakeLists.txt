@@ -37,6 +37,13 @@ add_executable(headrace-bench-queens queens.cpp)
 headrace_configure(headrace-bench-queens)
 target_link_libraries(headrace-bench-queens PRIVATE headrace_queens)
 
+if(TARGET CUDA::cupti)
+  add_library(headrace-bench-copies MODULE copy_records.cpp)
+  headrace_configure(headrace-bench-copies)
+  target_link_libraries(headrace-bench-copies PRIVATE CUDA::cupti)
+  set_target_properties(headrace-bench-copies PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
 add_executable(headrace-bench-delay delay_line.cpp)
 headrace_configure(headrace-bench-delay)
 

@@ -1,0 +1,1 @@
+headrace_tests(view SOURCES drawing_test.cpp sharing_test.cpp LINKS headrace_view headrace_solve headrace_gallery)
