@@ -194,7 +194,7 @@ CsrView SplitPattern::with(const double* values, Count columns) const {
 }
 
 SplitRows split_rows(Device& device, const GivenRows& given, Count first, Count all_columns) {
-  SplitRows rows = {{given.entries, find_outer_entries(device, given, first)}};
+  SplitRows rows = {EntrySplit{given.entries, find_outer_entries(device, given, first)}};
   const OuterEntries outer = {rows.split.outer_entries.data(), rows.split.outer_entries.size()};
   rows.own.entries = given.entries - outer.count;
   rows.outer.entries = outer.count;

@@ -12,9 +12,10 @@ namespace {
 // With a row for each of the part's, most of them empty.
 BlockMatrix spread_out(Device& device, const CsrArrays& outer, Index rows, const Index* boundary,
                        const Index* columns) {
-  BlockMatrix matrix = {1,
-                        {rows, Buffer<Count>::zeros(device, Count{rows} + 1), {device, outer.entries}},
-                        {device, outer.entries}};
+  BlockMatrix matrix = {
+      1,
+      BlockPattern{rows, Buffer<Count>::zeros(device, Count{rows} + 1), {device, outer.entries}},
+      {device, outer.entries}};
   Count* offsets = matrix.pattern.offsets.data();
   for_each(device, outer.rows, [=] HEADRACE_HD(Count i) { offsets[boundary[i]] = outer.length(i); });
   lengths_to_offsets(device, matrix.pattern.offsets);

@@ -157,13 +157,15 @@ Table read_headings(TextReader& text) {
     if (line.empty()) continue;
     const char separator = separator_of(line);
     split_fields(line, separator, fields);
-    if (is_heading(fields)) {
+    split_fields(heading, separator, names);
+    const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
+    // A row's label may be a word.
+    if (is_heading(fields) && !(has_labels && parse_real(fields[1]))) {
       heading = line;
       heading_line = text.line_number();
       is_heading_tabbed = text.line().starts_with('\t');
       continue;
     }
-    split_fields(heading, separator, names);
     if (could_be_a_row(names, fields.size())) {
       throw FormatError(fmt::format("{} could be a heading or a row with a bad value; put # before a heading",
                                     excerpt(heading)),
@@ -173,7 +175,6 @@ Table read_headings(TextReader& text) {
       throw FormatError(fmt::format("column {} is empty", fields.size() + 1), text.line_number());
     }
     const bool names_each_field = names.size() == fields.size();
-    const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
     return {separator,        fields.size(),      has_labels ? 1U : 0U,
             names_each_field, text.line_number(), std::string(line)};
   }

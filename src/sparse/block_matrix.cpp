@@ -113,7 +113,7 @@ BlockPattern pattern_of(Device& device, const NodeRows& rows) {
 BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& order, Parts parts) {
   const Index* user_rows = order.user_rows();
   const int size = rows.block;
-  BlockMatrix csr = {.pattern = {static_cast<Index>(rows.rows()), {device, rows.rows() + 1}}};
+  BlockMatrix csr = {.pattern = BlockPattern{static_cast<Index>(rows.rows()), {device, rows.rows() + 1}}};
   Count* offsets = csr.pattern.offsets.data();
   for_each_team(device, {rows.nodes, rows.kind == NodeRows::Kind::diagonals ? rows.blocks : 0},
                 [=] HEADRACE_HD(Count node, Team team) {

@@ -45,9 +45,7 @@ TEST_F(BoardFiles, ReadAsPeopleTypeAndSaveThem) {
   const Boards expected = {{1, 3, 0, 2}, {2, -1, -1, 1}, {0}};
   for (const std::string text :
        {"1 3 0 2\n2 -1 -1 1\n0\n", "1 3 0 2\r\n2 -1 -1 1\r\n0", "1 3 0 2\r2 -1 -1 1\r0\r",
-        "\xef\xbb\xbf"
-        "1,3,0,2\n\n2;-1;-1;1\n,,,\n0,\n",
-        "Boards of 4\n  1\t3\t0\t2 \n2 -1 -1 1 # open\n# 7\n0",
+        "\ufeff1,3,0,2\n\n2;-1;-1;1\n,,,\n0,\n", "Boards of 4\n  1\t3\t0\t2 \n2 -1 -1 1 # open\n# 7\n0",
         "row0,row1,row2,row3\n\"1\",\"3\",\"0\",\"2\"\n[2, -1, -1, 1]\n(0)\n",
         "Boards (n = 4) to fill\n[[1, 3, 0, 2], [2, -1,\n -1, 1],\n [0]]", "\t1 3 0 2\n2,\t-1,\t-1,\t1\n0",
         "1.0 3.000e+00 0.0 +2\n2 -1.0 -1 1\n0\n"}) {

@@ -23,6 +23,8 @@ TEST_F(PlainText, ReadsOneColumn) {
            "\tb\n0\t1.5\n1\t-2\n2\t300\n",
            "\"x\"\n\"1\" 1.5\n\"2\" -2\n\"3\" 300\n",
            ",0\n0,1.5\n1,-2\n2,300\n",
+           ",load\nwest,1.5\nmid,-2\neast,300\n",
+           "\"x\"\n\"west\" 1.5\n\"mid\" -2\n\"east\" 300\n",
            "\"\",\"x\"\n\"1\",1.5\n\"2\",-2\n\"last\",300\n",
        }) {
     EXPECT_EQ(vectors(text), (Rows{{1.5}, {-2}, {300}})) << text;

@@ -6,6 +6,7 @@
 
 #include "match/ways.hpp"
 #include "support/errors.hpp"
+#include "support/seals.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -21,19 +22,6 @@ Answers answers_on_cpu(const RuleSet& rules, const Strings& records) {
 
 auto compiling(const std::string& pattern) {
   return [=] { RuleSet::compile({pattern}); };
-}
-
-// Gives changed bytes their checksum, as docs/match.md describes it.
-std::string resealed(std::string saved) {
-  const std::size_t size = saved.size() - 8;
-  std::uint64_t sum = size;
-  for (std::size_t at = 0; at < size; at += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &saved[at], std::min<std::size_t>(8, size - at));
-    sum = scramble(sum ^ word);
-  }
-  std::memcpy(&saved[size], &sum, 8);
-  return saved;
 }
 
 const char* const sample_rules = "needle\n\n(a)\\1\nx.{30}y\n^\\d$\nba{,3}\n";
@@ -201,7 +189,7 @@ TEST(SavedSet, IsCompiledAgainWhereItsAutomataAreOfAnotherVersion) {
   const std::size_t program = saved.find("ba{,3}") + 6;
   saved.resize(program);
   saved += repeated("\x7F", 100);
-  expect_sample_set(RuleSet::load(resealed(saved)));
+  expect_sample_set(RuleSet::load(resealed_rule_set(saved)));
 }
 
 TEST(SavedSet, IsRefusedWhereItIsDamagedOrNewer) {
@@ -216,7 +204,7 @@ TEST(SavedSet, IsRefusedWhereItIsDamagedOrNewer) {
   }
   std::string newer = saved;
   newer[16] = 2;
-  EXPECT_THAT(loading(resealed(newer)), fails_with("format 2"));
+  EXPECT_THAT(loading(resealed_rule_set(newer)), fails_with("format 2"));
 }
 
 TEST(SavedSet, StaysWithinItsArraysWhateverItHolds) {
@@ -227,7 +215,7 @@ TEST(SavedSet, StaysWithinItsArraysWhateverItHolds) {
     std::string changed = saved;
     changed[24 + scramble(i) % (saved.size() - 32)] = static_cast<char>(scramble(~i));
     try {
-      Matcher matcher(context, RuleSet::load(resealed(changed)));
+      Matcher matcher(context, RuleSet::load(resealed_rule_set(changed)));
       EXPECT_EQ(scan(matcher, sample_records).size(), sample_records.size());
     } catch (const InputError&) {
       ++refused;

@@ -27,6 +27,7 @@ TEST_P(QueensCount, EqualsTheKnownCounts) {
 TEST_P(QueensCount, EqualsTheOracleWithGivens) {
   std::mt19937 random(4);
   std::vector<queens::Puzzle> puzzles;
+  puzzles.reserve(30);
   for (int i = 0; i < 30; ++i) puzzles.push_back(random_puzzle(random, 1 + i % 10, i % 4, i % 7));
   // Around the most rows that a word holds.
   for (const std::int32_t size : {31, 32, 33, 70}) {

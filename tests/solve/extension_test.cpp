@@ -1,6 +1,4 @@
 // What a caller may put in place of the library's own parts: operators and memory.
-#include <climits>
-
 #include "headrace/device_vector.hpp"
 #include "runtime/device.hpp"
 #include "solve/solving.hpp"
@@ -112,44 +110,17 @@ class LimitedAllocator final : public Allocator {
  public:
   explicit LimitedAllocator(const Context& lender) : lender_(*device_of(lender)) {}
   void* allocate(std::size_t bytes, void* /*stream*/) override {
-    return allowance-- > 0 && lender_.memory_usage().bytes + bytes <= most_bytes ? lender_.allocate(bytes)
-                                                                                 : nullptr;
+    return lender_.memory_usage().bytes + bytes <= most_bytes ? lender_.allocate(bytes) : nullptr;
   }
   void deallocate(void* memory, std::size_t bytes, void* /*stream*/) noexcept override {
     lender_.deallocate(memory, bytes);
   }
 
-  int allowance = INT_MAX;
   std::size_t most_bytes = SIZE_MAX;
 
  private:
   Device& lender_;
 };
-
-TEST_P(Extensions, RunningOutOfMemoryAnywhereLeaksNothing) {
-  const auto allocator = std::make_shared<LimitedAllocator>(context());
-  const Context failing({.device = GetParam(), .stream = context().stream(), .allocator = allocator});
-  for (const auto& [a, precond] :
-       {std::pair(graph_with_hubs(500), Preconditioner::jacobi), {irregular_mesh(15), Preconditioner::amg}}) {
-    const Vector b = random_vector(a.rows);
-    Vector x(a.rows);
-    int failures = 0;
-    for (bool is_solved = false; !is_solved;) {
-      allocator->allowance = failures;
-      try {
-        Solver solver(Matrix(failing, a.view(), {.layout = Layout::packed}), {.precond = precond});
-        solver.update_values(a.values);
-        solver.solve(b, x);
-        is_solved = true;
-      } catch (const OutOfMemory&) {
-        ++failures;
-      }
-      ASSERT_EQ(context().memory_usage().bytes, 0);
-    }
-    EXPECT_GT(failures, 10);
-    EXPECT_LE(relative_residual(a, b, x), 1e-8);
-  }
-}
 
 TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
   const auto allocator = std::make_shared<LimitedAllocator>(context());

@@ -107,5 +107,16 @@ TEST_P(Galerkin, MayHaveOverFourBillionTerms) {
   EXPECT_EQ(result.precond, Preconditioner::amg);
 }
 
+TEST_P(Galerkin, ServesASystemOfOverTwoBillionEntries) {
+  if (!is_set("HEADRACE_TEST_HUGE")) GTEST_SKIP() << "HEADRACE_TEST_HUGE is not 1";
+  const HostCsr a = gallery_matrix("elasticity3d", 209);
+  ASSERT_GT(a.nonzeros(), Count{1} << 31);
+  const Vector b = random_vector(a.rows);
+  Vector x(a.rows);
+  const Result result = Solver(Matrix(context(), a.view())).solve(b, x, {.max_iterations = 200});
+  EXPECT_EQ(result.precond, Preconditioner::amg);
+  EXPECT_LE(relative_residual(a, b, x), 1e-8) << result.message;
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -188,7 +188,7 @@ class Parser {
     if (in_.take("\\z")) return assertion(text_end);
     if (in_.take("\\b")) return assertion(word_boundary);
     if (in_.take("\\B")) return assertion(anywhere ^ word_boundary);
-    if (in_.take("\\C")) return {{.kind = Regex::Kind::bytes, .runes = {{0, 0xFF}}}};
+    if (in_.take("\\C")) return {Regex{.kind = Regex::Kind::bytes, .runes = {{0, 0xFF}}}};
     if (in_.take("."))
       return one_of(complement(flags_.dot_takes_newline ? RuneSet{} : RuneSet{{'\n', '\n'}}));
     if (auto runes = in_.take_class(flags_.ignores_case)) return one_of(std::move(*runes));
@@ -205,7 +205,7 @@ class Parser {
     ranges_ += std::ssize(runes);
     if (ranges_ > most_ranges) throw BadPattern(0, "the pattern is too large");
     const bool needs_utf8 = in_.highest_rune() > 0xFF && !runes.empty() && runes.back().last >= 0x80;
-    return {{.kind = needs_utf8 ? Regex::Kind::runes : Regex::Kind::bytes, .runes = std::move(runes)}};
+    return {Regex{.kind = needs_utf8 ? Regex::Kind::runes : Regex::Kind::bytes, .runes = std::move(runes)}};
   }
 
   [[noreturn]] void refuse_depth(std::string_view mark) const {

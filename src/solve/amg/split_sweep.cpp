@@ -42,7 +42,7 @@ NarrowRows narrow_side(Device& device, const NodeRows& joined, const Buffer<Inde
   const Index* nodes = is_ghosts ? boundary->data() : nullptr;
   const auto count = static_cast<Index>(is_ghosts ? boundary->size() : own);
 
-  NarrowRows side = {{count, {device, Count{count} + 1}}, {}, m};
+  NarrowRows side = {BlockPattern{count, {device, Count{count} + 1}}, {}, m};
   Count* offsets = side.pattern.offsets.data();
   for_each(device, count, [=] HEADRACE_HD(Count i) {
     const Count node = is_ghosts ? nodes[i] : i;

@@ -62,7 +62,7 @@ class Cholesky final : public Factors {
 Fill order_for_fill(const HostMatrix& a) {
   const std::vector<Index> none(a.rows, -1);
   Fill fill = {.new_of_old = none,
-               .lower = {a.rows, {0}},
+               .lower = HostMatrix{a.rows, {0}},
                .parents = none,
                .seen_in = none,
                .lengths = std::vector<Index>(a.rows)};

@@ -1,0 +1,202 @@
+#include "fuzz/parsers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <re2/re2.h>
+#include <sys/mman.h>
+
+#include "headrace/io.hpp"
+#include "headrace/match.hpp"
+#include "io/boards.hpp"
+#include "io/descriptor.hpp"
+#include "io/numpy_files.hpp"
+#include "io/puzzle.hpp"
+#include "support/allocations.hpp"
+#include "support/seals.hpp"
+
+namespace headrace::testing {
+namespace {
+
+// A few bytes may ask for far more, within the limits. That is slow and shows nothing new.
+constexpr std::size_t largest_block = 24 << 20;
+constexpr std::int64_t rule_memory = 4 << 20;
+
+void require(bool holds, std::string_view what) {
+  if (!holds) throw std::logic_error(std::string(what));
+}
+
+// What was accepted once must not be refused later.
+template <class Run>
+auto surely(const Run& run) try {
+  return run();
+} catch (const InputError& error) {
+  throw std::logic_error(error.what());
+}
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes = {}) : file_(memfd_create("input", 0)) {
+    require(write(file_.number(), bytes.data(), bytes.size()) == std::ssize(bytes), "no room for the input");
+  }
+  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.number()); }
+
+ private:
+  io::Descriptor file_;
+};
+
+std::string_view take_until(std::string_view& text, std::string_view mark) {
+  const std::string_view piece = text.substr(0, text.find(mark));
+  text.remove_prefix(std::min(text.size(), piece.size() + mark.size()));
+  return piece;
+}
+
+std::string with_members_zipped(std::string_view bytes) {
+  if (!bytes.starts_with(member_mark)) return std::string(bytes);
+  Members members;
+  for (bytes.remove_prefix(member_mark.size()); !bytes.empty();) {
+    std::string_view member = take_until(bytes, member_mark);
+    const std::string name(take_until(member, ":"));
+    members[name] = member;
+  }
+  return savez(members);
+}
+
+void read_a_matrix(std::string_view bytes) {
+  const HostCsr a = read_matrix(MemoryFile(with_members_zipped(bytes)).path(), {.threads = 1});
+  require(std::ssize(a.row_offsets) == a.rows + 1 && a.row_offsets.front() == 0 &&
+              std::ranges::is_sorted(a.row_offsets) && a.row_offsets.back() == std::ssize(a.values) &&
+              a.values.size() == a.column_indices.size(),
+          "the offsets do not fit");
+  if (std::max(a.rows, a.columns) > 10'000) return;
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    std::int64_t last = -1;
+    for (auto i = a.row_offsets[row]; i < a.row_offsets[row + 1]; last = a.column_indices[i++])
+      require(last < a.column_indices[i] && a.column_indices[i] < a.columns && a.values[i] != 0, "a bad row");
+  }
+  if (std::ranges::any_of(a.values, [](double value) { return std::isnan(value); })) return;
+  const HostCsr again = surely([&] {
+    const MemoryFile written;
+    write_matrix(written.path(), a, {.threads = 1});
+    return read_matrix(written.path(), {.threads = 1});
+  });
+  require(again.columns == a.columns && again.row_offsets == a.row_offsets &&
+              again.column_indices == a.column_indices && again.values == a.values,
+          "the matrix changes when it is written and read");
+}
+
+void read_some_vectors(std::string_view bytes) {
+  const MemoryFile file(with_members_zipped(bytes));
+  for (const VectorRole role : {VectorRole::right_hand_sides, VectorRole::guess}) {
+    try {
+      const HostDense vectors = read_vectors(file.path(), {.threads = 1, .role = role});
+      require(std::ssize(vectors.values) == vectors.rows * vectors.columns, "the shape does not fit");
+      if (vectors.values.size() > 10'000) return;
+      require(std::ranges::all_of(vectors.values, [](double value) { return std::isfinite(value); }),
+              "a value is not finite");
+    } catch (const InputError&) {
+      if (role == VectorRole::right_hand_sides) throw;
+    }
+  }
+}
+
+const Context& one_thread() {
+  static const Context context({.device = "cpu", .threads = 1});
+  return context;
+}
+
+// A byte of options, a pattern, a line break, and a record.
+void read_a_pattern(std::string_view bytes) {
+  const char flags = bytes.empty() ? '0' : bytes.front();
+  bytes.remove_prefix(std::min<std::size_t>(bytes.size(), 1));
+  const std::string pattern(take_until(bytes, "\n"));
+  const RuleOptions options = {
+      .ignore_case = (flags & 1) != 0, .bytes = (flags & 2) != 0, .memory = rule_memory, .threads = 1};
+  const RuleSet rules = RuleSet::compile({pattern}, options);
+  const std::array<std::int64_t, 2> offsets = {0, std::ssize(bytes)};
+  const bool matches =
+      surely([&] { return !Matcher(one_thread(), rules).scan(bytes, offsets).rules.empty(); });
+
+  RE2::Options judge_options(RE2::Quiet);
+  judge_options.set_encoding(options.bytes ? RE2::Options::EncodingLatin1 : RE2::Options::EncodingUTF8);
+  judge_options.set_case_sensitive(!options.ignore_case);
+  const RE2 judge(pattern, judge_options);
+  require(!judge.ok() || matches == RE2::PartialMatch({bytes.data(), bytes.size()}, judge),
+          matches ? "RE2 finds no match" : "RE2 finds a match");
+}
+
+void read_a_rule_set(std::string_view bytes) {
+  const RuleSet rules = RuleSet::load(resealed_rule_set(std::string(bytes) + "checksum"),
+                                      {.memory = rule_memory, .threads = 1});
+  constexpr std::string_view text = "a needle7x\xc3\xa9 and then thirty more bytes, or so, y\xff";
+  const std::array<std::int64_t, 5> offsets = {0, 0, 8, 9, text.size()};
+  for (const std::int32_t rule : Matcher(one_thread(), rules).scan(text, offsets).rules)
+    require(rule >= 0 && rule < rules.size(), "there is no such rule");
+}
+
+void read_a_puzzle(std::string_view bytes) {
+  const queens::Puzzle puzzle = io::read_puzzle(MemoryFile(bytes).path());
+  if (puzzle.size > 10'000) return;
+  queens::require_sound(puzzle);
+  if (puzzle.size > 8) return;
+  surely([&] {
+    const queens::Solutions found = queens::solve(puzzle, {.device = "cpu", .threads = 1});
+    const std::uint64_t count = queens::count(puzzle, {.device = "cpu", .threads = 1}).solutions;
+    require(found.columns.empty() ? count == 0 : count > 0 && !queens::check(found.columns),
+            "solve and count differ");
+  });
+}
+
+// The first byte picks their kind.
+void read_boards(std::string_view bytes) {
+  const bool are_starts = bytes.starts_with('s');
+  const MemoryFile file(bytes.substr(std::min<std::size_t>(bytes.size(), 1)));
+  io::BoardReader reader(file.path(), 10, are_starts ? io::BoardKind::starts : io::BoardKind::answers);
+  for (queens::Starts run; !(run = reader.next_run()).columns.empty();) {
+    require(run.size > 0 && run.columns.size() % run.size == 0, "a board is not whole");
+    require(!reader.place_of(std::ssize(run.columns) / run.size - 1).empty(), "a board has no place");
+    queens::check(run.columns.first(run.size));
+  }
+}
+
+// The first byte picks a puzzle with a given queen, whose tree is another.
+void read_a_checkpoint(std::string_view bytes) {
+  queens::Puzzle puzzle = {checkpoint_board_size};
+  if (bytes.starts_with('g')) puzzle.queens = {{2, 1}};
+  const std::string text = sealed_checkpoint(bytes.substr(std::min<std::size_t>(bytes.size(), 1)));
+  const queens::CountResult result = queens::count(puzzle, {.device = "cpu", .threads = 1, .resume = text});
+  constexpr std::uint64_t all_solutions = 352;
+  require(result.solutions >= result.resumed_solutions &&
+              result.solutions - result.resumed_solutions <= all_solutions,
+          "it counts more than there is");
+}
+
+}  // namespace
+
+bool Parser::accepts(std::string_view bytes) const {
+  allocations::limit_block_to(largest_block);
+  try {
+    read(bytes);
+    return true;
+  } catch (const InputError& error) {
+    require(*error.what() != '\0', "the error has no message");
+    return false;
+  } catch (const OutOfMemory&) {
+    return false;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
+const std::vector<Parser>& parsers() {
+  static const std::vector<Parser> all = {{"matrices", matrix_samples, read_a_matrix},
+                                          {"vectors", vector_samples, read_some_vectors},
+                                          {"patterns", pattern_samples, read_a_pattern},
+                                          {"rule_sets", rule_set_samples, read_a_rule_set},
+                                          {"puzzles", puzzle_samples, read_a_puzzle},
+                                          {"boards", board_samples, read_boards},
+                                          {"checkpoints", checkpoint_samples, read_a_checkpoint}};
+  return all;
+}
+
+}  // namespace headrace::testing

@@ -1,0 +1,142 @@
+// Small valid inputs that use each parser's features.
+#include "fuzz/parsers.hpp"
+#include "headrace/match.hpp"
+#include "headrace/queens.hpp"
+#include "io/fixtures.hpp"
+#include "io/numpy_files.hpp"
+
+namespace headrace::testing {
+namespace {
+
+const char* const market =
+    "%%MatrixMarket matrix coordinate real symmetric\n% x\n2 2 3\n1 1 4\n2 1 -1e0\n2 2 .3\n";
+const char* const market_array = "%%MatrixMarket matrix array real general\n3 1\n1\n-2.5D+01\n0\n";
+
+std::string boeing(std::string_view type, std::string_view vector_line, std::string_view vectors) {
+  return fmt::format(
+      "{:72}KEY\n{:14}{:14}{:14}{:14}{:14}\n{} 2 2 3 0\n(3I2) (3I2) (1P,2E10.2) (2F5.1)\n{}"
+      " 1 3 4\n 1 2 2\n  0.40E+01 -0.10E+01\n  0.30E+01\n{}",
+      "A title", 4, 1, 1, 2, vectors.empty() ? 0 : 2, type, vector_line, vectors);
+}
+
+std::string petsc_system(int width) {
+  return petsc(width, {petsc_matrix, 2, 3, 3, 2, 1, 2, 0, 1}, {0.1, 4, -7}) +
+         petsc(width, {petsc_vector, 2}, {1, 2}) + petsc(width, {petsc_vector, 2}, {3, 4});
+}
+
+Members sparse(const std::string& format, Members members) {
+  members.insert({{"format.npy", npy("|S3", "", format)},
+                  {"shape.npy", longs({2, 4})},
+                  {"indptr.npy", ints({0, 2, 4})},
+                  {"indices.npy", ints({0, 2, 1, 3})},
+                  {"data.npy", reals({1, 2, 3, 4})}});
+  return members;
+}
+
+std::string marked(const Members& members) {
+  std::string bytes;
+  for (const auto& [name, content] : members) bytes += fmt::format("{}{}:{}", member_mark, name, content);
+  return bytes;
+}
+
+}  // namespace
+
+Samples matrix_samples() {
+  const std::string eight = bytes_of<double>({1, 0, 0, 3, 2, 0, 0, 4});
+  return {
+      market,
+      market_array,
+      "%%MatrixMarket matrix array integer skew-symmetric\r\n3 3\r\n1\r\n2\r\n3\r\n",
+      "%%MatrixMarket vector coordinate pattern general\n5 2\n1\n4\n",
+      boeing("RSA", "", ""),
+      boeing("rua", "FGX 1 0\n", "  1.0  2.0\n  3.0  4.0\n  5.0  6.0\n"),
+      petsc_system(4),
+      petsc_system(8),
+      petsc(4, {petsc_matrix, 2, 1, -1}, {1, 2}),
+      npy("<f8", "2, 4", eight, true, 2),
+      npy(">i2", "2, 2", "abcdefgh"),
+      savez(sparse("csr", {})),
+      zip(sparse("csr", {}), "compression=deflate"),
+      marked(sparse("csr", {})),
+      marked(sparse("csc", {{"indptr.npy", longs({0, 1, 2, 3, 4})}, {"indices.npy", ints({0, 1, 0, 1})}})),
+      marked(sparse("coo", {{"row.npy", ints({1, 0, 1, 1})}, {"col.npy", ints({3, 2, 1, 3})}})),
+      marked(sparse("bsr", {{"indptr.npy", ints({0, 2})},
+                            {"indices.npy", ints({0, 1})},
+                            {"data.npy", npy("<f8", "2, 2, 2", eight)}})),
+      marked(sparse("dia", {{"offsets.npy", ints({2, 0})}, {"data.npy", npy("<f8", "2, 4", eight)}})),
+      compress(market, "gzip"),
+      compress(market, "zstd"),
+      tar({{"a/a_b.mtx", market_array}, {"a/a.mtx", market}})};
+}
+
+Samples vector_samples() {
+  return {market,
+          market_array,
+          "\xef\xbb\xbf# x\nload,heat\r\n1.5,2\r\n,\r\n-2.25,0.5\r\n",
+          "\"\";\"a\"\n\"r\";1e3\n\"s\";0.25-101\n",
+          "% x\n1\t2\n\n 3 \t4",
+          "1|2\n3|4\n",
+          boeing("RSA", "FGX 1 0\n", "  1.0  2.0\n  3.0  4.0\n  5.0  6.0\n"),
+          boeing("RSA", "M 1 1\n", " 1 2\n 2\n  1.0\n"),
+          petsc_system(4),
+          petsc(8, {petsc_vector, 2}, {1, 2}),
+          reals({1, 2, 3}),
+          npy("<f4", "1, 2", bytes_of<float>({1, 2}), true, 3),
+          marked(sparse("csr", {})),
+          compress("1\n2\n", "gzip"),
+          tar({{"a/a.mtx", market}, {"a/a_b.mtx", market_array}})};
+}
+
+Samples pattern_samples() {
+  return {"0needle|hay(stack)?$\na haystack",
+          "1^(?P<n>[a-zé]+?)\\s*=\\d{2,4}\\b\nÉa =123 ",
+          "2[^[:alpha:]\\x00-\\x1f]\\xe9.\\z\n1\xe9\xff",
+          "0(?i:k)\\p{Greek}\\PN\\x{10FFFF}?\\101\nKλxA",
+          "0(?sm)\\Ax.{12}$\\n^\\B\nx123456789012\n ",
+          "3\\Q.*\\E(?U)(a|ab|abc)+(?-i:c){,3}\\C\n.*ABc{,3}x"};
+}
+
+// Without their checksums.
+Samples rule_set_samples() {
+  std::vector<std::int32_t> next(512);
+  next['7'] = 1;
+  const std::vector<std::int32_t> accepting = {1};
+  Samples saved = {RuleSet::compile_lines("needle\n\n(a)\\1\n^\\d$\na{,3}\n", {.skip_invalid = true}).save(),
+                   RuleSet::compile({"x.{30}y"}, {.bytes = true}).save(),
+                   RuleSet::from_tables({{next, 0, accepting}}).save()};
+  for (std::string& bytes : saved) bytes.resize(bytes.size() - 8);
+  return saved;
+}
+
+Samples puzzle_samples() {
+  return {
+      "letting n = 8\nletting init = [[3, 1], [4, 3]] $ x\nletting numdiags = 2\nletting diags = [[5, 1], "
+      "[10, 0]]\n",
+      "% x\r\nn = 6;\r\ninit = [| 0, 1 | 1, 3 |];\r\n",
+      "language Essence 1.3\nletting n be 4\nletting init be []\n"};
+}
+
+Samples board_samples() {
+  return {"a1 3 0 2\nnone\nnot found\n# x\n0\n",
+          "sboards\r\n[[1, -1,\r\n -1, -1], [0,-1]]\r\n",
+          "s\"1\";\"-1\";\n2\t0\n",
+          "a" + npy("<i4", "2, 2", bytes_of<std::int32_t>({0, 1, -2, -2})),
+          "s" + npy("<i8", "2, 2", bytes_of<std::int64_t>({0, -1, -1, 1}), true),
+          "a" + compress("0\n", "gzip")};
+}
+
+// Likewise.
+Samples checkpoint_samples() {
+  Samples all;
+  for (const bool has_given : {false, true}) {
+    queens::Puzzle puzzle = {checkpoint_board_size};
+    if (has_given) puzzle.queens = {{2, 1}};
+    queens::count(puzzle, {.device = "cpu", .threads = 1, .save = [&](std::string_view text) {
+                             all.push_back((has_given ? "g" : "-") +
+                                           std::string(text.substr(0, text.find("checksum"))));
+                           }});
+  }
+  return all;
+}
+
+}  // namespace headrace::testing
