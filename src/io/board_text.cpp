@@ -13,6 +13,7 @@ namespace headrace::io {
 namespace {
 
 constexpr std::size_t longest_word = 1000;
+constexpr std::size_t most_titles = 10;
 
 constexpr auto marks = [] {
   std::array<bool, 256> table{};
@@ -38,7 +39,11 @@ bool has_letters(std::string_view text, int in_a_row) {
 
 BoardText::Found BoardText::parse(std::string_view& text, HostArray<std::int32_t>& columns) try {
   for (;;) {
-    if (is_in_comment_) text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+    if (!comment_.empty()) {
+      const std::string_view more = text.substr(0, text.find_first_of("\r\n"));
+      comment_ += more.substr(0, longest_word - comment_.size());
+      text.remove_prefix(more.size());
+    }
     const std::size_t length =
         std::ranges::find_if(text, [](unsigned char mark) { return marks[mark]; }) - text.begin();
     if (length > longest_word) refuse("{} is no column", excerpt(text.substr(0, length)));
@@ -98,7 +103,7 @@ BoardText::Found BoardText::take_mark(char mark) {
     case '\r':
       return mark == '\n' && last_mark_ == '\r' ? Found::nothing_yet : end_line();
     case '#':
-      is_in_comment_ = true;
+      comment_ += mark;
       break;
     case '"':
       if (last_mark_ == '"' && words_.count == 0) refuse_empty_cell();
@@ -121,7 +126,8 @@ BoardText::Found BoardText::take_mark(char mark) {
 }
 
 BoardText::Found BoardText::end_line() {
-  is_in_comment_ = false;
+  if (starts_with_missing_value(comment_)) refuse_words(comment_, line_);
+  comment_.clear();
   // As NumPy wraps what it prints.
   const bool goes_on = is_in_brackets_ && size_ > 0;
   const Found found = words_.count > 0        ? take_words()
@@ -135,8 +141,9 @@ BoardText::Found BoardText::end_line() {
 BoardText::Found BoardText::end_board() {
   const bool lacks_first = size_ == 1 && (indent_ == ',' || indent_ == ';');
   if (lacks_first || (kind_ == BoardKind::starts && separators_ > 1)) refuse_empty_cell();
-  if (const Words title = std::exchange(title_, {}); title.has_number && title.count == size_)
-    refuse_words(title.text, title.line);
+  for (const Words& title : std::exchange(titles_, {})) {
+    if (title.has_number && title.count == size_) refuse_words(title.text, title.line);
+  }
   may_have_title_ = false;
   last_size_ = std::exchange(size_, 0);
   separators_ = 0;
@@ -146,10 +153,11 @@ BoardText::Found BoardText::end_board() {
 BoardText::Found BoardText::take_words() {
   Words words = std::exchange(words_, {});
   words.line = line_;
-  const bool may_be_title = std::exchange(may_have_title_, false);
+  const bool may_be_title = may_have_title_ && titles_.size() < most_titles;
   const std::string lower = lower_case(words.text);
   if (lower == "none" || lower == "not found") {
     if (kind_ == BoardKind::starts) refuse_words(words.text, line_);
+    may_have_title_ = false;
     return Found::no_board;
   }
   // Taking a faulty start for a title would put every later answer on the wrong line.
@@ -157,7 +165,7 @@ BoardText::Found BoardText::take_words() {
   if (!may_be_title || words.has_bracket || !has_letters(lower, words.has_number || repeats ? 3 : 1))
     refuse_words(words.text, line_);
   words.has_number |= repeats;
-  title_ = std::move(words);
+  titles_.push_back(std::move(words));
   return Found::nothing_yet;
 }
 

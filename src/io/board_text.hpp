@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "headrace/host_array.hpp"
 
@@ -38,7 +39,8 @@ class BoardText {
   BoardKind kind_;
   std::int64_t line_ = 1;
   char last_mark_ = '\n';
-  bool is_in_comment_ = false;
+  // Its start, while in one.
+  std::string comment_;
   bool is_in_brackets_ = false;
 
   std::int64_t size_ = 0;
@@ -59,7 +61,7 @@ class BoardText {
     bool has_bracket = false;
   };
   Words words_;
-  Words title_;
+  std::vector<Words> titles_;
   bool may_have_title_ = true;
 };
 

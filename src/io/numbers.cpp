@@ -1,6 +1,7 @@
 #include "io/numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/format_error.hpp"
@@ -55,6 +56,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto value = parse_real(text);
   if (!value || *value != std::trunc(*value) || std::abs(*value) >= 0x1p63) return std::nullopt;
   return static_cast<std::int64_t>(*value);
+}
+
+bool starts_with_missing_value(std::string_view text) {
+  constexpr std::array<std::string_view, 10> marks = {"#n/a",   "#div/0!", "#value!", "#num!", "#ref!",
+                                                      "#name?", "na",      "n/a",     "null",  "none"};
+  return std::ranges::find(marks, lower_case(text.substr(0, text.find_first_of(",;| \t")))) != marks.end();
 }
 
 void refuse_number(std::string_view text) {

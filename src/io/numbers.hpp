@@ -40,6 +40,10 @@ std::optional<double> parse_real(std::string_view text);
 // The same for a whole number, which may be spelled as a real one: 3, +3, 3.0 or 3e0.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+// What spreadsheets and R write for a value that they lack. Taken for a comment or a heading, it would
+// shift all later rows.
+bool starts_with_missing_value(std::string_view text);
+
 // Says why parse_real does not take `text`.
 [[noreturn]] void refuse_number(std::string_view text);
 

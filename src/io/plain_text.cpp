@@ -3,7 +3,6 @@
 #include "io/plain_text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <charconv>
 #include <cmath>
@@ -21,14 +20,6 @@ using Fields = std::vector<std::string_view>;
 
 constexpr std::size_t not_found = std::string_view::npos;
 constexpr char blanks = ' ';  // as a separator, any run of spaces and tabs
-
-// What spreadsheets and R write for a value that they lack. Taken for a comment or a heading, it would
-// shift all later rows.
-bool starts_with_missing_value(std::string_view text) {
-  constexpr std::array<std::string_view, 10> marks = {"#n/a",   "#div/0!", "#value!", "#num!", "#ref!",
-                                                      "#name?", "na",      "n/a",     "null",  "none"};
-  return std::ranges::find(marks, lower_case(text.substr(0, text.find_first_of(",;| \t")))) != marks.end();
-}
 
 // The line without its comment; empty too if it has only empty cells.
 std::string_view strip_line(std::string_view line) {
@@ -88,6 +79,12 @@ bool is_heading(const Fields& fields) {
   if (first->substr(0, 3) >= full_width_zero && first->substr(0, 3) <= full_width_nine) return false;
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   return std::ranges::none_of(*first, is_digit) || is_letter(first->front());
+}
+
+// A row's label may be a word.
+bool has_values_after_label(const Fields& fields) {
+  return !fields[0].empty() && std::any_of(fields.begin() + 1, fields.end(),
+                                           [](std::string_view field) { return !is_heading({field}); });
 }
 
 // "Load case 3" is a title, but "about 1.5" or "x,2" above the numbers may be their first row.
@@ -159,8 +156,7 @@ Table read_headings(TextReader& text) {
     split_fields(line, separator, fields);
     split_fields(heading, separator, names);
     const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
-    // A row's label may be a word.
-    if (is_heading(fields) && !(has_labels && parse_real(fields[1]))) {
+    if (is_heading(fields) && !(has_labels && has_values_after_label(fields))) {
       heading = line;
       heading_line = text.line_number();
       is_heading_tabbed = text.line().starts_with('\t');

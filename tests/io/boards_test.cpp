@@ -46,7 +46,7 @@ TEST_F(BoardFiles, ReadAsPeopleTypeAndSaveThem) {
   for (const std::string text :
        {"1 3 0 2\n2 -1 -1 1\n0\n", "1 3 0 2\r\n2 -1 -1 1\r\n0", "1 3 0 2\r2 -1 -1 1\r0\r",
         "\ufeff1,3,0,2\n\n2;-1;-1;1\n,,,\n0,\n", "Boards of 4\n  1\t3\t0\t2 \n2 -1 -1 1 # open\n# 7\n0",
-        "row0,row1,row2,row3\n\"1\",\"3\",\"0\",\"2\"\n[2, -1, -1, 1]\n(0)\n",
+        "Run of 2026\n\nrow0,row1,row2,row3\n\"1\",\"3\",\"0\",\"2\"\n[2, -1, -1, 1]\n(0)\n",
         "Boards (n = 4) to fill\n[[1, 3, 0, 2], [2, -1,\n -1, 1],\n [0]]", "\t1 3 0 2\n2,\t-1,\t-1,\t1\n0",
         "1.0 3.000e+00 0.0 +2\n2 -1.0 -1 1\n0\n"}) {
     EXPECT_EQ(boards(text), expected) << text;
@@ -71,6 +71,9 @@ TEST_F(BoardFiles, NameTheLineOfAFaultAfterTheBoardsBeforeIt) {
   expect_refusal("1 0\nthe end\n", "line 2: 'the end' is no board", 1);
   expect_refusal("O 2 -1\n0 1 2\n", "line 1: 'O 2 -1' is no board");
   expect_refusal("_ _ 1 _\n", "line 1: '_ _ 1 _' is no board");
+  expect_refusal("1 0\n#DIV/0!,1\n", "line 2: '#DIV/0!,1' is no board", 1);
+  expect_refusal("1,#N/A,0\n", "line 1: '#N/A,0' is no board");
+  expect_refusal("Boards\nNA,0\n1,0\n", "line 2: 'NA 0' is no board");
   expect_refusal("1,,0,\n", "line 1: a cell is empty");
   expect_refusal("1 0\n,1,0\n", "line 2: a cell is empty", 1);
   for (const char* text : {"1\t\t0\n", "\t1\t0\n", "1||0\n", "1 \"\" 0\n", "1,0,,\n", ",0\n"})

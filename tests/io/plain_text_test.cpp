@@ -65,6 +65,7 @@ TEST_F(PlainText, DoesNotTakeABadFirstRowForAHeading) {
     EXPECT_THAT(vectors_error(std::string("b\n") + row + "\n2\n"), HasSubstr("input, line 2: ")) << row;
   }
   EXPECT_THAT(vectors_error("x,2\n1.5,3\n"), HasSubstr("line 1: 'x,2' could be a heading or a row"));
+  EXPECT_EQ(vectors_error(",b\nwest,#N/A\neast,2\n"), "input, line 2: '#N/A' is not a number");
 }
 
 TEST_F(PlainText, NamesTheLineAndTheCause) {
