@@ -68,6 +68,8 @@ def test_an_interrupted_count_resumes(tmp_path):
 
 @pytest.mark.parametrize("work", [lambda: queens.count(27), lambda: queens.solve(50, boards=10**12, receive=len)])
 def test_ctrl_c_ends_endless_work(work):
+    # A background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         work()
