@@ -14,7 +14,11 @@ if(HEADRACE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    find_package(CUDAToolkit ${headrace_oldest_cuda} QUIET)
+    block(PROPAGATE CUDAToolkit_FOUND)
+      # Asked for as 3.25, Debian 12's CMake fails on a toolkit that has no nvToolsExt, such as CUDA 13.
+      set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
+      find_package(CUDAToolkit ${headrace_oldest_cuda} QUIET)
+    endblock()
   endif()
 
   if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
