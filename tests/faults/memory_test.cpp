@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "faults/jobs.hpp"
+#include "runtime/cpu/host_pool.hpp"
 #include "runtime/device.hpp"
 #include "support/allocations.hpp"
 #include "support/devices.hpp"
@@ -66,6 +67,23 @@ TEST_P(OutOfMemoryAnywhere, OnTheHostLeavesNoLeak) {
     EXPECT_GT(successes, 5) << job.name;
     EXPECT_EQ(open_files(), files) << job.name;
     EXPECT_TRUE(job.run(options)) << job.name;
+  }
+}
+
+// The jobs' blocks are mostly too small for the pool, and their sample may miss it.
+TEST(OutOfMemoryInTheHostsPool, LeavesNoLeak) {
+  const Job job = {"Pool", [](const ContextOptions& /*where*/) {
+                     cpu::HostPool pool;
+                     pool.deallocate(pool.allocate(5 << 20, nullptr), 5 << 20, nullptr);
+                     return true;
+                   }};
+  const ContextOptions options;
+  const std::int64_t blocks = allocations::live_blocks();
+  for (int successes = 0; successes < 4; ++successes) {
+    allocations::fail_after(successes);
+    is_right_or_out_of_memory(job, options);
+    allocations::stop_failing();
+    EXPECT_EQ(allocations::live_blocks(), blocks) << successes;
   }
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/cpu/host_pool.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <tuple>
 
 #include "headrace/error.hpp"
 #include "headrace/host_array.hpp"
@@ -65,15 +67,17 @@ HostPool::Blocks::iterator HostPool::add_chunk(std::size_t bytes) {
   const auto allowed = static_cast<std::size_t>(most_slack * std::max(peak_bytes_, used_bytes_ + bytes));
   release_down_to(allowed - bytes);
   bytes = std::max(bytes, smallest_chunk);
-  void* memory = nullptr;
+  std::unique_ptr<void, decltype(&detail::free_host)> memory(nullptr, detail::free_host);
   try {
-    memory = detail::allocate_host(bytes);
+    memory.reset(detail::allocate_host(bytes));
   } catch (const OutOfMemory&) {
     release_down_to(0);
-    memory = detail::allocate_host(bytes);
+    memory.reset(detail::allocate_host(bytes));
   }
+  const auto chunk = blocks_.emplace(static_cast<char*>(memory.get()), Block{bytes, true, true}).first;
+  std::ignore = memory.release();
   held_bytes_ += bytes;
-  return blocks_.emplace(static_cast<char*>(memory), Block{bytes, true, true}).first;
+  return chunk;
 }
 
 void HostPool::release_down_to(std::size_t bytes) {
