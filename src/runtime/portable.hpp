@@ -17,6 +17,15 @@ namespace headrace {
 // Calls into CUDA code stand behind `if constexpr (with_cuda)`, so that a build without it links.
 inline constexpr bool with_cuda = HEADRACE_WITH_CUDA;
 
+// For a loop that is fastest in one form on a GPU, and in another on a CPU.
+HEADRACE_HD constexpr bool is_gpu_code() {
+#ifdef __CUDA_ARCH__
+  return true;
+#else
+  return false;
+#endif
+}
+
 // A row or a column.
 using Index = std::int32_t;
 // A count of anything, or a position among the non-zeros.

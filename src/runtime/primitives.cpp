@@ -27,8 +27,10 @@ void exclusive_sum_on_cpu(const Device& device, Count* values, Count count) {
 // A radix sort from the lowest digit up. Each thread counts, and then places, one stretch of the keys.
 template <class Key, class Value>
 void sort_on_cpu(Device& device, Buffer<Key>& keys, Buffer<Value>& values, int key_bits) {
-  constexpr int digit_bits = 8;
-  constexpr int digits = 1 << digit_bits;
+  // The places of a longer digit would not stay in the first-level cache.
+  constexpr int most_digit_bits = 10;
+  const auto digit_bits = static_cast<int>(divide_up(key_bits, divide_up(key_bits, most_digit_bits)));
+  const int digits = 1 << digit_bits;
   const Count count = keys.size();
   const Count stretch = divide_up(count, device.threads());
   const Count stretches = divide_up(count, stretch);

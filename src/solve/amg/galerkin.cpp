@@ -24,7 +24,7 @@ struct ProductColumns {
       for (int quad = 0; quad < p.width() / 4; ++quad) {
         const auto columns = reinterpret_cast<const Quad<Index>*>(p.columns_of(block.column))[quad];
         for (const Index column : columns.at) {
-          if (column < 0) return;
+          if (is_gpu_code() && column < 0) return;
           add(column);
         }
       }
@@ -115,7 +115,7 @@ std::optional<GalerkinPlan> plan_galerkin(Device& device, const NodeRows& a, con
                                           Count most_blocks) {
   const double slots_per_node = static_cast<double>(p.slots.size()) / larger(a.nodes, 1);
   auto product = collect_pattern(device, {a.nodes, p.coarse_nodes, a.blocks * 4, 2 * most_blocks},
-                                 ProductColumns{a, p.view()});
+                                 ProductColumns{a, p.view()}, ColumnOrder::any);
   if (!product) return std::nullopt;
   auto coarse = collect_pattern(
       device,

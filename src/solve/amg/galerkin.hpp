@@ -21,7 +21,7 @@ struct GalerkinStage {
 };
 
 struct GalerkinPlan {
-  // Of A P, whose values exist one stage at a time, to bound the memory.
+  // Of A P, whose values exist one stage at a time, to bound the memory. A CPU leaves its rows unsorted.
   BlockPattern product;
   std::vector<GalerkinStage> stages;
   BlockPattern coarse;

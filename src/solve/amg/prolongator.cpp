@@ -7,10 +7,6 @@
 namespace headrace::amg {
 namespace {
 
-// Coarse nodes touch more aggregates, and are few enough to afford them.
-constexpr int finest_width_bits = 2;
-constexpr int coarse_width_bits = 3;
-constexpr int max_width = 1 << coarse_width_bits;
 // A row weighs this many aggregates at a time besides its own, which a GPU thread holds in registers.
 constexpr int max_candidates = 12;
 // Entries read before any is weighed, so that their loads overlap.

@@ -17,6 +17,11 @@ struct NearNull {
   Buffer<double> values;
 };
 
+// Coarse nodes touch more aggregates, and are few enough to afford them.
+inline constexpr int finest_width_bits = 2;
+inline constexpr int coarse_width_bits = 3;
+inline constexpr int max_width = 1 << coarse_width_bits;
+
 // For reading four slots in one load.
 template <class T>
 struct alignas(16) Quad {

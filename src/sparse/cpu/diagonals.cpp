@@ -11,7 +11,7 @@ namespace headrace::cpu {
 namespace {
 
 // Each stream is read a page of memory at a time.
-constexpr Count piece_nodes = 512;
+constexpr Count page_bytes = 4096;
 // Enough independent sums to hide an addition's latency.
 constexpr int strip_nodes = 16;
 
@@ -22,9 +22,14 @@ struct Operands {
   Real* y;
 };
 
+// As many bytes in either precision.
+template <class Real>
+constexpr Count piece_nodes = page_bytes / sizeof(Real);
+
+// Each unknown of a node has its own array of sums, so that only x has to be taken apart.
 template <int Block, bool IsCareful, class Real>
 void add_diagonal(const DiagonalsView& matrix, const Diagonal& diagonal, Range nodes,
-                  const Operands<Real>& operands) {
+                  const Operands<Real>& operands, Real* all_sums) {
   const Count first = std::max<Count>(nodes.first, -diagonal.offset);
   const Count count = std::min(nodes.last, Count{matrix.column_nodes} - diagonal.offset) - first;
   if (count <= 0) return;
@@ -34,22 +39,28 @@ void add_diagonal(const DiagonalsView& matrix, const Diagonal& diagonal, Range n
       values[i][j] = operands.values + (matrix.start_of(diagonal, i, j, Block) + first);
   }
   const Real* __restrict x = operands.x + (first + diagonal.offset) * Block;
-  Real* __restrict y = operands.y + first * Block;
+  Real* __restrict sums = all_sums + (first - nodes.first);
 #pragma omp simd
   for (Count n = 0; n < count; ++n) {
 #pragma GCC unroll 3
     for (int i = 0; i < Block; ++i) {
 #pragma GCC unroll 3
-      for (int j = 0; j < Block; ++j) y[n * Block + i] += term<IsCareful>(values[i][j][n], x[n * Block + j]);
+      for (int j = 0; j < Block; ++j)
+        sums[i * piece_nodes<Real> + n] += term<IsCareful>(values[i][j][n], x[n * Block + j]);
     }
   }
 }
 
 template <int Block, bool IsCareful, class Real>
 void sum_stored(const DiagonalsView& matrix, Range nodes, const Operands<Real>& operands) {
-  std::fill(operands.y + nodes.first * Block, operands.y + nodes.last * Block, Real{0});
-  for (int d = 0; d < matrix.count; ++d) {
-    add_diagonal<Block, IsCareful>(matrix, matrix.diagonals[d], nodes, operands);
+  const Count count = nodes.last - nodes.first;
+  alignas(64) Real sums[Block * piece_nodes<Real>];
+  for (int i = 0; i < Block; ++i) std::fill_n(sums + i * piece_nodes<Real>, count, Real{0});
+  for (int d = 0; d < matrix.count; ++d)
+    add_diagonal<Block, IsCareful>(matrix, matrix.diagonals[d], nodes, operands, sums);
+  Real* y = operands.y + nodes.first * Block;
+  for (Count n = 0; n < count; ++n) {
+    for (int i = 0; i < Block; ++i) y[n * Block + i] = sums[i * piece_nodes<Real> + n];
   }
 }
 
@@ -129,20 +140,20 @@ Count work_of(const DiagonalsView& matrix) {
 }  // namespace
 
 void sweep(Device& device, const DiagonalsView& matrix, const float* values, const Sweep& sweep) {
-  // As many bytes as a piece of doubles.
-  constexpr Count length = 2 * piece_nodes;
+  constexpr Count length = piece_nodes<float>;
   for_pieces(device, divide_up(matrix.nodes, length), work_of(matrix), [&](Count piece) {
     sweep_nodes(matrix, values, Range::of_piece(piece, length, matrix.nodes), sweep);
   });
 }
 
 void multiply(Device& device, const DiagonalsView& matrix, const Product& product) {
-  finish_dot(product,
-             sum_pieces(device, divide_up(matrix.nodes, piece_nodes), work_of(matrix), [&](Count piece) {
-               const Range nodes = Range::of_piece(piece, piece_nodes, matrix.nodes);
-               return for_each_vector(product,
-                                      [&](const Product& one) { return multiply_nodes(matrix, nodes, one); });
-             }));
+  finish_dot(
+      product,
+      sum_pieces(device, divide_up(matrix.nodes, piece_nodes<double>), work_of(matrix), [&](Count piece) {
+        const Range nodes = Range::of_piece(piece, piece_nodes<double>, matrix.nodes);
+        return for_each_vector(product,
+                               [&](const Product& one) { return multiply_nodes(matrix, nodes, one); });
+      }));
 }
 
 }  // namespace headrace::cpu

@@ -1,10 +1,9 @@
 // A run of rows at a time, with the common block sizes known to the compiler.
 #include "sparse/plain_sweep.hpp"
 
-#include <cstring>
-
 #include "runtime/cpu/threads.hpp"
 #include "runtime/cpu/vectorized.hpp"
+#include "sparse/cpu/row_sums.hpp"
 
 namespace headrace::cpu {
 namespace {
@@ -12,50 +11,15 @@ namespace {
 // An absent block's values are zero, so any column serves for it.
 Count column_of(const PlainRowsView& matrix, Index index) { return larger(index >> matrix.index_shift, 0); }
 
-// Several sums, so that a long row does not wait on one chain of additions. Gather instructions would be
-// slower.
-template <class ColumnOf>
-float sum_row(const float* values, const Index* indices, Count length, const float* x, ColumnOf column_of) {
-  using Four [[gnu::vector_size(16)]] = float;
-  const auto four_terms = [&](Count k) {
-    Four factors;
-    std::memcpy(&factors, values + k, sizeof factors);
-    return factors * Four{x[column_of(indices[k])], x[column_of(indices[k + 1])],
-                          x[column_of(indices[k + 2])], x[column_of(indices[k + 3])]};
-  };
-  Four sums = {};
-  Count k = 0;
-  for (; k + 4 <= length; k += 4) sums += four_terms(k);
-  if (k > 0) {
-    // The last four overlap those before them, which spares a loop whose length cannot be foreseen.
-    constexpr float ramp[] = {0, 0, 0, 0, 1, 1, 1};
-    Four is_new;
-    std::memcpy(&is_new, ramp + (length - k), sizeof is_new);
-    sums += is_new * four_terms(length - 4);
-  } else {
-    for (; k < length; ++k) sums[0] += values[k] * x[column_of(indices[k])];
-  }
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
 void sweep_single_entries(const PlainRowsView& matrix, Range rows, const Sweep& sweep, int vector) {
-  const float* x = sweep.x + vector * sweep.stride;
-  const auto sweep_rows = [&](auto first_of, auto column_of) {
-    for (Count row = rows.first; row < rows.last; ++row) {
-      const Count first = first_of(row);
-      sweep.finish(
-          row,
-          sum_row(matrix.values + first, matrix.indices + first, first_of(row + 1) - first, x, column_of),
-          vector);
-    }
-  };
-  const auto by_offsets = [&](Count row) { return matrix.offsets[row]; };
-  const auto present = [](Index index) { return static_cast<unsigned>(larger(index, 0)); };
-  if (matrix.offsets == nullptr && matrix.width == 4)
-    return sweep_rows([](Count row) { return 4 * row; }, present);
-  if (matrix.offsets == nullptr) return sweep_rows([&](Count row) { return matrix.width * row; }, present);
-  if (matrix.index_shift == 0) return sweep_rows(by_offsets, [](unsigned index) { return index; });
-  sweep_rows(by_offsets, [&](unsigned index) { return index >> matrix.index_shift; });
+  constexpr Count length = 512;
+  float sums[length];
+  for (Count first = rows.first; first < rows.last; first += length) {
+    const Count last = smaller(first + length, rows.last);
+    sum_rows(matrix, {first, last}, sweep.x + vector * sweep.stride, sums);
+#pragma omp simd
+    for (Count row = first; row < last; ++row) sweep.finish(row, sums[row - first], vector);
+  }
 }
 
 // Columns is 0 for any count.

@@ -1,10 +1,9 @@
 // A window at a time. A slice's lanes are independent sums of one length, so no branch is mispredicted.
 #include "sparse/layouts/slices.hpp"
 
-#include <bit>
 #include <cstring>
-#include <utility>
 
+#include "sparse/cpu/gather.hpp"
 #include "sparse/cpu/product.hpp"
 
 namespace headrace::cpu {
@@ -38,19 +37,6 @@ class Gather {
   std::uintptr_t origins_[View::window_pages];
 };
 
-// Two lanes' worth of a line. Gather instructions are slower than plain loads on many CPUs, and wider vectors
-// would spend more on assembling x than they save.
-using Two [[gnu::vector_size(16)]] = double;
-
-// In one load, since loads are what the loop below runs out of.
-template <class Column>
-std::pair<Column, Column> read_pair(const Column* columns) {
-  static_assert(std::endian::native == std::endian::little);
-  std::conditional_t<sizeof(Column) == 2, std::uint32_t, std::uint64_t> both = 0;
-  std::memcpy(&both, columns, sizeof both);
-  return {static_cast<Column>(both), static_cast<Column>(both >> 8 * sizeof(Column))};
-}
-
 template <bool IsCareful, class Column>
 void sum_lanes(const double* values, const Column* columns, int width, const Gather<double, 1>& x,
                double* sums) {
@@ -77,7 +63,6 @@ void sum_lanes(const double* values, const Column* columns, int width, const Gat
 template <bool IsCareful, class Column>
 void sum_lanes(const float* values, const Column* columns, int width, const Gather<float, 1>& x,
                float* sums) {
-  using Four [[gnu::vector_size(16)]] = float;
   Four pair_sums[View::lanes / 2] = {};
   for (int k = 0; k + 2 <= width; k += 2, values += 2 * View::lanes, columns += 2 * View::lanes) {
 #pragma GCC unroll 16
