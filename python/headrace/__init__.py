@@ -8,7 +8,7 @@ found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # re
 boards = headrace.queens.solve(50_000, boards=100).boards
 """
 
-from . import _core, queens
+from . import _bootstrap, _core, queens  # noqa: F401
 from ._cg import cg
 from ._devices import release_memory
 from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem

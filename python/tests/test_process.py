@@ -1,5 +1,7 @@
 """Living in a Python process: imports, threads, signals and forks."""
 
+import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -70,3 +72,16 @@ def test_threads_share_a_solver_or_have_their_own():
             results = list(pool.map(solve, columns))
         for b, result in zip(columns, results, strict=True):
             np.testing.assert_array_equal(result.x, solver.solve(b).x)
+
+
+def test_waiting_threads_spin_briefly_unless_the_user_chooses():
+    def spins(**chosen):
+        environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+        program = "import os, headrace; print(os.environ.get('GOMP_SPINCOUNT'))"
+        environment |= {"OMP_DISPLAY_ENV": "verbose", **chosen}
+        done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+        return re.search(r"GOMP_SPINCOUNT = '(\d+)'", done.stderr)[1], done.stdout.strip()
+
+    assert spins() == ("30000", "None")
+    assert spins(OMP_WAIT_POLICY="passive") == ("0", "None")
+    assert spins(GOMP_SPINCOUNT="7") == ("7", "7")

@@ -190,6 +190,18 @@ TEST_F(Cli, LosesNoFile) {
   EXPECT_EQ(text_of("b.txt"), "6\n7\n");
 }
 
+TEST_F(Cli, WaitingThreadsSpinBrieflyUnlessTheUserChooses) {
+#ifdef __clang__
+  GTEST_SKIP() << "the setting is of GCC's OpenMP";
+#endif
+  for (const auto& [chosen, spins] :
+       {std::pair{"", "30000"}, {"OMP_WAIT_POLICY=passive", "0"}, {"GOMP_SPINCOUNT=7", "7"}}) {
+    const std::string launcher = "env -u OMP_WAIT_POLICY -u GOMP_SPINCOUNT OMP_DISPLAY_ENV=verbose ";
+    EXPECT_THAT(run("--version", launcher + chosen).err,
+                HasSubstr(std::string("GOMP_SPINCOUNT = '") + spins + "'"));
+  }
+}
+
 TEST_F(Cli, InfoMatchesThePublicManifest) {
   SKIP_WITHOUT_TEST_DATA();
   for (const ManifestRow& row : read_manifest(test_data() / "matrix-market")) {

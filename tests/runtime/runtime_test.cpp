@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 #include <vector>
 
 #include <gmock/gmock.h>
 
+#include "base/threads.hpp"
 #include "headrace/device_vector.hpp"
 #include "runtime/cpu/host_pool.hpp"
 #include "runtime/primitives.hpp"
@@ -119,6 +121,17 @@ TEST_P(Runtime, SortsStablyByTheLowBits) {
     std::ranges::stable_sort(order, {}, [&](Count i) { return keys[i] << (64 - bits); });
     EXPECT_TRUE(value_buffer.to_host() == order) << bits;
     EXPECT_EQ(key_buffer.to_host().back(), keys[order.back()]);
+  }
+}
+
+TEST(Threads, KeepToAContainersQuota) {
+  for (const auto& [text, threads] : {std::pair{"200000 100000\n", 2},
+                                      {"250000 100000\n", 3},
+                                      {"1000 100000\n", 1},
+                                      {"max 100000\n", max_threads},
+                                      {"", max_threads}}) {
+    std::istringstream cpu_max(text);
+    EXPECT_EQ(threads_in_quota(cpu_max), threads) << text;
   }
 }
 
