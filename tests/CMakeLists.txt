@@ -20,9 +20,10 @@ function(headrace_tests name)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
-# The count of ranks comes next. Open MPI refuses root, and more ranks than cores, unless it is told.
+# The count of ranks comes next. Open MPI refuses root, and more ranks than cores, unless it is told, from
+# version 5 through PRTE.
 set(headrace_mpirun env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  ${MPIEXEC_EXECUTABLE} -n)
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ${MPIEXEC_EXECUTABLE} -n)
 set(headrace_mpirun ${headrace_mpirun} PARENT_SCOPE)
 
 add_library(test_support STATIC support/matrices.cpp)
