@@ -51,7 +51,7 @@ TEST_P(QueensSolve, GivesTheSameBoardsOnAnyDeviceThreadsAndMemory) {
   for (const auto& [size, boards] : {std::pair(10, 600), {300, 50}, {20'000, 7}, {600'000, 2}}) {
     const Board expected =
         queens::solve({size}, {.device = "cpu", .threads = 1, .boards = boards, .seed = 5}).columns;
-    EXPECT_TRUE(solve({size}, {.threads = 4, .boards = boards, .seed = 5}).columns == expected) << size;
+    EXPECT_TRUE(solve({size}, {.threads = 9, .boards = boards, .seed = 5}).columns == expected) << size;
     const std::int64_t memory = 7 * size + 400;
     const queens::Solutions cramped = solve({size}, {.boards = boards, .seed = 5, .memory = memory});
     EXPECT_TRUE(cramped.columns == expected) << size;

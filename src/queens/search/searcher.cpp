@@ -33,6 +33,8 @@ constexpr Count most_queens_per_cpu_thread = 1 << 22;
 constexpr Count most_chunk_boards = 1 << 16;
 // With fewer, a CPU's threads would spend a round on meeting.
 constexpr Word least_slots_per_cpu_block = 256;
+// Threads that share a board do this many times the work, in atomics and in cache lines that change hands.
+constexpr Count cost_of_sharing = 4;
 constexpr Word rounds_between_looks = 16;
 
 // Past a block's worth they grow more slowly, so that the columns under search stay in a CPU's cache, until
@@ -93,13 +95,14 @@ void Searcher::announce(Count boards, Index size) {
     open("cpu");
 }
 
-// A block for each board where its state fits in shared memory. A CPU's threads share boards only if they
-// must.
+// A block for each board where its state fits in shared memory. A CPU's threads share boards only where
+// that pays.
 Launch Searcher::launch_for(Index size, Word slots, Count boards) {
   const Count words = state_words(size, slots);
   const bool is_cpu = rig_->info().backend == Backend::cpu;
-  const bool is_shared_out =
-      is_cpu ? 2 * boards <= threads() && slots > least_slots_per_cpu_block : words > rig_->shared_words();
+  const bool is_shared_out = is_cpu
+                                 ? cost_of_sharing * boards < threads() && slots > least_slots_per_cpu_block
+                                 : words > rig_->shared_words();
   Launch launch = {.kernel = is_shared_out ? Kernel::search_phase : Kernel::search_boards};
   int most_threads = 0;
   off_the_clock([&] { most_threads = rig_->block_threads(launch.kernel); }, &summary_.start_seconds);
