@@ -4,7 +4,9 @@
 #include "runtime/portable.hpp"
 
 // Compiles a function, and all that it calls, once for each vector width. The loader picks one for this CPU.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+// It picks before a sanitizer has started, so instrumented code would crash there.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define HEADRACE_VECTORIZED \
   [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
