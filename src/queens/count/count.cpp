@@ -73,7 +73,6 @@ class CountRun {
   template <class Tree>
   CountResult watch(Workers<Tree>& workers) {
     result_.start_seconds = stopwatch_.lap();
-    const double first_fraction = workers.standing().fraction;
     double last_save = 0;
     try {
       while (!workers.wait_for(time_between_looks)) {
@@ -83,7 +82,7 @@ class CountRun {
           save(standing);
           last_save = result_.search_seconds;
         }
-        report(first_fraction, standing.fraction);
+        report(workers.first_fraction(), standing.fraction);
       }
     } catch (...) {
       workers.stop();

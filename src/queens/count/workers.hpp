@@ -39,7 +39,7 @@ class Workers {
 
   // Throws BadCheckpoint where the tree has no such place.
   Workers(Tree& tree, const Checkpoint& start)
-      : cursor_(tree, start.next), standing_{start, cursor_.fraction()} {
+      : cursor_(tree, start.next), first_fraction_(cursor_.fraction()), standing_{start, first_fraction_} {
     standing_.checkpoint.next = cursor_.place();
   }
 
@@ -67,6 +67,9 @@ class Workers {
     for (std::jthread& thread : threads_) thread.request_stop();
     threads_.clear();
   }
+
+  // The share that earlier runs had done.
+  double first_fraction() const { return first_fraction_; }
 
   Standing standing() {
     const std::scoped_lock lock(standing_mutex_);
@@ -116,6 +119,8 @@ class Workers {
   std::mutex cursor_mutex_;
   Cursor<Tree> cursor_;
   Count batches_taken_ = 0;
+
+  double first_fraction_;
 
   std::mutex standing_mutex_;
   std::condition_variable has_news_;
