@@ -7,7 +7,7 @@ headrace_library(solve
     amg/cpu/galerkin.cpp amg/crossings.cpp amg/cycle.cpp amg/invert.cpp
     direct/cholesky.cpp direct/direct.cpp direct/lu.cpp
     krylov/condition.cpp krylov/cpu/cg_steps.cpp krylov/cpu/pipelined_step.cpp krylov/krylov.cpp
-  PORTABLE null_space.cpp profile.cpp scaled_problem.cpp
+  PORTABLE corrected_jacobi.cpp null_space.cpp profile.cpp scaled_problem.cpp
     amg/aggregate.cpp amg/coarse_rows.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
     amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp amg/split_sweep.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp

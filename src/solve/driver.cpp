@@ -60,9 +60,9 @@ void Driver::start_afresh() {
 
 Engine Driver::engine() {
   const Attempt attempt = strategy_.attempt();
-  system_.is_jacobi = attempt.precond == Preconditioner::jacobi;
   system_.preconditioner =
       user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
+  system_.is_jacobi = attempt.precond == Preconditioner::jacobi && system_.preconditioner == nullptr;
   system_.batch = !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
                   : attempt.precond == Preconditioner::amg             ? multigrid_batch
                                                                        : queued_batch;

@@ -53,6 +53,10 @@ double Forecast::multigrid_iteration() const {
   return seconds_of((is_gpu_ ? gpu_costs : cpu_costs).multigrid_iteration, pass_);
 }
 
+bool Forecast::is_bound_by_memory() const {
+  return pass_ > 4 * (is_gpu_ ? gpu_costs : cpu_costs).jacobi_iteration.latency;
+}
+
 double Forecast::jacobi_on_mesh() const {
   return jacobi_iterations_per_point * std::cbrt(rows_) * jacobi_iteration();
 }

@@ -17,6 +17,8 @@ class Forecast {
   double jacobi_iteration() const;
   double multigrid_iteration() const;
   double multigrid_setup() const;
+  // Whether the passes over memory so outweigh Jacobi's launches that two more of those cost little.
+  bool is_bound_by_memory() const;
   // Whole solves, set-up included. The first is for a three-dimensional mesh, which suits it best.
   double jacobi_on_mesh() const;
   double multigrid() const;

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/stopwatch.hpp"
+#include "solve/corrected_jacobi.hpp"
 #include "solve/refusals.hpp"
 
 namespace headrace {
@@ -47,6 +48,7 @@ class Timed {
 }  // namespace
 
 const Preconditioning* Preconditioners::find(Preconditioner precond) const {
+  if (precond == Preconditioner::jacobi) return corrected_jacobi_.get();
   if (precond == Preconditioner::amg) return multigrid_.get();
   return factors_ && factors_->kind() == precond && factors_->is_factored() ? factors_.get() : nullptr;
 }
@@ -91,7 +93,20 @@ void Preconditioners::build(Preconditioner precond, bool is_symmetric) {
   multigrid_ = std::move(multigrid);
 }
 
+void Preconditioners::correct_jacobi() {
+  if (corrected_jacobi_) return;
+  const Timed timed(seconds_);
+  std::unique_ptr<Preconditioning> corrected;
+  try {
+    matrix_->communicator.together([&] { corrected = make_corrected_jacobi(*matrix_); });
+  } catch (const OutOfMemory&) {
+    return;
+  }
+  corrected_jacobi_ = std::move(corrected);
+}
+
 void Preconditioners::forget() {
+  corrected_jacobi_.reset();
   multigrid_.reset();
   factors_.reset();
   is_from_older_values_ = false;
@@ -99,6 +114,7 @@ void Preconditioners::forget() {
 
 void Preconditioners::follow_values(Preconditioner kept, Reuse reuse) {
   const Timed timed(seconds_);
+  corrected_jacobi_.reset();
   is_from_older_values_ = is_direct(kept) && reuse == Reuse::keep;
   // Factors keep their ordering whatever happens, since that depends on the pattern alone.
   if (factors_ && !is_from_older_values_) factors_->forget_values();

@@ -19,6 +19,8 @@ class Preconditioners {
   const Preconditioning* find(Preconditioner precond) const;
   // Unless it is built already. Throws InputError where the matrix does not allow it.
   void build(Preconditioner precond, bool is_symmetric);
+  // Where that pays and there is room, `find` then has something for jacobi.
+  void correct_jacobi();
   // Orders the matrix for cholesky or lu. Returns whether factors() would fit, and take no longer than this.
   bool can_factor(Preconditioner precond, double most_seconds);
   const direct::Factorisation& factors() const { return *factors_; }
@@ -36,6 +38,7 @@ class Preconditioners {
   const MatrixPart* matrix_;
   amg::Nodes nodes_;
   bool is_automatic_;
+  std::unique_ptr<Preconditioning> corrected_jacobi_;
   std::unique_ptr<amg::Multigrid> multigrid_;
   std::unique_ptr<direct::Factorisation> factors_;
   bool is_from_older_values_ = false;

@@ -46,7 +46,7 @@ HEADRACE_HD bool have_common_neighbour(const NodeRows& a, Index node, Index firs
 
 }  // namespace
 
-bool looks_like_mesh_operator(const MatrixPart& matrix) {
+Profile profile_of(const MatrixPart& matrix) {
   Device& device = matrix.device();
   const RowReader reader = matrix.stored->reader();
   const NodeRows a = reader.rows;
@@ -85,7 +85,8 @@ bool looks_like_mesh_operator(const MatrixPart& matrix) {
   all = matrix.communicator.merge(all);
   const bool is_random_graph =
       4 * all.was_compared > all.samples && all.has_common_neighbour < least_common_share * all.was_compared;
-  return 2 * all.is_smooth > all.samples && !is_random_graph;
+  if (2 * all.is_smooth <= all.samples) return Profile::other;
+  return is_random_graph ? Profile::random_graph : Profile::mesh;
 }
 
 }  // namespace headrace

@@ -5,9 +5,16 @@
 
 namespace headrace {
 
-// Whether most rows nearly annihilate a constant, as a differential operator's do, and neighbours have
-// neighbours in common, as a mesh's do. Jacobi then needs more iterations the larger the matrix is. With a
-// dominant diagonal, or on a random graph, it needs few at any size.
-bool looks_like_mesh_operator(const MatrixPart& matrix);
+enum class Profile {
+  // Most rows nearly annihilate a constant, as a differential operator's do, and neighbours have neighbours
+  // in common. Jacobi then needs more iterations the larger the matrix is.
+  mesh,
+  // Such rows with few neighbours in common. Jacobi needs few iterations at any size.
+  random_graph,
+  // Such as a dominant diagonal.
+  other
+};
+
+Profile profile_of(const MatrixPart& matrix);
 
 }  // namespace headrace

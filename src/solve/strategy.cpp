@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "solve/krylov/krylov.hpp"
-#include "solve/profile.hpp"
 #include "solve/refusals.hpp"
 
 namespace headrace {
@@ -75,7 +74,7 @@ void Strategy::list(MatrixKind kind) {
 void Strategy::plan() {
   needs_plan_ = true;
   is_proven_ = false;
-  looks_like_mesh_.reset();
+  profile_.reset();
   fresh_iterations_ = 0;
   notes_.clear();
   if (matrix_ != nullptr) check_suits(*matrix_, kind_of(matrix_), asked_);
@@ -83,7 +82,7 @@ void Strategy::plan() {
   const bool may_skip_jacobi = candidates_.size() > 1 &&
                                candidates_[1].attempt.precond == Preconditioner::amg &&
                                attempt().precond == Preconditioner::jacobi;
-  if (may_skip_jacobi && forecast_.jacobi_on_mesh() > forecast_.multigrid() && looks_like_mesh()) {
+  if (may_skip_jacobi && forecast_.jacobi_on_mesh() > forecast_.multigrid() && profile() == Profile::mesh) {
     std::ranges::rotate(candidates_, candidates_.begin() + 1);
   }
   settle();
@@ -95,7 +94,14 @@ bool Strategy::settle() {
   return !candidates_.empty();
 }
 
+// The correction adds a reduction, which pipelining is there to avoid.
+bool Strategy::may_correct_jacobi() {
+  return is_automatic() && attempt().method == Method::cg && forecast_.is_bound_by_memory() &&
+         profile() == Profile::random_graph;
+}
+
 bool Strategy::build(Preconditioner precond) {
+  if (precond == Preconditioner::jacobi && may_correct_jacobi()) built_.correct_jacobi();
   try {
     built_.build(precond, kind_ != MatrixKind::unsymmetric);
     return true;
@@ -130,9 +136,9 @@ double Strategy::iteration_seconds() const {
   return is_cg(attempt().method) ? seconds : 3 * seconds;
 }
 
-bool Strategy::looks_like_mesh() {
-  if (!looks_like_mesh_) looks_like_mesh_ = looks_like_mesh_operator(*matrix_);
-  return *looks_like_mesh_;
+Profile Strategy::profile() {
+  if (!profile_) profile_ = profile_of(*matrix_);
+  return *profile_;
 }
 
 double Strategy::price_of(const Candidate& other, double spent, double left) {
@@ -142,7 +148,7 @@ double Strategy::price_of(const Candidate& other, double spent, double left) {
     const bool is_new_multigrid = precond == Preconditioner::amg && !other.seconds;
     double price = other.seconds.value_or(
         is_new_multigrid ? forecast_.multigrid() : untried_jacobi_price * forecast_.jacobi_on_mesh());
-    if (is_new_multigrid && spent >= share_before_iterating * price && !looks_like_mesh())
+    if (is_new_multigrid && spent >= share_before_iterating * price && profile() != Profile::mesh)
       price *= doubtful_multigrid_price;
     return spent >= share_before_iterating * price ? price : never;
   }
@@ -271,7 +277,7 @@ void Strategy::start_afresh() {
   version_ = matrix_ != nullptr ? matrix_->version : 0;
   needs_plan_ = true;
   is_proven_ = has_failed_ = false;
-  looks_like_mesh_.reset();
+  profile_.reset();
   earlier_seconds_ = 0;
   earlier_iterations_ = fresh_iterations_ = 0;
 }

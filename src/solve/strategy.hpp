@@ -14,6 +14,7 @@
 #include "solve/forecast.hpp"
 #include "solve/outcome.hpp"
 #include "solve/preconditioners.hpp"
+#include "solve/profile.hpp"
 
 namespace headrace {
 
@@ -63,10 +64,11 @@ class Strategy {
   // Returns false where an automatic choice cannot be built; throws where the user's cannot.
   bool build(Preconditioner precond);
   bool is_automatic() const { return asked_.precond == Preconditioner::automatic; }
+  bool may_correct_jacobi();
   double iteration_seconds() const;
   // Of a solve by another candidate, where the time spent makes it worth a thought; otherwise infinite.
   double price_of(const Candidate& other, double spent, double left);
-  bool looks_like_mesh();
+  Profile profile();
   void note_move(Attempt failed, const Outcome& outcome);
 
   Communicator& communicator_;
@@ -80,7 +82,7 @@ class Strategy {
   // The current one is first.
   std::deque<Candidate> candidates_;
   std::vector<std::string> notes_;
-  std::optional<bool> looks_like_mesh_;
+  std::optional<Profile> profile_;
   bool needs_plan_ = false;
   bool is_proven_ = false;
 

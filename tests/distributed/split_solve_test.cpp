@@ -40,6 +40,11 @@ TEST_P(SplitSolve, MultigridTakesNearlyTheIterationsOfOnePart) {
     expect_iterations_within(0.25, shuffled(irregular_mesh(150)), amg, {4}, partition);
 }
 
+TEST_P(SplitSolve, CorrectsJacobiOnAGraphAsOnePartDoes) {
+  expect_iterations_within(0.03, random_graph(GetParam().device == std::string("cpu") ? 5000 : 250'000, 1e-4),
+                           {}, {3});
+}
+
 TEST_P(SplitSolve, UsesCoordinatesInEveryPartition) {
   const HostCsr a = gallery_matrix("beam3d", 5);
   const Vector points = solid_coordinates(a, 5);

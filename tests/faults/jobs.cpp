@@ -85,6 +85,7 @@ std::vector<Job> all_jobs() {
           solving("Elasticity", gallery_matrix("elasticity3d", 5), {.precond = Preconditioner::amg},
                   Layout::automatic, 2),
           solving("Graph", graph_with_hubs(300), {.precond = Preconditioner::jacobi}, Layout::packed),
+          solving("GroundedGraph", random_graph(2500, 1e-3), {}),
           solving("Cholesky", irregular_mesh(6),
                   {.method = Method::minres, .precond = Preconditioner::cholesky}, Layout::csr),
           solving("Lu", flow, {.method = Method::gmres, .precond = Preconditioner::lu}, Layout::ellr_t),

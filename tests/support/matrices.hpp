@@ -31,6 +31,8 @@ Vector random_vector(std::int64_t size, int seed = 1);
 HostCsr irregular_mesh(int side);
 // Positive definite, with rows of 1 to thousands of entries in random order.
 HostCsr graph_with_hubs(int nodes);
+// The Laplacian of a connected one, with about 17 entries a row, and `grounding` added to its diagonal.
+HostCsr random_graph(int nodes, double grounding);
 // Unsymmetric, with up to `longest` entries a row anywhere, and some rows empty.
 HostCsr random_matrix(int rows, int columns, int longest);
 

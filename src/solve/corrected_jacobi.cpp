@@ -1,0 +1,104 @@
+#include "solve/corrected_jacobi.hpp"
+
+#include <cmath>
+
+#include "runtime/stream.hpp"
+
+namespace headrace {
+namespace {
+
+// Of the entries' sum over the diagonal's. Above these the iterations saved do not pay for the further
+// passes, and below them the matrix is as good as singular.
+constexpr double most_grounding = 1e-2;
+constexpr double least_grounding = 1e-10;
+
+// In units of a typical row's scale, so that none overflows.
+struct RowSums {
+  double entries = 0;
+  double magnitudes = 0;
+  double diagonal = 0;
+
+  HEADRACE_HD void operator+=(const RowSums& other) {
+    entries += other.entries;
+    magnitudes += other.magnitudes;
+    diagonal += other.diagonal;
+  }
+};
+
+struct AddUp {
+  static constexpr int sums = 1;
+  Product product;
+
+  HEADRACE_HD bool begin() const { return !product.is_skipped(); }
+  HEADRACE_HD void operator()(Count i, double* sum) const { *sum += product.x[i]; }
+};
+
+struct DivideAndShift {
+  static constexpr int sums = 1;
+  Product product;
+  const double* row_scales;
+  const double* sum;
+  double typical_scale;
+  double energy;
+  double shift = 0;
+
+  HEADRACE_HD bool begin() {
+    shift = *sum / energy / typical_scale;
+    return !product.is_skipped();
+  }
+  HEADRACE_HD void operator()(Count i, double* dot) const {
+    *dot += product.finish(i, product.x[i] / row_scales[i] + shift);
+  }
+};
+
+class CorrectedJacobi final : public Preconditioning {
+ public:
+  CorrectedJacobi(const MatrixPart& matrix, double energy)
+      : matrix_(matrix), energy_(energy), sum_(Buffer<double>::zeros(matrix.device(), 1)) {}
+
+  void multiply(const Product& product) const override {
+    for (int index = 0; index < product.count; ++index) {
+      const Product one = product.vector(index);
+      stream(matrix_.device(), matrix_.rows, AddUp{one}, sum_.data());
+      matrix_.communicator.sum(sum_.data(), 1);
+      stream(matrix_.device(), matrix_.rows,
+             DivideAndShift{one, matrix_.row_scales.data(), sum_.data(), matrix_.diagonal.typical_scale(),
+                            energy_},
+             one.dot);
+    }
+  }
+
+  std::size_t bytes() const override { return 4 * matrix_.row_scales.bytes(); }
+  std::string detail() const override { return "with the mean solved for apart"; }
+
+ private:
+  const MatrixPart& matrix_;
+  double energy_;
+  Buffer<double> sum_;
+};
+
+}  // namespace
+
+std::unique_ptr<Preconditioning> make_corrected_jacobi(const MatrixPart& matrix) {
+  Device& device = matrix.device();
+  const Buffer<double> ones_buffer(device, matrix.rows);
+  const Buffer<double> sums_buffer(device, matrix.rows);
+  double* ones = ones_buffer.data();
+  const double* sums = sums_buffer.data();
+  for_each(device, matrix.rows, [=] HEADRACE_HD(Count i) { ones[i] = 1; });
+  matrix.product().multiply({ones, sums_buffer.data()});
+
+  const double* row_scales = matrix.row_scales.data();
+  const double unit = 1 / matrix.diagonal.typical_scale();
+  const RowSums all = matrix.communicator.merge(
+      reduce<RowSums>(device, matrix.rows, [=] HEADRACE_HD(Count i, RowSums & total) {
+        total += {sums[i] * unit, std::fabs(sums[i]) * unit, row_scales[i] * unit};
+      }));
+  const double energy = std::fabs(all.entries);
+  // Sums that mostly cancel are the rounding of a singular matrix's entries.
+  const bool pays = energy > all.magnitudes / 2 && energy > least_grounding * all.diagonal &&
+                    energy < most_grounding * all.diagonal;
+  return pays ? std::make_unique<CorrectedJacobi>(matrix, energy) : nullptr;
+}
+
+}  // namespace headrace
