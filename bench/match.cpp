@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 
 #include "base/tasks.hpp"
 #include "hyperscan_peer.hpp"
@@ -15,9 +16,9 @@ namespace headrace::bench {
 namespace {
 
 constexpr std::string_view usage =
-    "usage: headrace-bench-match DEVICE THREADS MEGABYTES patterns RULES TEXT [RULES TEXT ...]\n"
-    "       headrace-bench-match DEVICE THREADS MEGABYTES tables\n"
-    "TEXT is repeated, or cut, to MEGABYTES. THREADS of 0 is all.\n";
+    "usage: headrace-bench-match DEVICES THREADS MEGABYTES patterns RULES TEXT [RULES TEXT ...]\n"
+    "       headrace-bench-match DEVICES THREADS MEGABYTES tables\n"
+    "DEVICES is such as cuda+cpu. TEXT is repeated, or cut, to MEGABYTES. THREADS of 0 is all.\n";
 constexpr int runs = 3;
 
 struct Timed {
@@ -61,15 +62,15 @@ PairDigest digest_of(Matcher& matcher, std::string_view text, const HyperscanPee
   return digest;
 }
 
-void compare_patterns(const Context& context, Count bytes, const std::string& rules_path,
+void compare_patterns(std::span<const Context> contexts, Count bytes, const std::string& rules_path,
                       const std::string& text_path, Table& table) {
+  const int threads = contexts.front().threads();
   const std::string lines = read_file(rules_path);
   Stopwatch stopwatch;
   const RuleSet rules =
-      RuleSet::compile_lines(lines, {.bytes = true, .skip_invalid = true, .threads = context.threads()});
+      RuleSet::compile_lines(lines, {.bytes = true, .skip_invalid = true, .threads = threads});
   const double our_compile = stopwatch.lap();
-  const RuleSet utf8_rules =
-      RuleSet::compile_lines(lines, {.skip_invalid = true, .threads = context.threads()});
+  const RuleSet utf8_rules = RuleSet::compile_lines(lines, {.skip_invalid = true, .threads = threads});
   const double utf8_compile = stopwatch.lap();
   std::vector<std::string> patterns = rules.patterns();
   for (std::int32_t rule = 0; rule < rules.size(); ++rule) {
@@ -79,25 +80,28 @@ void compare_patterns(const Context& context, Count bytes, const std::string& ru
 
   const HostArray<char> storage = repeated_to(read_file(text_path), bytes);
   const std::string_view text(storage.data(), storage.size());
-  const Timed theirs = fastest([&] { return peer.scan_lines(text, context.threads()); });
-  const auto time_ours = [&](const RuleSet& set) {
-    Matcher matcher(context, set);
-    return fastest([&] { return digest_of(matcher, text, peer); });
-  };
-  const Timed ours = time_ours(rules);
-  if (ours.digest != theirs.digest)
-    throw Error(fmt::format("the answers differ: {} pairs against Hyperscan's {}", ours.digest.pairs,
-                            theirs.digest.pairs));
-  // The answers on other text can differ with good reason, and then the time is unchecked and left out.
-  const Timed utf8 = time_ours(utf8_rules);
+  const Timed theirs = fastest([&] { return peer.scan_lines(text, threads); });
+  for (const Context& context : contexts) {
+    const auto time_ours = [&](const RuleSet& set) {
+      Matcher matcher(context, set);
+      return fastest([&] { return digest_of(matcher, text, peer); });
+    };
+    const Timed ours = time_ours(rules);
+    if (ours.digest != theirs.digest)
+      throw Error(fmt::format("the answers differ: {} pairs against Hyperscan's {}", ours.digest.pairs,
+                              theirs.digest.pairs));
+    // The answers on other text can differ with good reason, and then the time is unchecked and left out.
+    const Timed utf8 = time_ours(utf8_rules);
 
-  const auto speed = [&](const Timed& timed) {
-    return fmt::format("{:.1f}", static_cast<double>(bytes) / timed.seconds / 1e6);
-  };
-  table.row({rules_path, std::to_string(ours.digest.pairs), speed(theirs), speed(ours),
-             table.speed_up(theirs.seconds / ours.seconds), utf8.digest == theirs.digest ? speed(utf8) : "-",
-             fmt::format("{:.2f}", peer.compile_seconds()), fmt::format("{:.2f}", our_compile),
-             fmt::format("{:.2f}", utf8_compile)});
+    const auto speed = [&](const Timed& timed) {
+      return fmt::format("{:.1f}", static_cast<double>(bytes) / timed.seconds / 1e6);
+    };
+    table.row({rules_path, context.device_id(), std::to_string(ours.digest.pairs), speed(theirs), speed(ours),
+               table.speed_up(theirs.seconds / ours.seconds),
+               utf8.digest == theirs.digest ? speed(utf8) : "-",
+               fmt::format("{:.2f}", peer.compile_seconds()), fmt::format("{:.2f}", our_compile),
+               fmt::format("{:.2f}", utf8_compile)});
+  }
 }
 
 void measure_tables(const Context& context, Count bytes) {
@@ -144,22 +148,27 @@ void measure_tables(const Context& context, Count bytes) {
 
 int run(const std::vector<std::string>& words) {
   const bool has_patterns = words.size() >= 6 && words.size() % 2 == 0 && words[3] == "patterns";
-  if (!has_patterns && (words.size() != 4 || words[3] != "tables")) {
+  if ((!has_patterns && (words.size() != 4 || words[3] != "tables")) || words[0].empty()) {
     fmt::print(stderr, "{}", usage);
     return 2;
   }
-  const Context context({.device = words[0], .threads = std::stoi(words[1])});
   const auto bytes = static_cast<Count>(std::stod(words[2]) * 1e6);
-  fmt::print("{} ({}), {} host threads, {} bytes\n", context.device_id(), context.device_name(),
-             context.threads(), bytes);
+  std::vector<Context> contexts;
+  std::istringstream devices(words[0]);
+  for (std::string device; std::getline(devices, device, '+');) {
+    const Context& context =
+        contexts.emplace_back(ContextOptions{.device = device, .threads = std::stoi(words[1])});
+    fmt::print("{} ({}), {} host threads, {} bytes\n", context.device_id(), context.device_name(),
+               context.threads(), bytes);
+  }
   if (!has_patterns) {
-    measure_tables(context, bytes);
+    for (const Context& context : contexts) measure_tables(context, bytes);
     return 0;
   }
-  Table table("Lines against rules", {"rules", "pairs", "Hyperscan MB/s", "Headrace MB/s", "ratio",
+  Table table("Lines against rules", {"rules", "device", "pairs", "Hyperscan MB/s", "Headrace MB/s", "ratio",
                                       "in UTF-8", "Hyperscan compiles, s", "Headrace, s", "in UTF-8"});
   for (std::size_t i = 4; i < words.size(); i += 2)
-    compare_patterns(context, bytes, words[i], words[i + 1], table);
+    compare_patterns(contexts, bytes, words[i], words[i + 1], table);
   return 0;
 }
 
