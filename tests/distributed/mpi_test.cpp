@@ -4,6 +4,7 @@
 
 #include "distributed/splitting.hpp"
 #include "headrace/distributed.hpp"
+#include "runtime/device.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -126,28 +127,22 @@ TEST_F(Ranks, AllThrowWhatOneThrowsAndGoOn) {
   rows.expect_solved(solver, a, random_vector(a.rows));
 }
 
-// Fails on one rank while the others have exchanges in flight.
+// The identity. It fails on one rank while the others have exchanges in flight. It never waits, and a batch
+// of iterations gives a GPU more work than its queue holds.
 class FailsOnce final : public Operator {
  public:
   FailsOnce(const Context& context, std::int64_t rows, int at_call)
-      : identity_(from_diagonal(rows)),
-        matrix_(Context({.device = context.device_id(), .threads = 1, .stream = context.stream()}),
-                identity_.view()),
-        calls_left_(at_call) {}
+      : device_(*device_of(context)), rows_(rows), calls_left_(at_call) {}
 
-  std::int64_t rows() const override { return identity_.rows; }
+  std::int64_t rows() const override { return rows_; }
   void apply(std::span<const double> x, std::span<double> y) const override {
     if (--calls_left_ == 0) throw DeviceError("the operator gave up");
-    matrix_.multiply(x, y);
+    for (int again = 0; again < 60; ++again) device_.copy(y.data(), x.data(), x.size_bytes());
   }
 
  private:
-  static HostCsr from_diagonal(std::int64_t rows) {
-    return plus_diagonal(from_triplets(static_cast<int>(rows), static_cast<int>(rows), {}), Vector(rows, 1));
-  }
-
-  HostCsr identity_;
-  Matrix matrix_;
+  Device& device_;
+  std::int64_t rows_;
   mutable int calls_left_;
 };
 

@@ -1,5 +1,5 @@
 // Channels through NCCL. Its work is queued on a second stream, beside the interior product, and events tie
-// the two streams together. No host waits for a GPU.
+// the two streams together. A host waits for its GPU only where it has run far ahead.
 #include "distributed/communicator.hpp"
 #include "distributed/cuda/nccl.hpp"
 #include "distributed/pack.hpp"
@@ -8,7 +8,11 @@
 namespace headrace::gpu {
 namespace {
 
-class NcclCarrier final : public Carrier {
+// A launch into a full queue waits inside CUDA, deaf to the alarm of a rank whose part of an exchange will
+// never come. So the host stays within twice this many exchanges of the device.
+constexpr int exchanges_between_marks = 8;
+
+class NcclCarrier final : public Carrier, InFlight {
  public:
   explicit NcclCarrier(Communicator& communicator) : communicator_(communicator) {
     // The product would otherwise keep every multiprocessor until it has ended.
@@ -38,6 +42,14 @@ class NcclCarrier final : public Carrier {
   cudaStream_t stream() const { return stream_.get(); }
   int groups_made() const { return groups_made_; }
 
+  // Before each exchange.
+  void keep_pace() {
+    if (++exchanges_since_mark_ < exchanges_between_marks) return;
+    exchanges_since_mark_ = 0;
+    communicator_.wait(*this);
+    check(cudaEventRecord(mark_.get(), stream()), "record an event");
+  }
+
   // Collective where there is none, as after a failure.
   Nccl::Group* group() {
     if (group_ != nullptr) return group_;
@@ -53,8 +65,13 @@ class NcclCarrier final : public Carrier {
   }
 
  private:
+  // The next call that waits reports any error.
+  bool advance() override { return cudaEventQuery(mark_.get()) != cudaErrorNotReady; }
+
   Communicator& communicator_;
   OwnedStream stream_;
+  OwnedEvent mark_ = make_event();
+  int exchanges_since_mark_ = 0;
   Nccl::Group* group_ = nullptr;
   int groups_made_ = 0;
 };
@@ -81,6 +98,7 @@ class NcclChannel final : public Channel {
 
  private:
   void send(const void* source, const Index* places) override {
+    carrier_.keep_pace();
     const Nccl& nccl = Nccl::loaded();
     Nccl::Group* group = carrier_.group();
     cudaStream_t side = carrier_.stream();
