@@ -8,15 +8,20 @@ namespace {
 class Graphs : public Solving {
  protected:
   // Large enough for the correction to pay on this device.
-  HostCsr graph(double grounding) const {
-    return random_graph(
-        static_cast<int>(device_of(context())->properties().peak_bandwidth.value_or(0) / 14e6) + 5000,
-        grounding);
+  HostCsr graph(double grounding) {
+    const double bandwidth = device_of(context())->properties().peak_bandwidth.value_or(0);
+    if (singular_.rows == 0) singular_ = random_graph(static_cast<int>(bandwidth / 14e6) + 5000, 0);
+    HostCsr a = singular_;
+    for (double& value : a.values) value += value > 0 ? grounding : 0;
+    return a;
   }
 
   static bool is_corrected(const Result& result) {
     return result.precond == Preconditioner::jacobi && !result.precond_detail.empty();
   }
+
+ private:
+  HostCsr singular_;
 };
 RUN_ON_EACH_DEVICE(Graphs);
 
