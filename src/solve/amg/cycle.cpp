@@ -47,6 +47,9 @@ Cycle::Cycle(Device& device, const Hierarchy& hierarchy, int count)
   for (const Level& level : levels_) {
     vectors_.push_back(
         {{device, level.room * count}, {device, level.room * count}, {device, level.room * count}});
+    // Every part sends as many values as the largest has.
+    const Buffer<float>& b = vectors_.back().b;
+    if (level.gathering) device.fill_bytes(b.data(), 0, b.bytes());
   }
 }
 

@@ -63,7 +63,9 @@ class Stepwise : public Krylov {
   virtual void queue_start() = 0;
   virtual void queue_iteration() = 0;
 
-  Buffer<double> new_vector() const { return {system_.device, system_.rows}; }
+  // Steps queued past the stop write nothing, yet their vectors still reach other parts and a user's
+  // operator.
+  Buffer<double> new_vector() const { return Buffer<double>::zeros(system_.device, system_.rows); }
 
   // Queues a member function of the scalars, which runs unless the iteration has stopped.
   template <void (Scalars::*Advance)()>
