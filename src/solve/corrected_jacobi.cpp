@@ -12,14 +12,17 @@ namespace {
 constexpr double most_grounding = 1e-2;
 constexpr double least_grounding = 1e-10;
 
-// In units of a typical row's scale, so that none overflows.
+// In units of a typical row's scale, so that none overflows, and as if the diagonal were positive.
 struct RowSums {
   double entries = 0;
+  // Those of the rows that have more than a diagonal.
+  double coupled = 0;
   double magnitudes = 0;
   double diagonal = 0;
 
   HEADRACE_HD void operator+=(const RowSums& other) {
     entries += other.entries;
+    coupled += other.coupled;
     magnitudes += other.magnitudes;
     diagonal += other.diagonal;
   }
@@ -90,15 +93,17 @@ std::unique_ptr<Preconditioning> make_corrected_jacobi(const MatrixPart& matrix)
 
   const double* row_scales = matrix.row_scales.data();
   const double unit = 1 / matrix.diagonal.typical_scale();
+  const double sign = matrix.diagonal.negative ? -1 : 1;
   const RowSums all = matrix.communicator.merge(
       reduce<RowSums>(device, matrix.rows, [=] HEADRACE_HD(Count i, RowSums & total) {
-        total += {sums[i] * unit, std::fabs(sums[i]) * unit, row_scales[i] * unit};
+        const double sum = sign * sums[i];
+        total +=
+            {sum * unit, sum != row_scales[i] ? sum * unit : 0, std::fabs(sum) * unit, row_scales[i] * unit};
       }));
-  const double energy = std::fabs(all.entries);
-  // Sums that mostly cancel are the rounding of a singular matrix's entries.
-  const bool pays = energy > all.magnitudes / 2 && energy > least_grounding * all.diagonal &&
-                    energy < most_grounding * all.diagonal;
-  return pays ? std::make_unique<CorrectedJacobi>(matrix, energy) : nullptr;
+  // A singular graph has sums too: its entries' rounding, which mostly cancels, and those of lone nodes.
+  const bool pays = all.coupled > all.magnitudes / 2 && all.entries > least_grounding * all.diagonal &&
+                    all.entries < most_grounding * all.diagonal;
+  return pays ? std::make_unique<CorrectedJacobi>(matrix, all.entries) : nullptr;
 }
 
 }  // namespace headrace

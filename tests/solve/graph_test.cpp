@@ -70,15 +70,20 @@ TEST_P(Graphs, ColumnsInStepHaveTheirOwnMeans) {
 }
 
 TEST_P(Graphs, ASingularOneMayHaveGroundedRowsBesideIt) {
-  for (const double grounding : {1.0, 1e-4}) {
-    const HostCsr a =
-        side_by_side({graph(0), plus_diagonal(from_triplets(300, 300, {}), Vector(300, grounding))});
+  const HostCsr lone_nodes = plus_diagonal(from_triplets(300, 300, {}), Vector(300, 1e-4));
+  for (const bool are_lone : {true, false}) {
+    const HostCsr a = side_by_side({graph(0), are_lone ? lone_nodes : random_graph(300, 1e-2)});
     Vector b = reference_product(a, random_vector(a.rows));
     std::fill(b.end() - 300, b.end(), 1);
-    EXPECT_LE(expect_solved(a, b, {}, defaults).iterations, expect_solved(a, b).iterations * 2);
+    EXPECT_EQ(is_corrected(expect_solved(a, b, {}, defaults)), !are_lone);
     b[0] += 1;
     EXPECT_THAT(solve(a, b, {}, defaults).message, HasSubstr("b is not consistent"));
   }
+}
+
+TEST_P(Graphs, AnIndefiniteOneIsLeftAsItIs) {
+  const HostCsr a = graph(-1e-2);
+  EXPECT_FALSE(is_corrected(expect_solved(a, random_vector(a.rows), {}, defaults)));
 }
 
 }  // namespace
