@@ -129,12 +129,14 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   if (!given_b) return;
 
   const double reached_if_consistent = outcome.reached;
+  const bool is_rounding = outcome.inconsistency.share <= least_inconsistency;
   column.problem.exchange_b(std::move(*given_b));
   if (remeasure(system(), options, column)) {
     outcome.ending = Ending::converged;
-  } else if (outcome.ending == Ending::converged ||
-             (outcome.is_trouble() && outcome.inconsistency.share > least_inconsistency &&
-              outcome.reached > 2 * reached_if_consistent)) {
+  } else if (outcome.ending == Ending::converged) {
+    outcome.ending = is_rounding ? Ending::stagnated : Ending::inconsistent;
+    outcome.is_at_floor = outcome.is_at_floor || is_rounding;
+  } else if (outcome.is_trouble() && !is_rounding && outcome.reached > 2 * reached_if_consistent) {
     outcome.ending = Ending::inconsistent;
   }
   if (outcome.ending != Ending::inconsistent) outcome.inconsistency = {};

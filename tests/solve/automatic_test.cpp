@@ -208,6 +208,19 @@ TEST_P(Automatic, ASlightInconsistencyDoesNotPassForTheRoundingFloor) {
   }
 }
 
+TEST_P(Automatic, TheRoundingOfBDoesNotPassForAnInconsistency) {
+  // Spread evenly, that rounding is large for the rows of the weak half.
+  const HostCsr a = neumann_grid(8, [](int x, int /*y*/, int /*axis*/) { return x < 4 ? 1.0 : 0x1p-20; });
+  Vector b = reference_product(a, random_vector(a.rows));
+  b[0] += 1e-14;
+  for (const double rtol : {1e-11, 1e-12, 1e-13}) {
+    for (const Preconditioner precond : for_singular)
+      EXPECT_THAT(solve(a, b, {.rtol = rtol}, {.precond = precond}).message,
+                  ::testing::AnyOf("", HasSubstr("can be reached")))
+          << rtol << ", " << to_string(precond);
+  }
+}
+
 TEST_P(Automatic, AMatrixThatIsSingularButForItsDigitsIsNamed) {
   const HostCsr a = plus_diagonal(neumann_grid(30), Vector(900, 1e-11));
   EXPECT_THAT(solve(a, Vector(a.rows, 1), {}, defaults).message,
