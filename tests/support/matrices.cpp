@@ -95,20 +95,13 @@ HostCsr graph_with_hubs(int nodes) {
 
 HostCsr random_graph(int nodes, double grounding) {
   std::mt19937 random(nodes);
-  std::vector<std::vector<Triplet>> rows(nodes);
+  std::vector<Triplet> triplets;
+  triplets.reserve(33 * nodes);
+  for (int node = 0; node < nodes; ++node) triplets.push_back({node, node, grounding});
   for (int i = 0; i < 8 * nodes; ++i) {
     const int from = i / 8;
     const int to = static_cast<int>(from + 1 + random() % (nodes - 1)) % nodes;
-    const double weight = 0.5 + random() % 1000 / 999.0;
-    rows[from].push_back({from, to, -weight});
-    rows[to].push_back({to, from, -weight});
-  }
-  std::vector<Triplet> triplets;
-  for (int node = 0; node < nodes; ++node) {
-    double diagonal = grounding;
-    for (const Triplet& entry : rows[node]) diagonal -= entry.value;
-    triplets.push_back({node, node, diagonal});
-    triplets.insert(triplets.end(), rows[node].begin(), rows[node].end());
+    add_edge(triplets, from, to, 0.5 + random() % 1000 / 999.0);
   }
   return from_triplets(nodes, nodes, std::move(triplets));
 }
