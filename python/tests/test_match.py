@@ -118,13 +118,13 @@ def test_tables_of_ones_own():
 
 def test_a_signal_stops_a_scan():
     matcher = Matcher(RuleSet.compile([f"a.{{{n}}}b" for n in range(100, 300)]), device="cpu", threads=1)
+    # The whole scan would take a quarter of an hour.
+    records = pa.array(["a" * 90 + "b"] * 500_000)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            records = ["a" * 90 + "b"] * 20_000
-            signal.setitimer(signal.ITIMER_REAL, 0.05)
-            while True:
-                matcher.scan(records)
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            matcher.scan(records)
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert matcher.scan(["a" + "-" * 100 + "b"]).nnz == 1

@@ -115,6 +115,22 @@ TEST_P(Scan, DropsNoDenseMatchInLittleMemory) {
   EXPECT_LE(context().memory_usage().peak_bytes, little_memory.memory);
 }
 
+// They are slow enough that a CPU cuts its waves short.
+TEST_P(Scan, DropsNoRecordOfSlowRules) {
+  Strings patterns;
+  for (int gap = 100; gap < 200; ++gap) patterns.push_back("a.{" + std::to_string(gap) + "}b");
+  Strings records;
+  Answers expected;
+  for (int record = 0; record < 1200; ++record) {
+    const int rules = record % 7;
+    records.push_back(repeated("a", 100 + rules) + "b");
+    expected.emplace_back(rules);
+    std::iota(expected.back().begin(), expected.back().end(), 0);
+  }
+  Matcher matcher = matcher_for(patterns);
+  EXPECT_TRUE(scan(matcher, records) == expected);
+}
+
 TEST_P(Scan, AnswersASlowStreamLineByLine) {
   std::binary_semaphore may_write(1);
   int written = 0;

@@ -1,6 +1,7 @@
 // The threads take a wave of blocks, whose results are then passed on in order. A block stops when its
 // results fill their share of the memory; the next wave starts from there, with smaller blocks.
 #include <algorithm>
+#include <chrono>
 
 #include "base/tasks.hpp"
 #include "match/scan/record_matcher.hpp"
@@ -14,9 +15,12 @@ constexpr Count most_block_bytes = 32 << 10;
 constexpr Count blocks_per_thread = 32;
 // With less, dense matches would make blocks too small to be worth a thread.
 constexpr Count least_result_quota = 16 << 10;
+// The caller can stop a scan only between waves, and with slow rules a whole one takes half a minute.
+constexpr std::chrono::milliseconds latest_block_start{250};
 
 struct alignas(64) Block {
   Input input;
+  bool is_started = false;
   // The records at the front of the input that have been matched, and their results.
   Input done;
   Count records = 0;
@@ -45,9 +49,7 @@ class CpuScanner final : public Scanner {
         staged_->scan(input.take_one(), receive);
         continue;
       }
-      run_tasks(std::ssize(wave), static_cast<int>(matchers_.size()),
-                [&](Count block, int worker) { match_block(wave[block], matchers_[worker]); });
-      input = input.after(pass_on(wave, receive));
+      input = input.after(pass_on(match_wave(wave), receive));
     }
   }
 
@@ -61,6 +63,17 @@ class CpuScanner final : public Scanner {
       blocks_[count++].input = next;
     }
     return std::span(blocks_).first(count);
+  }
+
+  // Returns the blocks at its front that were started in time.
+  std::span<const Block> match_wave(std::span<Block> wave) {
+    const auto deadline = std::chrono::steady_clock::now() + latest_block_start;
+    run_tasks(std::ssize(wave), static_cast<int>(matchers_.size()), [&](Count place, int worker) {
+      Block& block = wave[place];
+      block.is_started = place == 0 || std::chrono::steady_clock::now() < deadline;
+      if (block.is_started) match_block(block, matchers_[worker]);
+    });
+    return {wave.begin(), std::ranges::find(wave, false, &Block::is_started)};
   }
 
   void match_block(Block& block, RecordMatcher& matcher) const {
