@@ -161,6 +161,21 @@ TEST_P(QueensSolve, PassesOnWhatItsCallbacksThrow) {
   EXPECT_THROW(solve({600'000}, {.progress = [](double) { throw Enough(); }}), Enough);
 }
 
+TEST(Queens, ReportsProgressWithinALongBoardOnAnyThreads) {
+  const auto board_by = [](int threads) {
+    int reports = 0;
+    const auto count = [&](double boards) { reports += boards > 0 && boards < 1 ? 1 : 0; };
+    Board board =
+        queens::solve({4'200'000}, {.device = "cpu", .threads = threads, .progress = count}).columns;
+    EXPECT_GT(reports, 50) << threads;
+    return board;
+  };
+  const Board alone = board_by(1);
+  EXPECT_EQ(alone.size(), 4'200'000);
+  EXPECT_FALSE(queens::check(alone));
+  EXPECT_TRUE(board_by(2) == alone);
+}
+
 TEST(Queens, RefusesBadPuzzlesAndOptions) {
   const std::vector<std::pair<queens::Puzzle, std::string>> cases = {
       {{0}, "a board has 1 to"},

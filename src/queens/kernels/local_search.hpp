@@ -170,12 +170,13 @@ HEADRACE_FUNCTION void search_boards(Job job, Seat seat, HEADRACE_GLOBAL const W
   verify(board, whole);
 }
 
-// Many blocks share each board, so every phase is a launch.
+// Every phase is a launch, so that many blocks can share each board.
 HEADRACE_FUNCTION void search_phase(Job job, Seat seat, HEADRACE_GLOBAL const Word* input,
                                     HEADRACE_GLOBAL Word* boards, HEADRACE_GLOBAL Word* reports,
                                     HEADRACE_STATE Word* states) {
   const Word number = seat.block / job.blocks_per_board;
-  const Board board = board_of(job, number, input, boards, reports, states + (Wide)number * job.state_words);
+  Board board = board_of(job, number, input, boards, reports, states + (Wide)number * job.state_words);
+  board.is_alone = job.blocks_per_board == 1 ? seat.is_alone : 0;
   const Part part = {seat.block % job.blocks_per_board, job.blocks_per_board, seat};
   if (job.phase == phase_clear) clear_state(job, board, part);
   if (job.phase == phase_deal) deal(board, part);

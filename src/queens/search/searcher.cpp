@@ -34,7 +34,9 @@ constexpr Count most_chunk_boards = 1 << 16;
 // With fewer, a CPU's threads would spend a round on meeting.
 constexpr Word least_slots_per_cpu_block = 256;
 // Threads that share a board do this many times the work, in atomics and in cache lines that change hands.
-constexpr Count cost_of_sharing = 4;
+// On a long board a thread waits for memory anyway.
+constexpr double cost_of_sharing = 4;
+constexpr double cost_of_sharing_long = 1.5;
 constexpr Word rounds_between_looks = 16;
 
 // Past a block's worth they grow more slowly, so that the columns under search stay in a CPU's cache, until
@@ -96,18 +98,20 @@ void Searcher::announce(Count boards, Index size) {
 }
 
 // A block for each board where its state fits in shared memory. A CPU's threads share boards only where
-// that pays.
+// that pays. A long board takes a CPU seconds, so it goes in phases, between which the caller hears of it.
 Launch Searcher::launch_for(Index size, Word slots, Count boards) {
   const Count words = state_words(size, slots);
   const bool is_cpu = rig_->info().backend == Backend::cpu;
-  const bool is_shared_out = is_cpu
-                                 ? cost_of_sharing * boards < threads() && slots > least_slots_per_cpu_block
-                                 : words > rig_->shared_words();
-  Launch launch = {.kernel = is_shared_out ? Kernel::search_phase : Kernel::search_boards};
+  const bool is_long = is_cpu && size > most_queens_per_cpu_thread;
+  const double shared_work = (is_long ? cost_of_sharing_long : cost_of_sharing) * static_cast<double>(boards);
+  const bool is_shared_out =
+      is_cpu ? shared_work < threads() && slots > least_slots_per_cpu_block : words > rig_->shared_words();
+  const bool has_phases = is_shared_out || is_long;
+  Launch launch = {.kernel = has_phases ? Kernel::search_phase : Kernel::search_boards};
   int most_threads = 0;
   off_the_clock([&] { most_threads = rig_->block_threads(launch.kernel); }, &summary_.start_seconds);
   launch.block_threads = std::min(most_threads, std::max<int>(slots, rig_->info().hardware.wavefront));
-  launch.shared_words = is_shared_out ? 0 : words;
+  launch.shared_words = has_phases ? 0 : words;
   launch.job.size = size;
   launch.job.state_words = static_cast<Word>(words);
   const Word slots_per_block = rig_->info().is_gpu ? launch.block_threads : least_slots_per_cpu_block;
