@@ -108,9 +108,11 @@ void Simulation::advance() {
   const std::span<double> u = mapping.as<double>();
   totals_.hand_over_seconds += stopwatch.lap();
 
-  if (dt_) view::implicit_load(context_, b_, u, *dt_, load_);
-  last_ = solver_.solve(dt_ ? load_ : b_, u,
-                        {.rtol = rtol_, .guess = totals_.frames > 0 ? u : std::span<double>()});
+  // The first step starts from zero.
+  const bool follows_a_step = dt_ && totals_.frames > 0;
+  if (follows_a_step) view::implicit_load(context_, b_, u, *dt_, load_);
+  last_ = solver_.solve(follows_a_step ? load_ : b_, u,
+                        {.rtol = rtol_, .guess = follows_a_step ? u : std::span<double>()});
   range_ = view::range_of(context_, u, components_);
   totals_.solve_seconds += stopwatch.lap();
 
