@@ -173,7 +173,7 @@ TEST(Queens, ReportsProgressWithinALongBoardOnAnyThreads) {
   const Board alone = board_by(1);
   EXPECT_EQ(alone.size(), 4'200'000);
   EXPECT_FALSE(queens::check(alone));
-  EXPECT_TRUE(board_by(2) == alone);
+  EXPECT_TRUE(board_by(5) == alone);
 }
 
 TEST(Queens, RefusesBadPuzzlesAndOptions) {

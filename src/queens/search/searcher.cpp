@@ -34,9 +34,9 @@ constexpr Count most_chunk_boards = 1 << 16;
 // With fewer, a CPU's threads would spend a round on meeting.
 constexpr Word least_slots_per_cpu_block = 256;
 // Threads that share a board do this many times the work, in atomics and in cache lines that change hands.
-// On a long board a thread waits for memory anyway.
-constexpr double cost_of_sharing = 4;
-constexpr double cost_of_sharing_long = 1.5;
+constexpr Count cost_of_sharing = 4;
+// From here on a thread waits for memory anyway, and sharing at most doubles the work.
+constexpr Index rows_past_the_caches = 1 << 24;
 constexpr Word rounds_between_looks = 16;
 
 // Past a block's worth they grow more slowly, so that the columns under search stay in a CPU's cache, until
@@ -103,9 +103,10 @@ Launch Searcher::launch_for(Index size, Word slots, Count boards) {
   const Count words = state_words(size, slots);
   const bool is_cpu = rig_->info().backend == Backend::cpu;
   const bool is_long = is_cpu && size > most_queens_per_cpu_thread;
-  const double shared_work = (is_long ? cost_of_sharing_long : cost_of_sharing) * static_cast<double>(boards);
+  const bool repays_sharing =
+      size >= rows_past_the_caches ? 2 * boards <= threads() : cost_of_sharing * boards < threads();
   const bool is_shared_out =
-      is_cpu ? shared_work < threads() && slots > least_slots_per_cpu_block : words > rig_->shared_words();
+      is_cpu ? repays_sharing && slots > least_slots_per_cpu_block : words > rig_->shared_words();
   const bool has_phases = is_shared_out || is_long;
   Launch launch = {.kernel = has_phases ? Kernel::search_phase : Kernel::search_boards};
   int most_threads = 0;
