@@ -1,5 +1,4 @@
 import pickle
-import signal
 
 import numpy as np
 import pyarrow as pa
@@ -114,17 +113,3 @@ def test_tables_of_ones_own():
         RuleSet.from_tables([(flip.T, 0, [])])
     with pytest.raises(InputError, match="32 bits"):
         RuleSet.from_tables([(flip + 2**32, 0, [])])
-
-
-def test_a_signal_stops_a_scan():
-    matcher = Matcher(RuleSet.compile([f"a.{{{n}}}b" for n in range(100, 300)]), device="cpu", threads=1)
-    # The whole scan would take a quarter of an hour.
-    records = pa.array(["a" * 90 + "b"] * 500_000)
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.5)
-            matcher.scan(records)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
-    assert matcher.scan(["a" + "-" * 100 + "b"]).nnz == 1

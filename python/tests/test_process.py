@@ -50,6 +50,22 @@ def test_ctrl_c_from_a_thread_that_runs_during_the_solve(device):
     assert output_of(program) == ["interrupted", "2"]
 
 
+def test_a_signal_stops_a_scan():
+    # The whole scan would take most of an hour.
+    program = """
+        import signal, pyarrow as pa
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        rules = headrace.RuleSet.compile([f"a.{{{n}}}b" for n in range(100, 300)])
+        matcher, records = headrace.Matcher(rules, device="cpu", threads=1), pa.repeat("a" * 90 + "b", 2_000_000)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            matcher.scan(records)
+        except KeyboardInterrupt:
+            print("interrupted", matcher.scan(["a" + "-" * 100 + "b"]).nnz)
+    """
+    assert output_of(program) == ["interrupted", "1"]
+
+
 def test_a_forked_child_can_solve():
     program = """
         import os, signal, warnings
