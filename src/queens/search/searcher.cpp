@@ -35,7 +35,7 @@ constexpr Count most_chunk_boards = 1 << 16;
 constexpr Word least_slots_per_cpu_block = 256;
 // Threads that share a board do this many times the work, in atomics and in cache lines that change hands.
 constexpr Count cost_of_sharing = 4;
-// From here on a thread waits for memory anyway, and sharing at most doubles the work.
+// From here on a thread waits for memory anyway, and sharing only about doubles the work.
 constexpr Index rows_past_the_caches = 1 << 24;
 constexpr Word rounds_between_looks = 16;
 
