@@ -45,7 +45,8 @@ class Matcher:
         """A boolean matrix with a row for each record and a column for each rule.
 
         Args:
-            records: An iterable of str or bytes, or a PyArrow array of them. None and null match nothing.
+            records: An iterable of str or bytes, or a column of pandas or PyArrow. A missing value (None, NaN,
+                pandas.NA or null) matches nothing.
             offsets: With these, `records` is one buffer, and record i is its bytes from offsets[i] to offsets[i + 1].
         """
         pieces = pieces_of(records) if offsets is None else [piece_of_buffer(records, offsets)]

@@ -1,7 +1,9 @@
 """Strings as the matcher takes them: their bytes in one array, and offsets into it."""
 
+import itertools
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, MappingView, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,10 +50,27 @@ def piece_of_buffer(text: Any, offsets: object) -> Piece:
         raise InputError(f"with offsets, the records must be one contiguous buffer of bytes: {error}") from None
 
 
+def check_sequence(given: object, name: str) -> None:
+    """Refuses what iterates over something other than the strings meant, or in no order that a result could follow."""
+    if isinstance(given, Mapping):
+        advice = "pass its values(), or its keys()"
+    elif isinstance(given, Set) and not isinstance(given, MappingView):
+        advice = "it has no order, so pass sorted() of it"
+    elif hasattr(type(given), "columns"):
+        advice = "pass one of its columns"
+    elif isinstance(given, str | bytes | bytearray | memoryview) or not np.iterable(given):
+        advice = "put a single string in a list"
+    else:
+        return
+    raise InputError(f"{name} must be a sequence of strings; got one {type(given).__name__}: {advice}")
+
+
 def pieces_of(records: Any) -> Iterator[Piece]:
-    if isinstance(records, str | bytes | bytearray) or not hasattr(records, "__iter__") or hasattr(records, "columns"):
-        raise InputError(f"the records must be a sequence of strings; got one {type(records).__name__}")
+    check_sequence(records, "the records")
     arrow = sys.modules.get("pyarrow")
+    if arrow is not None and getattr(getattr(records, "dtype", None), "storage", None) == "pyarrow":
+        # A column of pandas whose text is in Arrow's buffers already.
+        records = arrow.array(records)
     if arrow is not None and isinstance(records, arrow.Array | arrow.ChunkedArray):
         for chunk in getattr(records, "chunks", [records]):
             yield _piece_of_arrow(arrow, chunk)
@@ -59,12 +78,20 @@ def pieces_of(records: Any) -> Iterator[Piece]:
         yield _piece_of_strings(records if isinstance(records, list) else list(records))
 
 
+def _is_missing(record: object) -> bool:
+    if isinstance(record, float | np.floating):
+        return math.isnan(record)
+    pandas = sys.modules.get("pandas")
+    return record is None or (pandas is not None and (record is pandas.NA or record is pandas.NaT))
+
+
 def _piece_of_strings(records: list[Any]) -> Piece:
-    is_present = None
-    if None in records:
-        is_present = np.array([record is not None for record in records])
-        records = [record for record in records if record is not None]
-    if set(map(type, records)) == {str} and (joined := "".join(records)).isascii():
+    is_present, types = None, set(map(type, records))
+    if not types <= {str, bytes}:
+        is_present = np.array([type(record) is str or not _is_missing(record) for record in records])
+        records = list(itertools.compress(records, is_present))
+        types = set(map(type, records))
+    if types == {str} and (joined := "".join(records)).isascii():
         # A character is a byte, which saves a call for each record.
         text = joined.encode()
     else:
@@ -78,6 +105,9 @@ def _piece_of_strings(records: list[Any]) -> Piece:
 def _piece_of_arrow(arrow: Any, array: Any) -> Piece:
     if arrow.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    if 0 < array.null_count == len(array):
+        # Readers of CSV take a column of empty cells for numbers.
+        array = arrow.nulls(len(array))
     if str(array.type).removeprefix("large_").removesuffix("_view") not in ("string", "binary", "null"):
         raise InputError(f"the records must be strings; got an Arrow array of {array.type}")
     is_present = array.is_valid().to_numpy(zero_copy_only=False) if array.null_count > 0 else None

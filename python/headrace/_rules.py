@@ -1,3 +1,4 @@
+import io
 import operator
 import os
 import warnings
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._errors import InputError, RuleProblem
 from ._files import replace_file
-from ._records import encoded, integers
+from ._records import check_sequence, encoded, integers
 
 
 class RuleSet:
@@ -36,6 +37,7 @@ class RuleSet:
         """A rule matches a record if its pattern, in RE2's syntax, matches anywhere in it.
 
         Args:
+            patterns: In the order of the rules' numbers. A mapping, a set, a table and an open file are refused.
             literal: Each pattern is a plain string.
             bytes: A character is a byte. A str still stands for its UTF-8.
             skip_invalid: A pattern that cannot be compiled matches nothing, and is listed in `skipped`. Otherwise a
@@ -96,8 +98,9 @@ def _from_bytes(saved: bytes, memory: int = 0, threads: int = 0) -> RuleSet:
 
 
 def _encoded_patterns(patterns: Iterable[str | bytes]) -> list[bytes]:
-    if isinstance(patterns, str | bytes):
-        raise InputError("the patterns must be a sequence of strings; put a single one in a list")
+    check_sequence(patterns, "the patterns")
+    if isinstance(patterns, io.IOBase):
+        raise InputError("a file's lines would keep their line ends as patterns: pass file.read().splitlines()")
     return [encoded(pattern, "a pattern") for pattern in patterns]
 
 

@@ -1,6 +1,8 @@
+import io
 import pickle
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse
@@ -48,6 +50,55 @@ def test_every_kind_of_records_gives_the_same_matrix(matcher, convert):
     assert rows(found) == EXPECTED
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+@pytest.mark.parametrize(
+    "dtype",
+    [object, "category", pd.Series(["a"]).dtype, "string[python]", "string[pyarrow]", pd.ArrowDtype(pa.large_string())],
+    ids=str,
+)
+def test_missing_values_of_pandas_match_nothing(matcher, missing, dtype):
+    records = [missing if record is None else record for record in RECORDS]
+    column = pd.Series(records, index=["columns", *"edcba"], dtype=object).astype(dtype)
+    for given in (column, column.array, column.to_numpy(), column.tolist(), pd.Index(column)):
+        assert rows(matcher.scan(given)) == EXPECTED
+    assert rows(matcher.scan(pd.concat([column, column])[2:])) == EXPECTED[2:] + EXPECTED
+
+
+@pytest.mark.parametrize("options", [{}, {"dtype_backend": "numpy_nullable"}, {"dtype_backend": "pyarrow"}])
+def test_a_column_of_empty_cells(matcher, options):
+    column = pd.read_csv(io.StringIO("id,text\n1,\n2,\n"), **options)["text"]
+    assert rows(matcher.scan(column)) == rows(matcher.scan(pa.array(column))) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ({"failure": "err"}, r"values\(\)"),
+        ({"a", "b"}, "sorted"),
+        (frozenset("ab"), "sorted"),
+        (pd.DataFrame({"failure": ["err"]}), "one of its columns"),
+        (pa.table({"failure": ["err"]}), "one of its columns"),
+        ("err", "in a list"),
+        (bytearray(), "in a list"),
+        (np.array("err"), "in a list"),
+    ],
+)
+def test_what_iterates_over_the_wrong_strings_is_refused(given, advice):
+    for call in (RuleSet.compile, Matcher(RuleSet.compile(["err"]), device="cpu").scan):
+        with pytest.raises(InputError, match=advice):
+            call(given)
+    with pytest.raises(InputError, match="must be a RuleSet"):
+        Matcher(given)
+
+
+def test_patterns_keep_their_order():
+    named = {"z": "err", "a": "warn"}
+    for given in (named.values(), pd.Series(named), dict.fromkeys(named.values()).keys()):
+        assert RuleSet.compile(given).patterns == ["err", "warn"]
+    with pytest.raises(InputError, match="splitlines"):
+        RuleSet.compile(io.StringIO("err\nwarn\n"))
+
+
 def test_records_in_a_buffer_or_none_at_all(matcher):
     assert rows(matcher.scan(b"-1bb", [1, 2, 2, 4])) == [[1], [0], [3]]
     assert rows(matcher.scan(["1", "", "ab"])) == [[1], [0], [3]]
@@ -62,6 +113,7 @@ def test_records_in_a_buffer_or_none_at_all(matcher):
     [
         (["one string"], "sequence of strings"),
         ([["a", 1]], "str or bytes; got int"),
+        ([pd.Series([np.nan, 1.5])], "str or bytes; got float"),
         ([["\ud800"]], "no form in UTF-8"),
         ([pa.array([1])], "Arrow array of int64"),
         ([pa.table({"a": ["b"]})], "one Table"),
@@ -92,8 +144,6 @@ def test_every_bad_rule_is_named():
     assert RuleSet.compile(patterns, skip_invalid=True).skipped == problems
     with pytest.warns(UserWarning, match="plain text"):
         RuleSet.compile(["ba{,3}"])
-    with pytest.raises(InputError, match="in a list"):
-        RuleSet.compile("abc")
 
 
 def test_a_set_is_saved_and_pickled(tmp_path):
