@@ -2,8 +2,9 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import scipy.sparse
@@ -12,6 +13,7 @@ from ._errors import InputError
 
 # A dense array of any of the three.
 Array: TypeAlias = Any
+Returned = TypeVar("Returned")
 
 
 class Kind(ABC):
@@ -163,6 +165,9 @@ class Torch(Kind):
         ordered, order = self.xp.sort(keys, stable=True)
         return order, self.xp.searchsorted(ordered, self.count(groups + 1))
 
+    def ungroup(self, offsets: Array, size: int) -> Array:
+        return self.xp.repeat_interleave(offsets.diff(), output_size=size).long()
+
     def adopt(self, array: Array) -> Array:
         if isinstance(array, np.ndarray):
             # PyTorch has no read-only tensors.
@@ -170,8 +175,11 @@ class Torch(Kind):
         return (array if is_tensor(array) else self.xp.from_dlpack(array)).to(self.device)
 
     def export(self, flat: Array, stream: int) -> object:
+        tracer = sys.modules.get("torch.fx.experimental.proxy_tensor")
+        if tracer is not None and tracer.get_innermost_proxy_mode() is not None:
+            raise InputError("a trace would miss Headrace's native code: in place of linearize, use torch.func.jvp")
         with self.scope():
-            return flat.__dlpack__(stream=None if self.gpu is None else stream)
+            return beneath_transforms(lambda: flat.__dlpack__(stream=None if self.gpu is None else stream))
 
 
 def is_tensor(given: object) -> bool:
@@ -184,7 +192,13 @@ def _is_cupy(given: object) -> bool:
     return cupy is not None and isinstance(given, cupy.ndarray)
 
 
+def is_cupy_sparse(given: object) -> bool:
+    sparse = sys.modules.get("cupyx.scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(given))
+
+
 def kind_of(given: Any) -> Kind:
+    given = given.data if is_cupy_sparse(given) else given
     return Torch(given.device) if is_tensor(given) else CuPy(given.device.id) if _is_cupy(given) else NumPy()
 
 
@@ -194,22 +208,46 @@ def is_single(array: Array) -> bool:
     return str(dtype).removeprefix("torch.") in ("float32", "float16", "bfloat16")
 
 
+def is_wrapper(given: object) -> bool:
+    """Whether it is a tensor that a transform of torch.func has made."""
+    return is_tensor(given) and bool(sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(given))
+
+
+def is_transforming() -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and bool(torch._C._are_functorch_transforms_active())
+
+
+def beneath_transforms(function: Callable[..., Returned], *arguments: object) -> Returned:
+    """Calls it outside torch.func's transforms, on plain tensors, which have vmap's dimensions in front."""
+    if not is_transforming():
+        return function(*arguments)
+    from . import _transforms
+
+    return cast(Returned, _transforms.call_beneath(function, *arguments))
+
+
+def first_of_batch(array: Array, ndim: int) -> Array:
+    """Without the dimensions that vmap has put in front of its own `ndim`."""
+    return array[(0,) * (array.ndim - ndim)] if array.ndim > ndim else array
+
+
 def needs_gradient(*arrays: Any) -> bool:
-    return any(is_tensor(array) and array.requires_grad for array in arrays) and sys.modules["torch"].is_grad_enabled()
+    """Whether PyTorch follows any of them: in reverse mode, in forward mode, or by a transform."""
+    return any(is_tensor(array) and (_has_tangent(array) or _has_graph(array)) for array in arrays)
 
 
-def as_columns(given: object, name: str, rows: int, dimension: str = "rows") -> Array:
-    """Checks for a vector of `rows` numbers, or several as columns."""
-    array = kind_of(given).real(given, name)
-    if array.ndim not in (1, 2) or array.shape[0] != rows:
-        raise InputError(f"{name} has the shape {tuple(array.shape)}, but the matrix has {rows} {dimension}")
-    return array
+def may_need_gradient(array: Any) -> bool:
+    return is_tensor(array) and (array.requires_grad or _has_tangent(array))
 
 
-def stack_columns(array: Array) -> Array:
-    """The columns one after another, as the native code takes them."""
-    return kind_of(array).doubles(array if array.ndim == 1 else array.T)
+def _has_graph(tensor: Array) -> bool:
+    return bool(tensor.requires_grad and sys.modules["torch"].is_grad_enabled())
 
 
-def unstack_columns(flat: Array, shape: tuple[int, ...]) -> Array:
-    return flat if len(shape) == 1 else flat.reshape(shape[::-1]).T
+def _has_tangent(tensor: Array) -> bool:
+    """A wrapper may hide one. A sparse tensor cannot have one."""
+    torch = sys.modules["torch"]
+    if is_wrapper(tensor):
+        return True
+    return tensor.layout == torch.strided and torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None

@@ -1,157 +1,106 @@
-"""PyTorch's gradients of a product and of a solve.
+"""PyTorch's derivatives of a product and of a solve.
 
-With x = A^-1 b and g the gradient in x, that in b is l = A^-T g, and that in the entry (i, j) is -l[i] x[j]. Each
-backward pass is made of the same two functions, so it has gradients in turn.
+With x = A^-1 b and g the gradient in x, that in b is l = A^-T g, and that in the entry (i, j) is -l[i] x[j]. The
+tangent of x is A^-1 (db - dA x). Each is made of the same two functions, so it has derivatives in turn.
 """
 
 import warnings
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 import torch
+from torch.autograd import forward_ad
 
-from ._arrays import Array, Torch, is_tensor, kind_of
-from ._entries import Entries, from_coo
-from ._errors import InputError
-from ._matrix import Matrix, PrivateMatrix
+from ._arrays import Array
+from ._errors import WITHOUT_GRADIENT, InputError
+from ._history import Moment, record
+from ._matrix import Matrix
+from ._result import worst_of
 from ._solver import Goal, Solver
+from ._sparse_autograd import mend_ancestors
+from ._transforms import batch_first, for_each
 
-# For the gradient of a solve that had only an absolute tolerance, whose scale does not carry over.
+# For the derivative of a solve that had only an absolute tolerance, whose scale does not carry over.
 _DEFAULT_RTOL = 1e-8
-# 32 MB of doubles.
-_MOST_DENSE_ELEMENTS = 2**22
+
+# For each argument, where vmap's batch is.
+Dims: TypeAlias = tuple[int | None, ...]
 
 
-class History:
-    """What lets a backward pass use a matrix's transpose, or values that it has since replaced."""
-
-    def __init__(self, entries: Entries) -> None:
-        self.kind = _tensors_beside(entries.indices)
-        self.rows = self.kind.ungroup(self.kind.adopt(entries.offsets).long(), len(entries.values))
-        self.columns = self.kind.adopt(entries.indices).clone()
-        # The latest values that were recorded, and a copy of them.
-        self.entries: Entries | None = None
-        self.values: Array = None
-        # By whether it is transposed: a second matrix, and the values that it holds.
-        self.copies: dict[bool, tuple[Matrix, Array]] = {}
+def _save(ctx: Any, x: Array, values: Array, moment: Moment) -> None:
+    ctx.moment = moment
+    ctx.save_for_backward(x, values)
+    ctx.save_for_forward(x, values)
+    ctx.set_materialize_grads(False)
+    if values is not None:
+        mend_ancestors(values)
 
 
-@dataclass(frozen=True)
-class _Moment:
-    """A matrix or its transpose, with the values of one forward pass."""
-
-    matrix: Matrix
-    history: History
-    values: Array
-    # Of each element of the tensor that takes the matrix's gradient.
-    rows: Array
-    columns: Array
-    is_transposed: bool = False
-
-    def transposed(self) -> "_Moment":
-        return replace(self, rows=self.columns, columns=self.rows, is_transposed=not self.is_transposed)
-
-    def restore(self) -> Matrix:
-        """The caller holds the matrix's lock."""
-        matrix, history = self.matrix, self.history
-        is_current = history.entries is matrix._entries and history.values is self.values
-        if is_current and (not self.is_transposed or matrix._is_own_transpose()):
-            return matrix
-        copy, held = history.copies.get(self.is_transposed, (None, None))
-        if copy is None:
-            step = -1 if self.is_transposed else 1
-            (rows, columns), (height, width) = (history.rows, history.columns)[::step], matrix.shape[::step]
-            entries = from_coo((height, width), rows, columns, history.kind.adopt(self.values))
-            copy = PrivateMatrix(entries, device=matrix.device, threads=matrix._threads)
-        elif held is not self.values:
-            copy.update_values(self.values)
-        history.copies[self.is_transposed] = (copy, self.values)
-        return copy
-
-    def outer(self, left: Array, right: Array) -> Array:
-        """left right^T at the entries."""
-        products = left.to(self.rows.device)[self.rows] * right.to(self.rows.device)[self.columns]
-        return products if left.ndim == 1 else products.sum(-1)
+@contextmanager
+def _primals(ctx: Any) -> Iterator[list[Array]]:
+    """The saved tensors for a tangent. PyTorch computes one with forward mode off, which hides it from an outer jvp."""
+    with forward_ad._set_fwd_grad_enabled(True):
+        yield [None if tensor is None else forward_ad.unpack_dual(tensor).primal for tensor in ctx.saved_tensors]
 
 
-def _tensors_beside(array: Array) -> Torch:
-    gpu = kind_of(array).gpu
-    return Torch(torch.device("cpu" if gpu is None else f"cuda:{gpu}"))
+def _members(size: int, dims: Dims, *tensors: Array) -> Iterator[list[Array]]:
+    for member in range(size):
+        yield [given if dim is None else given.select(dim, member) for given, dim in zip(tensors, dims, strict=False)]
 
 
-def _record(matrix: Matrix, vector: Array) -> tuple[_Moment, Array]:
-    """Returns the present moment, and the matrix's values as a node of the graph, if they are one."""
-    if not is_tensor(vector):
-        raise InputError("the matrix requires a gradient, so the vector must be a tensor; or use torch.no_grad()")
-    entries = matrix._entries
-    is_recorded = matrix._history is not None and matrix._history.entries is entries
-    if matrix._is_source_changed() or not (is_recorded or matrix._has_intact_arrays()):
-        raise InputError(
-            "the matrix was changed in place after Headrace took it, so the gradient would be wrong; "
-            "pass it to update_values first"
-        )
-    history = matrix._history = matrix._history or History(entries)
-    if not is_recorded:
-        history.entries, history.values = entries, _tensors_beside(entries.values).adopt(entries.values).clone()
-    values, rows, columns = _differentiable_entries(entries, history)
-    return _Moment(matrix, history, history.values, rows, columns), values
-
-
-def _differentiable_entries(entries: Entries, history: History) -> tuple[Array, Array, Array]:
-    source = entries.source
-    if source is None or not source.requires_grad:
-        return None, None, None
-    kind = kind_of(source)
-    if source.layout == torch.sparse_coo:
-        summed = source.coalesce()
-        return summed.values(), summed.indices()[0], summed.indices()[1]
-    if source.layout == torch.sparse_csc:
-        rows, columns = source.row_indices(), kind.ungroup(source.ccol_indices(), len(entries.values))
-        return _compressed_values(source, columns, rows), rows, columns
-    if source.layout == torch.strided and source.ndim == 2:
-        return source, kind.count(source.shape[0])[:, None], kind.count(source.shape[1])[None, :]
-    if source.layout == torch.sparse_csr:
-        values = _compressed_values(source, history.rows, history.columns)
-    else:
-        values = source if entries.order is None else source[kind.adopt(entries.order)]
-    return values, kind.adopt(history.rows), kind.adopt(history.columns)
-
-
-def _compressed_values(source: Array, groups: Array, indices: Array) -> Array:
-    """The backward pass of torch.sparse_csr_tensor makes a dense matrix, and sorts each row.
-
-    So the gradient of a large or an unsorted tensor goes around it.
-    """
-    if source.grad_fn is None or not source.grad_fn.name().startswith("SparseCompressedTensorBackward"):
-        return source.values()
-    is_large = source.numel() > _MOST_DENSE_ELEMENTS and not source.retains_grad
-    if is_large or ((groups[1:] == groups[:-1]) & (indices[1:] <= indices[:-1])).any():
-        return source.grad_fn._saved_values
-    return source.values()
+def _as_more_columns(function: Callable[[Array], Array], vectors: Array, dim: int | None) -> tuple[Array, int]:
+    """A batch of vectors for one matrix, member after member."""
+    batch = vectors.movedim(dim, 1)
+    return function(batch.flatten(1)).unflatten(1, batch.shape[1:]), 1
 
 
 class _Multiply(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(ctx: Any, x: Array, values: Array, moment: _Moment) -> Array:
-        ctx.moment = moment
-        ctx.save_for_backward(x, values)
+    def forward(x: Array, values: Array, moment: Moment) -> Array:
         with moment.matrix._turns.lock:
-            return moment.restore()._multiply(x).clone()
+            return moment.restore(values)._multiply(x).clone()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Array, Array, Moment], output: Array) -> None:
+        _save(ctx, *inputs)
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Array, Array, None]:
+        if gradient is None:
+            return None, None, None
         x, values = ctx.saved_tensors
         needs_x, needs_values, _ = ctx.needs_input_grad
-        in_x = _Multiply.apply(gradient, values, ctx.moment.transposed()) if needs_x else None
+        in_x = _product(gradient, values, ctx.moment.transposed()) if needs_x else None
         return in_x, ctx.moment.outer(gradient, x) if needs_values else None, None
+
+    @staticmethod
+    def jvp(ctx: Any, of_x: Array, of_values: Array, _: None) -> Array:
+        with _primals(ctx) as (x, values):
+            if of_x is None:
+                return ctx.moment.times(of_values, x)
+            tangent = _product(of_x, values, ctx.moment)
+            return tangent if of_values is None else tangent + ctx.moment.times(of_values, x)
+
+    @staticmethod
+    def vmap(info: Any, dims: Dims, x: Array, values: Array, moment: Moment) -> tuple[Array, int]:
+        if dims[1] is None:
+            return _as_more_columns(lambda columns: _Multiply.apply(columns, values, moment), x, dims[0])
+        members = _members(info.batch_size, dims, x, values)
+        return torch.stack([_Multiply.apply(*member, moment.of_member()) for member in members]), 0
+
+
+def _product(x: Array, values: Array, moment: Moment) -> Array:
+    return for_each(lambda member: _Multiply.apply(member, values, moment), x)
 
 
 @dataclass
 class _Job:
     solver: Solver
     goal: Goal
-    guess: Array = None
-    outcomes: list[dict[str, Any]] | None = None
+    # Of each column, and under vmap for one member after another.
+    outcomes: list[dict[str, Any]] = field(default_factory=list)
 
     def solver_of(self, matrix: Matrix) -> Solver:
         if matrix is self.solver._matrix:
@@ -163,35 +112,87 @@ class _Job:
 
 class _Solve(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(ctx: Any, b: Array, values: Array, moment: _Moment, job: _Job) -> Array:
+    def forward(b: Array, values: Array, guess: Array, moment: Moment, job: _Job) -> Array:
         with moment.matrix._turns.lock:
-            x, job.outcomes = job.solver_of(moment.restore())._solve(b, job.guess, job.goal)
+            x, outcomes = job.solver_of(moment.restore(values))._solve(b, guess, job.goal)
+        job.outcomes += outcomes
         # PyTorch restricts what may be done to an output that is a view.
-        x = x.clone()
-        ctx.moment, ctx.solver, ctx.goal = moment, job.solver, job.goal
-        ctx.save_for_backward(x, values)
-        return x
+        return x.clone()
 
     @staticmethod
-    def backward(ctx: Any, gradient: Array) -> tuple[Array, Array, None, None]:
+    def setup_context(ctx: Any, inputs: tuple[Array, Array, Array, Moment, _Job], output: Array) -> None:
+        _, values, _, moment, job = inputs
+        _save(ctx, output, values, moment)
+        ctx.solver = job.solver
+        ctx.goal = replace(job.goal, rtol=job.goal.rtol or _DEFAULT_RTOL, atol=0.0, monitor=None)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Array) -> tuple[Array, ...]:
+        if gradient is None:
+            return (None,) * 5
         x, values = ctx.saved_tensors
-        job = _Job(ctx.solver, replace(ctx.goal, rtol=ctx.goal.rtol or _DEFAULT_RTOL, atol=0.0, monitor=None))
-        adjoint = _Solve.apply(gradient, values, ctx.moment.transposed(), job)
-        for message in {outcome["message"] for outcome in job.outcomes or ()} - {""}:
-            warnings.warn(f"the solve for the gradient did not converge: {message}", RuntimeWarning, stacklevel=2)
-        return adjoint, -ctx.moment.outer(adjoint, x) if ctx.needs_input_grad[1] else None, None, None
+        adjoint = _solve_again(ctx, "gradient", gradient, values, ctx.moment.transposed())
+        return adjoint, -ctx.moment.outer(adjoint, x) if ctx.needs_input_grad[1] else None, None, None, None
+
+    @staticmethod
+    def jvp(ctx: Any, of_b: Array, of_values: Array, *_: Array) -> Array:
+        with _primals(ctx) as (x, values):
+            if of_values is not None:
+                change = ctx.moment.times(of_values, x)
+                of_b = -change if of_b is None else of_b - change
+            return _solve_again(ctx, "tangent", of_b, values, ctx.moment)
+
+    @staticmethod
+    def vmap(
+        info: Any, dims: Dims, b: Array, values: Array, guess: Array, moment: Moment, job: _Job
+    ) -> tuple[Array, int]:
+        if dims[1] is None and guess is None:
+            return _as_more_columns(lambda columns: _Solve.apply(columns, values, None, moment, job), b, dims[0])
+        moment = moment if dims[1] is None else moment.of_member()
+        members = _members(info.batch_size, dims, b, values, guess)
+        return torch.stack([_Solve.apply(*member, moment, job) for member in members]), 0
+
+
+def _solve_again(ctx: Any, purpose: str, b: Array, values: Array, moment: Moment) -> Array:
+    job = _Job(ctx.solver, ctx.goal)
+    x = for_each(lambda member: _Solve.apply(member, values, None, moment, job), b)
+    for message in {outcome["message"] for outcome in job.outcomes} - {""}:
+        warnings.warn(f"the solve for the {purpose} did not converge: {message}", RuntimeWarning, stacklevel=2)
+    return x
+
+
+class _Precondition(torch.autograd.Function):  # type: ignore[misc]
+    """For a guess, which needs no derivative."""
+
+    @staticmethod
+    def forward(b: Array, solver: Solver) -> Array:
+        return solver._precondition(b)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: object, output: Array) -> None:
+        pass
+
+    @staticmethod
+    def vmap(info: Any, dims: Dims, b: Array, solver: Solver) -> tuple[Array, int]:
+        return torch.stack([_Precondition.apply(member, solver) for member in batch_first(b, dims[0])]), 0
+
+
+def precondition(solver: Solver, b: Array) -> Array:
+    return _Precondition.apply(b.detach(), solver)
 
 
 def multiply(matrix: Matrix, x: Array) -> Array:
     with matrix._turns.lock:
-        moment, values = _record(matrix, x)
+        moment, values = record(matrix, x)
         return _Multiply.apply(x, values, moment)
 
 
 def solve(solver: Solver, b: Array, guess: Array, goal: Goal) -> tuple[Array, list[dict[str, Any]]]:
     if solver._matrix is None:
-        raise InputError("no gradient flows through an operator: give a matrix, or use torch.no_grad()")
-    job = _Job(solver, goal, guess)
+        raise InputError(f"no gradient flows through an operator: give a matrix, {WITHOUT_GRADIENT}")
+    job = _Job(solver, goal)
     with solver._turns.lock:
-        moment, values = _record(solver._matrix, b)
-        return _Solve.apply(b, values, moment, job), job.outcomes or []
+        moment, values = record(solver._matrix, b)
+        x = _Solve.apply(b, values, guess.detach() if torch.is_tensor(guess) else guess, moment, job)
+    count = 1 if b.ndim == 1 else b.shape[1]
+    return x, [worst_of(job.outcomes[column::count]) for column in range(count)]

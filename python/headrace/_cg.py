@@ -5,12 +5,13 @@ import operator
 from collections.abc import Callable
 from typing import cast
 
-from ._arrays import Array, as_columns, is_single, kind_of
+from ._arrays import Array, beneath_transforms, is_single, kind_of, needs_gradient
 from ._entries import MatrixLike
-from ._errors import InputError
+from ._errors import WITHOUT_GRADIENT, InputError
 from ._matrix import Vectors
 from ._operators import Function
 from ._solver import Solver, solver_for_one_use
+from ._vectors import as_columns
 
 
 def cg(
@@ -53,17 +54,19 @@ def cg(
     if isinstance(x0, str):
         if x0 != "Mb":
             raise InputError(f"x0 must be a vector or 'Mb'; got {x0!r}")
-        x0 = rhs if M is None else solver._precondition(rhs)
+        x0 = rhs if M is None else _preconditioned(solver, rhs)
     guess = None if x0 is None else _as_vector(x0, "x0", solver._rows)
     limit = 10 * solver._rows if maxiter is None else maxiter
 
     if callback is None:
         result = solver.solve(rhs, guess, rtol=rtol, atol=atol, maxiter=limit, stop="residual")
         x, info = result.x, 0 if result.converged else max(result.iterations, 1)
-    elif solver._needs_gradient(rhs):
-        raise InputError("a solve with a callback has no gradient: drop the callback, or use torch.no_grad()")
+    elif solver._needs_gradient(rhs, guess):
+        raise InputError(f"a solve with a callback has no gradient: drop the callback, {WITHOUT_GRADIENT}")
     else:
-        x, info = _iterate(solver, rhs, guess, rtol, atol, limit, lambda x: callback(kind.cast(x, dtype)))
+        x, info = beneath_transforms(
+            _iterate, solver, rhs, guess, rtol, atol, limit, lambda x: callback(kind.cast(x, dtype))
+        )
     return cast(Vectors, kind.cast(x, dtype)), info
 
 
@@ -71,14 +74,22 @@ class _OwnPreconditioner:
     """SciPy takes an operator's `psolve` for M."""
 
     def __init__(self, A: MatrixLike) -> None:
-        self.shape, self.matvec = A.shape, A.psolve
+        self.shape, self.matvec, self.dtype = A.shape, A.psolve, getattr(A, "dtype", None)
+
+
+def _preconditioned(solver: Solver, b: Array) -> Array:
+    if not needs_gradient(b):
+        return beneath_transforms(solver._precondition, b)
+    from . import _autograd
+
+    return _autograd.precondition(solver, b)
 
 
 def _as_vector(given: object, name: str, rows: int) -> Array:
     array = as_columns(given, name, rows)
     if array.ndim == 2 and array.shape[1] != 1:
         raise InputError(f"{name} has the shape {tuple(array.shape)}; cg takes one column, and headrace.solve several")
-    return array.reshape(-1)
+    return array if array.ndim == 1 else array[:, 0]
 
 
 def _iterate(

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from ._arrays import Array, Kind, is_single, is_tensor, kind_of
+from ._arrays import Array, Kind, beneath_transforms, first_of_batch, is_cupy_sparse, is_single, is_tensor, kind_of
 from ._errors import InputError
 
 # A sparse or dense matrix of SciPy, NumPy, CuPy or PyTorch.
@@ -40,17 +40,19 @@ class Entries:
     def kind(self) -> Kind:
         return kind_of(self.values)
 
-    def with_values(self, given: object) -> "Entries":
-        kind = kind_of(given)
-        values = kind.real(given, "the array of new values")
+    def with_values(self, values: Array) -> "Entries":
         if values.shape != self.values.shape:
             raise InputError(
                 f"the array of new values has the shape {tuple(values.shape)}, "
                 f"but the matrix has {len(self.values)} stored entries"
             )
+        ordered = beneath_transforms(self._in_order, values)
+        return replace(self, values=ordered, source=values if is_tensor(values) else None)
+
+    def _in_order(self, values: Array) -> Array:
+        kind, values = kind_of(values), first_of_batch(values, 1)
         with kind.scope():
-            ordered = values if self.order is None else values[kind.adopt(self.order)]
-        return replace(self, values=kind.doubles(ordered), source=given if is_tensor(given) else None)
+            return kind.doubles(values if self.order is None else values[kind.adopt(self.order)])
 
 
 def stored_values(tensor: Array) -> Array:
@@ -65,8 +67,7 @@ def stored_values(tensor: Array) -> Array:
 def is_sparse(given: Any) -> bool:
     if is_tensor(given):
         return bool(given.layout != sys.modules["torch"].strided)
-    cupy_sparse = sys.modules.get("cupyx.scipy.sparse")
-    return bool(scipy.sparse.issparse(given) or (cupy_sparse is not None and cupy_sparse.issparse(given)))
+    return scipy.sparse.issparse(given) or is_cupy_sparse(given)
 
 
 def entries_of(matrix: MatrixLike) -> Entries:
@@ -81,11 +82,11 @@ def entries_of(matrix: MatrixLike) -> Entries:
         raise InputError(f"a matrix may have 2.1 billion rows and columns; this one is {shape[0]} x {shape[1]}")
 
     if not is_sparse(matrix):
-        entries = _from_dense(shape, matrix)
+        entries = beneath_transforms(_from_dense, shape, matrix)
     elif is_tensor(matrix):
-        entries = _from_tensor(shape, matrix.detach())
+        entries = beneath_transforms(_from_tensor, shape, matrix)
     else:
-        entries = _from_scipy(shape, matrix)
+        entries = from_scipy(shape, matrix)
     return replace(entries, is_single=is_single(matrix), source=matrix if is_tensor(matrix) else None)
 
 
@@ -96,7 +97,7 @@ def from_coo(shape: Shape, rows: Array, columns: Array, values: Array) -> Entrie
     if not len(rows) == len(columns) == len(values):
         raise InputError(f"the matrix has {len(rows)} row indices, {len(columns)} column indices, {len(values)} values")
     with kind.scope():
-        _check_range(rows, shape[0], "row")
+        check_range(rows, shape[0], "row")
         order, offsets = kind.group(rows, shape[0])
         return Entries(shape, offsets, columns[order], values[order], order)
 
@@ -112,19 +113,25 @@ def _from_csc(shape: Shape, offsets: Array, indices: Array, values: Array) -> En
     kind = kind_of(values)
     offsets, indices = kind.indices(offsets, "the column offsets"), kind.indices(indices, "the row indices")
     with kind.scope():
-        _check_offsets(offsets, shape[1], len(values), "column")
+        check_offsets(offsets, shape[1], len(values), "column")
         return replace(from_coo(shape, indices, kind.ungroup(offsets, len(values)), values), given_indices=indices)
 
 
 def _from_dense(shape: Shape, matrix: Array) -> Entries:
     kind = kind_of(matrix)
     with kind.scope():
-        rows, columns = kind.xp.where(matrix != 0)
-        return from_coo(shape, rows, columns, matrix[rows, columns])
+        is_stored = matrix != 0
+        # The members of vmap's batch share one pattern.
+        while is_stored.ndim > 2:
+            is_stored = is_stored.any(0)
+        rows, columns = kind.xp.where(is_stored)
+        return from_coo(shape, rows, columns, first_of_batch(matrix, 2)[rows, columns])
 
 
 def _from_tensor(shape: Shape, matrix: Array) -> Entries:
-    torch = sys.modules["torch"]
+    torch, matrix = sys.modules["torch"], matrix.detach()
+    if matrix.ndim > 2:
+        raise InputError("PyTorch cannot vmap over sparse tensors: vmap over their values, and use update_values")
     if matrix.layout == torch.sparse_csr:
         return _from_csr(shape, matrix.crow_indices(), matrix.col_indices(), matrix.values())
     if matrix.layout == torch.sparse_csc:
@@ -136,7 +143,7 @@ def _from_tensor(shape: Shape, matrix: Array) -> Entries:
     raise InputError(f"a sparse tensor must be CSR, CSC or COO with scalar entries; got the layout {matrix.layout}")
 
 
-def _from_scipy(shape: Shape, matrix: MatrixLike) -> Entries:
+def from_scipy(shape: Shape, matrix: MatrixLike) -> Entries:
     """Or from CuPy, which has the same attributes."""
     if matrix.format == "csr":
         return _from_csr(shape, matrix.indptr, matrix.indices, matrix.data)
@@ -157,7 +164,7 @@ def _from_scipy(shape: Shape, matrix: MatrixLike) -> Entries:
         converted = matrix.tocsr()
     except ValueError as error:
         raise InputError(f"the matrix is malformed: {error}") from None
-    return _from_scipy(shape, converted)
+    return from_scipy(shape, converted)
 
 
 def _from_bsr(shape: Shape, matrix: MatrixLike) -> Entries:
@@ -166,10 +173,10 @@ def _from_bsr(shape: Shape, matrix: MatrixLike) -> Entries:
         raise InputError(f"blocks of the shape {blocks.shape[1:]} do not tile a matrix of the shape {shape}")
     kind = kind_of(blocks)
     offsets, indices = kind.indices(matrix.indptr, "the row offsets"), kind.indices(matrix.indices, "the indices")
-    _check_offsets(offsets, shape[0] // blocks.shape[1], len(blocks), "block row")
+    check_offsets(offsets, shape[0] // blocks.shape[1], len(blocks), "block row")
     if len(indices) != len(blocks):
         raise InputError(f"the matrix has {len(indices)} column indices but {len(blocks)} blocks")
-    _check_range(indices, shape[1] // blocks.shape[2], "block column")
+    check_range(indices, shape[1] // blocks.shape[2], "block column")
     values = _values(blocks.reshape(-1))
     # The conversion carries each value's place along.
     places = scipy.sparse.bsr_matrix((np.arange(len(values)).reshape(blocks.shape), indices, offsets), shape=shape)
@@ -185,7 +192,7 @@ def _values(given: Array) -> Array:
     return kind.doubles(values)
 
 
-def _check_offsets(offsets: Array, groups: int, entries: int, group: str) -> None:
+def check_offsets(offsets: Array, groups: int, entries: int, group: str) -> None:
     if len(offsets) != groups + 1:
         raise InputError(f"a matrix of {groups} {group}s needs {groups + 1} {group} offsets; got {len(offsets)}")
     first, last = int(offsets[0]), int(offsets[-1])
@@ -195,7 +202,7 @@ def _check_offsets(offsets: Array, groups: int, entries: int, group: str) -> Non
         raise InputError(f"the {group} offsets fall")
 
 
-def _check_range(indices: Array, count: int, name: str) -> None:
+def check_range(indices: Array, count: int, name: str) -> None:
     for index in (int(indices.min()), int(indices.max())) if len(indices) else ():
         if not 0 <= index < count:
             raise InputError(f"the {name} index {index} is out of range: there are {count} {name}s, counted from 0")

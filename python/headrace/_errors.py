@@ -1,6 +1,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+WITHOUT_GRADIENT = "or detach the tensors, or in reverse mode use torch.no_grad()"
+
 
 class Error(Exception):
     """The base of all that Headrace raises. A solve that runs and fails is a Result instead."""

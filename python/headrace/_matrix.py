@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_columns, is_single, kind_of, needs_gradient, stack_columns, unstack_columns
+from ._arrays import Array, beneath_transforms, is_single, kind_of, may_need_gradient, needs_gradient
 from ._devices import Turns, export, fingerprint, open_context
-from ._entries import Entries, MatrixLike, entries_of, is_sparse, stored_values
+from ._entries import Entries, MatrixLike, entries_of, stored_values
 from ._errors import InputError
+from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
 
 if TYPE_CHECKING:
-    from ._autograd import History
+    from ._history import History
 
 Layout: TypeAlias = Literal["auto", "csr", "ellr-t", "packed"]
 Vectors = TypeVar("Vectors")
@@ -88,7 +89,7 @@ class Matrix:
 
             y = _autograd.multiply(self, columns)
         else:
-            y = self._multiply(columns)
+            y = beneath_transforms(self._multiply, columns)
         kind = kind_of(y)
         return cast(Vectors, kind.cast(y, kind.xp.float32) if self._entries.is_single and is_single(columns) else y)
 
@@ -118,13 +119,13 @@ class Matrix:
         return unstack_columns(y, (rows, *x.shape[1:]))
 
     def _entries_like(self, given: MatrixLike) -> Entries:
-        if not is_sparse(given) and getattr(given, "ndim", 1) != 2:
+        if getattr(given, "ndim", 1) != 2:
             if self._print_order() != self._order_print:
                 raise InputError(
                     "the first matrix's indices were changed in place, as SciPy does when it sorts them, so the order "
                     "of a vector of values is unknown; sort the matrix before Headrace takes it, or give it a copy"
                 )
-            return self._entries.with_values(given)
+            return self._entries.with_values(as_dense(given, "the array of new values"))
         new = entries_of(given)
         if new.shape != self.shape or self._fingerprint(new.offsets, new.indices) != self._pattern_print:
             raise InputError(
@@ -138,14 +139,14 @@ class Matrix:
         """A gradient may need the arrays again. They can be the caller's, who is free to change them."""
         self._entries = entries
         self._values_print = self._fingerprint(entries.values)
-        self._source_print = self._print_source() if getattr(entries.source, "requires_grad", False) else None
+        self._source_print = self._print_source() if may_need_gradient(entries.source) else None
 
     def _is_source_changed(self) -> bool:
         """By its values, since a fused optimizer leaves a tensor's version as it was."""
         return self._source_print is not None and self._source_print != self._print_source()
 
     def _print_source(self) -> tuple[int, ...]:
-        return self._fingerprint(stored_values(self._entries.source))
+        return self._fingerprint(beneath_transforms(stored_values, self._entries.source))
 
     def _print_order(self) -> tuple[int, ...]:
         return () if self._given_indices is None else self._fingerprint(self._given_indices)

@@ -62,6 +62,10 @@ class Result(Generic[Solution]):
         return self.status == "converged"
 
 
+def worst_of(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
+    return max(outcomes, key=lambda outcome: (outcome["status"] != "converged", outcome["relative_residual"]))
+
+
 def result_of(x: Array, outcomes: list[dict[str, Any]], device: str) -> Result[Array]:
     def build(solution: Array, outcome: dict[str, Any], columns: tuple[Result[Array], ...] = ()) -> Result[Array]:
         fields: dict[str, Any] = outcome | {"seconds": Timings(**outcome["seconds"])}
@@ -69,5 +73,4 @@ def result_of(x: Array, outcomes: list[dict[str, Any]], device: str) -> Result[A
 
     if x.ndim == 1:
         return build(x, outcomes[0])
-    worst = max(outcomes, key=lambda outcome: (outcome["status"] != "converged", outcome["relative_residual"]))
-    return build(x, worst, tuple(build(x[:, i], outcome) for i, outcome in enumerate(outcomes)))
+    return build(x, worst_of(outcomes), tuple(build(x[:, i], outcome) for i, outcome in enumerate(outcomes)))

@@ -8,13 +8,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _core
-from ._arrays import Array, CuPy, NumPy, as_columns, kind_of, needs_gradient, stack_columns, unstack_columns
+from ._arrays import Array, CuPy, NumPy, beneath_transforms, first_of_batch, is_wrapper, kind_of, needs_gradient
 from ._devices import Turns, export, is_small, open_context
 from ._entries import MatrixLike, entries_of
 from ._errors import InputError
 from ._matrix import Layout, Matrix, PrivateMatrix, Vectors
 from ._operators import Function, function_of, is_operator
 from ._result import Progress, Result, result_of
+from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
 
 Method: TypeAlias = Literal["auto", "cg", "pipelined-cg", "minres", "gmres", "bicgstab"]
 Reuse: TypeAlias = Literal["auto", "refresh", "keep", "rebuild"]
@@ -36,6 +37,11 @@ class Goal:
 def _goes_on(monitor: Monitor, iterations: int, relative_residual: float) -> bool:
     verdict = monitor(Progress(iterations=iterations, relative_residual=relative_residual))
     return verdict is None or bool(verdict)
+
+
+def _constant(hint: Array) -> Array:
+    """Hints for the preconditioner do not affect x, so no transform of PyTorch needs to follow them."""
+    return beneath_transforms(first_of_batch, hint, hint.ndim) if is_wrapper(hint) else hint
 
 
 class Solver:
@@ -90,12 +96,12 @@ class Solver:
             "method": method,
             "precond": precond if isinstance(precond, str) else "auto",
             "block_size": operator.index(block_size),
-            "coordinates": coordinates,
-            "near_null": near_null,
+            "coordinates": _constant(coordinates),
+            "near_null": _constant(near_null),
         }
         custom = None if isinstance(precond, str) else self._custom_preconditioner(precond)
         self._is_automatic = custom is None and precond == "auto" and self._matrix is not None
-        self._native = self._set_up(custom, **self._options)
+        self._native = beneath_transforms(lambda: self._set_up(custom, **self._options))
         # For gradients, by the matrix that they solve with.
         self._companions: dict[Matrix, Solver] = {}
 
@@ -120,7 +126,7 @@ class Solver:
         """Check the result's `converged`: a solve that runs and fails does not raise.
 
         Args:
-            b: A vector, or several as columns. With PyTorch, x is differentiable in it and in A's values.
+            b: A vector, or several as columns, dense or sparse. With PyTorch, x is differentiable in it and in A.
             x0: Where to start: b's shape, or one vector for all columns.
             rtol, atol: Converged means |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
             maxiter: 200,000 by default.
@@ -137,11 +143,11 @@ class Solver:
         limit = None if maxiter is None else min(operator.index(maxiter), 2**62)
         goal = Goal(float(rtol), float(atol), limit, stop, monitor)
 
-        if self._needs_gradient(columns):
+        if self._needs_gradient(columns, guess):
             from . import _autograd
 
             return result_of(*_autograd.solve(self, columns, guess, goal), self.device)
-        return result_of(*self._solve(columns, guess, goal), self.device)
+        return result_of(*beneath_transforms(self._solve, columns, guess, goal), self.device)
 
     def update_values(self, values: MatrixLike, *, reuse: Reuse = "auto") -> None:
         """Takes new values for the same pattern, at a fraction of a set-up's cost.
@@ -195,7 +201,7 @@ class Solver:
             raise InputError("a preconditioner of your own cannot be split; use one device")
         if is_operator(given):
             function = function_of(given, self._kind)
-            shape, native = function.shape, function.native(self._context)
+            shape, native = function.shape, beneath_transforms(function.native, self._context)
         else:
             threads = 0 if self._matrix is None else self._matrix._threads
             matrix = PrivateMatrix(given, device=self.device, threads=threads)
@@ -216,7 +222,7 @@ class Solver:
         points, dimensions, modes = None, 3, None
         if coordinates is not None:
             kind = kind_of(coordinates)
-            coordinates = kind.real(coordinates, "coordinates")
+            coordinates = as_dense(coordinates, "coordinates")
             if coordinates.ndim != 2 or not 1 <= coordinates.shape[1] <= 3:
                 raise InputError(
                     f"coordinates need a row for each node, of 1 to 3 numbers; got the shape {tuple(coordinates.shape)}"
@@ -231,8 +237,9 @@ class Solver:
                 self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes
             )
 
-    def _needs_gradient(self, b: Array) -> bool:
-        return needs_gradient(b, None if self._matrix is None else self._matrix._entries.source)
+    def _needs_gradient(self, b: Array, guess: Array) -> bool:
+        """x does not depend on the guess, but vmap may have a batch of those."""
+        return is_wrapper(guess) or needs_gradient(b, None if self._matrix is None else self._matrix._entries.source)
 
     def _solve(self, b: Array, guess: Array, goal: Goal) -> tuple[Array, list[dict[str, Any]]]:
         count = 1 if b.ndim == 1 else b.shape[1]

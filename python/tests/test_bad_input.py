@@ -110,6 +110,16 @@ def test_bad_vectors(library, b, cause):
             call(a, good, library.array(b))
 
 
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_bad_sparse_vectors(library, layout):
+    good = sp.coo_array(np.ones((16, 2))).asformat(layout)
+    outside = good.copy()
+    (outside.row if layout == "coo" else outside.indices)[3] = -1
+    for b, cause in [(good.T, "shape"), (1j * good, "complex"), (np.inf * good, "finite"), (outside, "out of range")]:
+        with pytest.raises(headrace.InputError, match=cause):
+            headrace.solve(poisson(4), library.matrix(b))
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -77,6 +77,39 @@ def test_strided_and_offset_vectors(library):
         np.testing.assert_allclose(to_host(matrix @ view(given)), a @ view(wide), atol=1e-13)
 
 
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_sparse_columns(library, layout, count):
+    a, dense = convection(4), random(16, count) * (random(16, count, seed=1) > 0)
+    given = scrambled(sp.coo_array(dense)) if layout == "coo" else sp.coo_array(dense).asformat(layout)
+    matrix, b = headrace.Matrix(library.matrix(a)), library.matrix(given)
+    x = headrace.solve(library.matrix(a), b, near_null=b).x
+    assert library.holds(x) and x.shape == dense.shape and residual(a, x, dense) <= 1e-8
+    np.testing.assert_allclose(to_host(matrix @ b), a @ dense, atol=1e-13)
+    assert headrace.Solver(matrix).solve(library.array(a @ dense), x0=b).iterations == 0
+    if count == 1:
+        assert residual(a, headrace.cg(matrix, b, b)[0], dense[:, 0]) <= 1e-5
+    assert not to_host(headrace.solve(matrix, library.matrix(sp.coo_array(dense.shape).asformat(layout))).x).any()
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "bsr", "dia", "lil", "dok"])
+def test_a_sparse_b_in_every_scipy_format(layout):
+    a, b = poisson(4), np.eye(16, 2, dtype=np.int8)
+    assert residual(a, headrace.solve(a, getattr(sp, f"{layout}_matrix")(b)).x, b) <= 1e-8
+
+
+@pytest.mark.skipif(not hasattr(sp.coo_array((1, 1)), "coords"), reason="SciPy has no sparse vectors yet")
+@pytest.mark.parametrize("layout", ["csr", "coo", "dok"])
+def test_sparse_vectors(layout):
+    a, dense = poisson(4).astype(np.float32), np.float32(np.arange(16) % 3)
+    b = sp.coo_array(dense).asformat(layout)
+    np.testing.assert_array_equal(headrace.solve(a, b).x, headrace.solve(a, dense).x, strict=True)
+    np.testing.assert_array_equal(headrace.cg(a, b)[0], headrace.cg(a, dense)[0], strict=True)
+    matrix = headrace.Matrix(sp.eye_array(16, format="csr"))
+    matrix.update_values(b)
+    np.testing.assert_array_equal(matrix @ b, dense**2)
+
+
 def test_unusual_numpy_vectors():
     a, b = poisson(5), random(25)
     unaligned = np.frombuffer(b"x" + b.tobytes(), offset=1)

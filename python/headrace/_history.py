@@ -1,0 +1,139 @@
+"""A matrix as it was in a forward pass, for the derivatives that come after its values have been replaced."""
+
+from dataclasses import dataclass, replace
+
+import torch
+
+from ._arrays import Array, Torch, beneath_transforms, is_tensor, kind_of, needs_gradient
+from ._entries import Entries, from_coo
+from ._errors import WITHOUT_GRADIENT, InputError
+from ._matrix import Matrix, PrivateMatrix
+from ._patterns import Pattern
+from ._sparse_autograd import places_of, values_at
+
+
+class History:
+    """What lets a backward pass use a matrix's transpose, or values that it has since replaced."""
+
+    def __init__(self, entries: Entries) -> None:
+        self.kind = _tensors_beside(entries.indices)
+        self.rows = self.kind.ungroup(self.kind.adopt(entries.offsets).long(), len(entries.values))
+        self.columns = self.kind.adopt(entries.indices).clone()
+        # The latest values that were recorded, a copy of them, and their positions if they are a sparse tensor's.
+        self.entries: Entries | None = None
+        self.values: Array = None
+        self.places: Pattern | None = None
+        # By whether it is transposed: a second matrix, and the values that it holds.
+        self.copies: dict[bool, tuple[Matrix, Array]] = {}
+
+    def take(self, entries: Entries) -> None:
+        self.entries, self.places = entries, None
+        self.values = _tensors_beside(entries.values).adopt(entries.values).clone()
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A matrix or its transpose, with the values of one forward pass."""
+
+    matrix: Matrix
+    history: History
+    # None for a member of vmap's batch, which has only the differentiable values.
+    values: Array
+    # Where the differentiable values are.
+    device: torch.device | None
+    # The row and the column of each of them; None where those are a dense matrix.
+    indices: tuple[Array, ...] | None
+    is_transposed: bool = False
+
+    def transposed(self) -> "Moment":
+        return replace(self, is_transposed=not self.is_transposed)
+
+    def of_member(self) -> "Moment":
+        return replace(self, values=None)
+
+    def restore(self, differentiable: Array) -> Matrix:
+        """The caller holds the matrix's lock."""
+        matrix, history, values = self.matrix, self.history, self.values
+        if values is None:
+            kind = kind_of(differentiable)
+            if self.indices is None:
+                differentiable = differentiable[kind.adopt(history.rows), kind.adopt(history.columns)]
+            values = kind.doubles(differentiable)
+        is_current = history.entries is matrix._entries and history.values is values
+        if is_current and (not self.is_transposed or matrix._is_own_transpose()):
+            return matrix
+        copy, held = history.copies.get(self.is_transposed, (None, None))
+        if copy is None:
+            rows, columns = (history.rows, history.columns)[:: self._step]
+            height, width = matrix.shape[:: self._step]
+            entries = from_coo((height, width), rows, columns, history.kind.adopt(values))
+            copy = PrivateMatrix(entries, device=matrix.device, threads=matrix._threads)
+        elif held is not values:
+            copy.update_values(values)
+        history.copies[self.is_transposed] = (copy, values)
+        return copy
+
+    def outer(self, left: Array, right: Array) -> Array:
+        """left right^T at the differentiable values."""
+        left, right = (_columns(vectors).to(self.device) for vectors in (left, right)[:: self._step])
+        if self.indices is None:
+            return left @ right.T
+        return (left[self.indices[0]] * right[self.indices[1]]).sum(1)
+
+    def times(self, values: Array, x: Array) -> Array:
+        """The product of x with other values, such as tangents."""
+        values, columns = values.double(), _columns(x).to(self.device)
+        if self.indices is None:
+            product = (values.T if self.is_transposed else values) @ columns
+        else:
+            targets, sources = self.indices[:: self._step]
+            terms = values[:, None] * columns[sources]
+            height = self.matrix.shape[:: self._step][0]
+            product = terms.new_zeros((height, columns.shape[1])).index_add(0, targets, terms)
+        return (product.squeeze(1) if x.ndim == 1 else product).to(x.device)
+
+    @property
+    def _step(self) -> int:
+        return -1 if self.is_transposed else 1
+
+
+def _columns(vectors: Array) -> Array:
+    return (vectors.unsqueeze(1) if vectors.ndim == 1 else vectors).double()
+
+
+def _tensors_beside(array: Array) -> Torch:
+    gpu = kind_of(array).gpu
+    return Torch(torch.device("cpu" if gpu is None else f"cuda:{gpu}"))
+
+
+def record(matrix: Matrix, vector: Array) -> tuple[Moment, Array]:
+    """Returns the present moment, and the matrix's values as a dense tensor, if PyTorch follows them."""
+    if not is_tensor(vector):
+        raise InputError(f"the matrix requires a gradient, so the vector must be a tensor; {WITHOUT_GRADIENT}")
+    entries = matrix._entries
+    is_recorded = matrix._history is not None and matrix._history.entries is entries
+    if matrix._is_source_changed() or not (is_recorded or matrix._has_intact_arrays()):
+        raise InputError(
+            "the matrix was changed in place after Headrace took it, so the gradient would be wrong; "
+            "pass it to update_values first"
+        )
+    history = matrix._history = matrix._history or beneath_transforms(History, entries)
+    if not is_recorded:
+        beneath_transforms(history.take, entries)
+    values, indices = _differentiable_values(entries, history)
+    return Moment(matrix, history, history.values, None if values is None else values.device, indices), values
+
+
+def _differentiable_values(entries: Entries, history: History) -> tuple[Array, tuple[Array, ...] | None]:
+    source = entries.source
+    if not needs_gradient(source):
+        return None, None
+    if source.layout != torch.strided:
+        if history.places is None:
+            history.places = places_of(source)
+        return values_at(source, history.places), history.places.indices
+    if source.ndim == 2:
+        return source, None
+    kind = kind_of(source)
+    values = source if entries.order is None else source[beneath_transforms(kind.adopt, entries.order)]
+    return values, (beneath_transforms(kind.adopt, history.rows), beneath_transforms(kind.adopt, history.columns))
