@@ -1,5 +1,6 @@
 """Linear maps of the user's own, in place of a matrix or a preconditioner."""
 
+import math
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -7,28 +8,46 @@ from typing import Any
 import scipy.sparse.linalg
 
 from . import _core
-from ._arrays import Array, CuPy, Kind, NumPy, kind_of, needs_gradient
+from ._arrays import Array, CuPy, Kind, NumPy, is_single, kind_of, needs_gradient
 from ._devices import export
-from ._errors import InputError
+from ._errors import WITHOUT_GRADIENT, InputError
+from ._vectors import as_dense
 
 
-@dataclass(frozen=True)
+@dataclass
 class Function:
     """An object with `shape` and `matvec`, and the kind of array that it works on."""
 
     operator: Any
     kind: Kind
+    # Whether its vectors are in float32; None until a trial in float64 shows that.
+    is_single: bool | None = False
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.operator.shape)
 
     def __call__(self, x: Array) -> Array:
+        if self.is_single is None:
+            # Products in float32 would hold the residual above 1e-7, so they are only for an operator that insists.
+            try:
+                self.is_single = is_single(self._product(x))
+            except Exception:
+                self.is_single = True
+        if not self.is_single:
+            product = self._product(x)
+            return kind_of(product).doubles(product)
+        # A power of two keeps the vector in float32's range, and changes no digit.
+        with self.kind.scope():
+            scale = math.ldexp(0.5, math.frexp(float(abs(x).max()))[1])
+            product = self._product(self.kind.cast(x / scale, self.kind.xp.float32))
+            return kind_of(product).doubles(product) * scale
+
+    def _product(self, x: Array) -> Array:
         product = self.operator.matvec(x)
         if needs_gradient(product):
-            raise InputError("no gradient flows through an operator: give a matrix, or use torch.no_grad()")
-        kind = kind_of(product)
-        flat = kind.doubles(kind.real(product, "the operator's product"))
+            raise InputError(f"no gradient flows through an operator: give a matrix, {WITHOUT_GRADIENT}")
+        flat = as_dense(product, "the operator's product").reshape(-1)
         if len(flat) != len(x):
             raise InputError(f"an operator of {len(x)} rows returned {len(flat)} values")
         return flat
@@ -45,7 +64,7 @@ def is_operator(given: object) -> bool:
     return isinstance(given, Function) or (hasattr(given, "matvec") and hasattr(given, "shape"))
 
 
-def function_of(operator: Any, likely: Kind) -> Function:
+def function_of(operator: Any, likely: Kind, *, is_preconditioner: bool = False) -> Function:
     """A LinearOperator works on its library's arrays, and any other object on the `likely` kind."""
     if isinstance(operator, Function):
         return operator
@@ -55,5 +74,9 @@ def function_of(operator: Any, likely: Kind) -> Function:
         raise InputError(f"the operator has the type {operator.dtype}; Headrace takes real numbers up to float64")
     cupy_linalg = sys.modules.get("cupyx.scipy.sparse.linalg")
     if cupy_linalg is not None and isinstance(operator, cupy_linalg.LinearOperator):
-        return Function(operator, CuPy())
-    return Function(operator, NumPy() if isinstance(operator, scipy.sparse.linalg.LinearOperator) else likely)
+        likely = CuPy()
+    elif isinstance(operator, scipy.sparse.linalg.LinearOperator):
+        likely = NumPy()
+    if str(getattr(operator, "dtype", "")).removeprefix("torch.") != "float32":
+        return Function(operator, likely)
+    return Function(operator, likely, is_single=True if is_preconditioner else None)

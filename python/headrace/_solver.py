@@ -200,7 +200,7 @@ class Solver:
         if self._context.parts > 1:
             raise InputError("a preconditioner of your own cannot be split; use one device")
         if is_operator(given):
-            function = function_of(given, self._kind)
+            function = function_of(given, self._kind, is_preconditioner=True)
             shape, native = function.shape, beneath_transforms(function.native, self._context)
         else:
             threads = 0 if self._matrix is None else self._matrix._threads
@@ -281,7 +281,7 @@ def solver_for_one_use(
     """With b at hand, "auto" can follow it to its GPU, and spare a small job the start of one."""
     kinds = [kind_of(b)]
     if is_operator(precond):
-        precond = function_of(precond, kinds[0])
+        precond = function_of(precond, kinds[0], is_preconditioner=True)
         kinds.append(precond.kind)
     if isinstance(A, Matrix):
         pass

@@ -70,6 +70,44 @@ def test_an_operators_own_preconditioner():
     assert headrace.cg(operator, random(100), maxiter=2)[1] == 0
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_preconditioner_in_single_precision(callback, dtype):
+    a, b = poisson(10).astype(dtype), random(100).astype(dtype)
+    # SuperLU refuses a vector in another precision.
+    m = linalg.LinearOperator(a.shape, linalg.splu(sp.csc_array(a, dtype=np.float32)).solve, dtype=np.float32)
+    x, info = headrace.cg(a, b, "Mb", rtol=1e-12, maxiter=3, M=m, callback=callback)
+    assert info == 0 and x.dtype == dtype and residual(a, x, b) <= 5 * np.finfo(dtype).resolution + 1e-12
+    for scale in (1e-100, 1e100):
+        result = headrace.solve(a, scale * b.astype(float), precond=m)
+        assert result.converged and residual(a, result.x / scale, b) <= 1e-8
+
+
+def test_operators_that_insist_on_single_precision(library, callback):
+    class Diagonal:
+        shape = (50, 50)
+
+        def __init__(self, diagonal):
+            self.diagonal = library.array(np.float32(diagonal))
+            self.dtype = self.diagonal.dtype
+
+        def matvec(self, x):
+            assert library.holds(x) and x.dtype == self.dtype
+            return self.diagonal * x
+
+    diagonal = np.arange(1, 51, dtype=np.float32)
+    a, m, b = Diagonal(diagonal), Diagonal(diagonal**-0.5), library.array(diagonal)
+    x, info = headrace.cg(a, b, M=m, callback=callback)
+    result = headrace.solve(a, b, precond=m, rtol=1e-5)
+    assert info == 0 and result.converged and to_host(x).dtype == np.float32
+    np.testing.assert_allclose([to_host(x), to_host(result.x)], 1, rtol=1e-3)
+
+
+def test_an_operator_in_single_precision_that_takes_doubles_gets_them(callback):
+    a, b = poisson(20).astype(np.float32), random(400)
+    x, info = headrace.cg(linalg.aslinearoperator(a), b, rtol=1e-12, callback=callback)
+    assert info == 0 and residual(a, x, b) <= 1e-12
+
+
 def test_nothing_to_do():
     a, x = poisson(5), random(25)
     assert headrace.cg(a, a @ x, x, callback=pytest.fail)[1] == 0
