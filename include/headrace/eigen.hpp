@@ -338,6 +338,7 @@ class ConjugateGradient {
       SolveOptions options;
       options.rtol = tolerance_;
       options.max_iterations = maxIterations();
+      options.stop = StopRule::both;
       options.guess = guess;
       results_ = solver_->solve_many(columns, b, x, options);
     } catch (const InputError& error) {

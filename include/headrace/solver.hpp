@@ -38,12 +38,15 @@ enum class Reuse {
 // With r = b - A x, and D = |diag A| or the row's largest entry where that is zero:
 //   residual  |r| <= max(rtol |b|, atol)
 //   both      that, and unless atol is met also |r / D| <= rtol |b / D|, so no heavy row hides the rest
-enum class StopRule { both, residual };
+//   accurate  that of `residual`, and unless atol is met also an estimated relative error of x within
+//             100 rtol, in each connected component of the matrix. Where rounding forbids either, an x as
+//             good as a stable factorisation's, with three digits or more, will do.
+enum class StopRule { both, residual, accurate };
 
 enum class Status {
-  converged,       // the rule holds for the residual recomputed from x, with room for its rounding
+  converged,       // the stop rule holds for the x that was written
   max_iterations,  // the limit was reached
-  stagnated,       // the residual has stopped falling, or is lost in rounding
+  stagnated,       // the residual has stopped falling, or the matrix is too ill-conditioned for the rule
   breakdown,       // the method does not suit the system
   stopped          // by the monitor
 };
@@ -83,7 +86,7 @@ struct SolveOptions {
   double atol = 0;
   // 200,000 by default.
   std::optional<std::int64_t> max_iterations;
-  StopRule stop = StopRule::both;
+  StopRule stop = StopRule::accurate;
   // Where to start, in host or device memory; zero if empty. It may be x itself. With several right-hand
   // sides it is one vector for each, or one for all that is not part of x.
   std::span<const double> guess;
@@ -142,6 +145,9 @@ struct Result {
   // |r| / |b| and |r / D| / |b / D|, recomputed from the x that was written. Zero where b is.
   double relative_residual = 0;
   double scaled_residual = 0;
+  // Of |x - exact x| / |x|, at most 1, and without a singular matrix's null space. Unless the rule `accurate`
+  // was met, it counts only the eigenvalues that the iterations came upon, and may be far too low.
+  double error_estimate = 0;
   // The running |r| / |b| at the start and after each iteration.
   std::vector<double> history;
   // Of the preconditioned matrix, from below. Only iterations of cg give one.

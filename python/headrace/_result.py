@@ -32,10 +32,11 @@ class Result(Generic[Solution]):
     Attributes:
         x: In float64, with b's shape, kind and device. Unless converged, it is the best that was found.
         message: Unless converged, the likely cause and what to try.
-        warnings: Reasons to doubt x, such as a huge condition number.
+        warnings: Reasons to look again, such as a null space.
         notes: Why the method or the preconditioner is not the first choice.
         relative_residual: |b - A x| / |b|, recomputed from x.
         scaled_residual: The same with each row divided by its diagonal.
+        error_estimate: Of |x - exact x| / |x|. Unless the rule "accurate" was met, it may be far too low.
         history: The running relative residual at the start and after each iteration.
         condition_estimate: Of the preconditioned matrix, from below. Only cg gives one.
         columns: Where b has two dimensions, each column's own result. The other fields are then the worst's.
@@ -49,6 +50,7 @@ class Result(Generic[Solution]):
     iterations: int
     relative_residual: float
     scaled_residual: float
+    error_estimate: float
     history: list[float] = field(repr=False)
     condition_estimate: float | None
     method: str
@@ -63,7 +65,8 @@ class Result(Generic[Solution]):
 
 
 def worst_of(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
-    return max(outcomes, key=lambda outcome: (outcome["status"] != "converged", outcome["relative_residual"]))
+    worst = max(outcomes, key=lambda outcome: (outcome["status"] != "converged", outcome["relative_residual"]))
+    return worst | {"error_estimate": max(outcome["error_estimate"] for outcome in outcomes)}
 
 
 def result_of(x: Array, outcomes: list[dict[str, Any]], device: str) -> Result[Array]:

@@ -19,7 +19,7 @@ from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
 
 Method: TypeAlias = Literal["auto", "cg", "pipelined-cg", "minres", "gmres", "bicgstab"]
 Reuse: TypeAlias = Literal["auto", "refresh", "keep", "rebuild"]
-StopRule: TypeAlias = Literal["both", "residual"]
+StopRule: TypeAlias = Literal["accurate", "both", "residual"]
 Monitor: TypeAlias = Callable[[Progress], bool | None]
 
 
@@ -120,7 +120,7 @@ class Solver:
         rtol: float = 1e-8,
         atol: float = 0.0,
         maxiter: int | None = None,
-        stop: StopRule = "both",
+        stop: StopRule = "accurate",
         monitor: Monitor | None = None,
     ) -> Result[Vectors]:
         """Check the result's `converged`: a solve that runs and fails does not raise.
@@ -128,10 +128,11 @@ class Solver:
         Args:
             b: A vector, or several as columns, dense or sparse. With PyTorch, x is differentiable in it and in A.
             x0: Where to start: b's shape, or one vector for all columns.
-            rtol, atol: Converged means |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
+            rtol, atol: The residual must meet |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
             maxiter: 200,000 by default.
-            stop: With "both", rtol must also hold with each row divided by its diagonal, so that no heavy row hides
-                the others. "residual" is the plain rule alone.
+            stop: With "accurate", the estimated error of x must also be within 100 rtol, unless atol is met. Where
+                rounding forbids either test, an x as good as a stable factorisation's will do. "residual" is the test
+                of the residual alone, and "both" repeats it with each row divided by its diagonal.
             monitor: Called with a `Progress` every few iterations. It stops the solve by returning False.
         """
         columns = as_columns(b, "b", self._rows)
@@ -305,7 +306,7 @@ def solve(
     rtol: float = 1e-8,
     atol: float = 0.0,
     maxiter: int | None = None,
-    stop: StopRule = "both",
+    stop: StopRule = "accurate",
     monitor: Monitor | None = None,
     method: Method = "auto",
     precond: str | MatrixLike = "auto",

@@ -135,6 +135,7 @@ nb::dict fields_of(const Result& result) {
   fields["iterations"] = result.iterations;
   fields["relative_residual"] = result.relative_residual;
   fields["scaled_residual"] = result.scaled_residual;
+  fields["error_estimate"] = result.error_estimate;
   fields["history"] = result.history;
   fields["condition_estimate"] = result.condition_estimate;
   fields["method"] = to_string(result.method);
@@ -158,7 +159,7 @@ nb::list solve(Solver& solver, std::int64_t columns, const Input& b, const Outpu
                              {.rtol = rtol,
                               .atol = atol,
                               .max_iterations = limit,
-                              .stop = parse("stop rule", stop, StopRule::residual),
+                              .stop = parse("stop rule", stop, StopRule::accurate),
                               .guess = view(guess),
                               .monitor = std::ref(watch)});
   }();

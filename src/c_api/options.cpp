@@ -46,7 +46,7 @@ void parse(Preconditioner& target, std::string_view name, std::string_view value
 }
 
 void parse(StopRule& target, std::string_view name, std::string_view value) {
-  target = choose(name, value, {StopRule::both, StopRule::residual});
+  target = choose(name, value, {StopRule::accurate, StopRule::both, StopRule::residual});
 }
 
 void parse(Reuse& target, std::string_view name, std::string_view value) {

@@ -24,6 +24,7 @@ double number_of(const Result& result, std::string_view name) {
                          {{"iterations", static_cast<double>(result.iterations)},
                           {"relative_residual", result.relative_residual},
                           {"scaled_residual", result.scaled_residual},
+                          {"error_estimate", result.error_estimate},
                           {"condition_estimate", result.condition_estimate.value_or(unknown)},
                           {"upload_seconds", result.seconds.upload},
                           {"setup_seconds", result.seconds.setup},

@@ -48,7 +48,7 @@ struct Team {
   }
 #endif
 
- private:
+  // The value of the member whose lane differs from this one's in the bit `distance`.
   template <class T>
   HEADRACE_HD T from_partner(T value, [[maybe_unused]] int distance) const {
 #ifdef __CUDA_ARCH__

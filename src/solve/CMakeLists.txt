@@ -2,14 +2,17 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 headrace_library(solve
   SOURCES attempts.cpp diagnosis.cpp driver.cpp forecast.cpp names.cpp part_options.cpp part_solver.cpp
-    preconditioners.cpp refinement.cpp
-    refusals.cpp solver.cpp strategy.cpp tracker.cpp user_operator.cpp
+    preconditioners.cpp refinement.cpp refusals.cpp run.cpp solver.cpp strategy.cpp tracker.cpp user_operator.cpp
     amg/cpu/galerkin.cpp amg/crossings.cpp amg/cycle.cpp amg/invert.cpp
+    check/correction.cpp check/error_bounds.cpp check/precise_refinement.cpp check/shifted_factors.cpp
+    check/singular.cpp check/verifier.cpp
     direct/cholesky.cpp direct/direct.cpp direct/lu.cpp
-    krylov/condition.cpp krylov/cpu/cg_steps.cpp krylov/cpu/pipelined_step.cpp krylov/krylov.cpp
-  PORTABLE corrected_jacobi.cpp null_space.cpp profile.cpp scaled_problem.cpp
+    krylov/cpu/cg_steps.cpp krylov/cpu/pipelined_step.cpp krylov/krylov.cpp krylov/spectrum.cpp
+  PORTABLE corrected_jacobi.cpp profile.cpp scaled_problem.cpp
     amg/aggregate.cpp amg/coarse_rows.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
     amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp amg/split_sweep.cpp
+    check/components.cpp check/error_size.cpp check/null_space.cpp check/precise_residual.cpp
+    check/precise_step.cpp check/structure.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp
     krylov/pipelined_cg.cpp krylov/resident_cg.cpp krylov/vector_steps.cpp
   CUDA amg/cuda/galerkin.cu krylov/cuda/cg_steps.cu krylov/cuda/resident_cg.cu

@@ -16,8 +16,8 @@ namespace {
 constexpr double singular_residual = 1e-3;
 // A sum of b above this share of its size is more than a file's rounding.
 constexpr double suspect_inconsistency = 1e-7;
-// The bound on x's relative error past which the user is warned.
-constexpr double doubtful_error = 1e-2;
+// The scaled residual past which a user of the plain one is warned.
+constexpr double doubtful_residual = 1e-2;
 
 // With no preconditioner, a diagonal that varies by these factors explains a slow solve, and a failed one.
 constexpr double slowing_spread = 100;
@@ -57,21 +57,34 @@ class Causes {
       spread_ = diagonal.largest_scale.value / diagonal.smallest_scale.value;
   }
 
-  std::string singular() const {
+  std::string hardness() const {
     if (spread_ > ruinous_spread) return uneven_diagonal();
-    std::string cause = "the matrix is singular or nearly so, and b is not consistent with it; " +
-                        (empty_row_ ? empty_row() : "check the boundary conditions");
-    if (method_ == Method::cg || empty_row_) return cause;
+    if (empty_row_) return "the matrix is singular: " + empty_row();
+    const std::string cause = "the matrix is too ill-conditioned for this b; check the boundary conditions";
+    if (method_ == Method::cg || is_direct()) return cause;
     if (method_ == Method::pipelined_cg) return "the system needs the accuracy of the method cg, or " + cause;
-    return fmt::format("{} with {} does not suit the matrix, or {}", to_string(method_), to_string(precond_),
-                       cause);
+    return fmt::format("{} does not suit the matrix, or {}", attempt(), cause);
+  }
+
+  std::string conditioning(const Outcome& outcome) const {
+    const std::string condition =
+        outcome.least_condition > 1e8
+            ? fmt::format(", with a condition number of {:.0e} or more", outcome.least_condition)
+            : "";
+    return fmt::format(
+        "x cannot be shown to be accurate, whatever its residual: the matrix is too ill-conditioned for "
+        "{}{}. {}",
+        is_direct() ? "double precision" : attempt(), condition,
+        spread_ > slowing_spread ? "Use the preconditioner jacobi"
+        : is_direct() ? "Look for a region that only weak links hold, or a shift near an eigenvalue"
+                      : "The preconditioner cholesky or lu may do better");
   }
 
   std::string indefinite(Count iteration) const {
     if (spread_ > ruinous_spread) return uneven_diagonal();
     if (method_ == Method::minres)
       return "the preconditioner is not positive definite, as the method minres needs; use the method gmres";
-    return fmt::format("the matrix{} is indefinite or singular, as iteration {} showed; {}{}",
+    return fmt::format("the matrix{} is indefinite or too ill-conditioned, as iteration {} showed; {}{}",
                        precond_ == Preconditioner::custom ? " or the preconditioner" : "", iteration,
                        empty_row_ ? empty_row() + "; otherwise " : "",
                        "the method cg needs a definite matrix, so use the method auto");
@@ -83,6 +96,9 @@ class Causes {
   }
 
  private:
+  bool is_direct() const { return Attempt{method_, precond_}.is_direct(); }
+  std::string attempt() const { return fmt::format("{} with {}", to_string(method_), to_string(precond_)); }
+
   std::string empty_row() const {
     return fmt::format("row {} (counted from 1) is empty, and b must be zero in empty rows",
                        empty_row_.position + 1);
@@ -100,6 +116,10 @@ class Causes {
 };
 
 std::string limit_advice(const Outcome& outcome, const Causes& causes) {
+  if (outcome.is_past_residual) {
+    return fmt::format("the residual is {:.1e}, but x has not yet been shown to be accurate; {}",
+                       outcome.relative.plain, causes.slow());
+  }
   const bool has_parted = outcome.running < 0.1 * outcome.reached;
   if (has_parted && outcome.reached < singular_residual) return floor_advice(outcome);
   return fmt::format("{} is {:.1e}; {}", deciding_residual(outcome), outcome.reached, causes.slow());
@@ -126,7 +146,17 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
     case Ending::limit:
       return {Status::max_iterations, fmt::format("not converged within the limit of {} iterations: {}",
                                                   outcome.iterations, limit_advice(outcome, causes))};
+    case Ending::ill_conditioned:
+      return {Status::stagnated, causes.conditioning(outcome)};
     case Ending::inconsistent:
+      if (outcome.is_singular) {
+        return {
+            Status::stagnated,
+            fmt::format(
+                "the matrix is singular to working precision, and b is not consistent with it: the residual "
+                "stays at {:.1e}; check the boundary conditions",
+                outcome.relative.plain)};
+      }
       return {Status::stagnated,
               fmt::format(
                   "the matrix is singular, and {}. x is a least-squares solution, whose residual is {:.1e}",
@@ -137,40 +167,34 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
       if (outcome.is_at_floor || (outcome.ending == Ending::stagnated && outcome.reached < singular_residual))
         return {Status::stagnated, floor_advice(outcome)};
       return {Status::stagnated, fmt::format("the residual has stopped falling at {:.1e}: {}",
-                                             outcome.reached, causes.singular())};
+                                             outcome.reached, causes.hardness())};
     case Ending::indefinite:
       // A singular but consistent system breaks down only once its residual is all rounding.
       if (outcome.is_at_floor) return {Status::stagnated, floor_advice(outcome)};
       return {Status::breakdown, causes.indefinite(outcome.iterations + 1)};
     case Ending::diverged:
       if (outcome.is_at_floor) return {Status::stagnated, floor_advice(outcome)};
-      return {Status::breakdown, "the residual grew without bound: " + causes.singular()};
+      return {Status::breakdown, "the residual grew without bound: " + causes.hardness()};
     case Ending::overflowed:
       return {Status::breakdown,
-              "a value left the range of double precision: the solution is too large or too small for it, or "
-              "the matrix is "
-              "singular; rescale the system"};
+              "a value left the range of double precision: the solution is too large or too small for it; "
+              "rescale the system"};
   }
   return {Status::converged, ""};
 }
 
 void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& result) {
-  const double residual =
-      result.precond != Preconditioner::none ? outcome.relative.scaled : outcome.relative.plain;
-  // Rounding hides any residual smaller than this.
-  const double bound = outcome.condition.value_or(0) * std::max(residual, unit_roundoff);
-  if (bound > doubtful_error && bound > 1e3 * residual) {
-    result.warnings.push_back(
-        fmt::format("the condition number is {:.1e} or more, so this small residual does not imply an "
-                    "accurate x; a smaller "
-                    "rtol shows how many digits hold",
-                    outcome.condition.value_or(0)));
+  if (outcome.is_singular) {
+    result.warnings.emplace_back(
+        "the matrix behaves as if it had a null space; x is then one of many solutions, and the error "
+        "estimate "
+        "leaves out their differences");
   }
   if (options.stop == StopRule::residual &&
-      outcome.relative.scaled > std::max(doubtful_error, 1e3 * options.rtol)) {
+      outcome.relative.scaled > std::max(doubtful_residual, 1e3 * options.rtol)) {
     result.warnings.push_back(fmt::format(
         "heavy rows hide the others: relative to the diagonal the residual is still {:.1e}; the stop "
-        "rule 'both' would go on",
+        "rule 'accurate' would go on",
         outcome.relative.scaled));
   }
 }
@@ -180,8 +204,12 @@ void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& r
 void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result) {
   std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, result.method, result.precond));
   if (outcome.ending != Ending::inconsistent && outcome.inconsistency.share > suspect_inconsistency) {
-    result.message = fmt::format("the matrix is singular but for its rounding, and {}. As it stands, {}",
-                                 inconsistency_of(outcome), result.message);
+    const Inconsistency& sums = outcome.inconsistency;
+    result.message += fmt::format(
+        ". The {} rows connected to row {} (counted from 1) add up to nearly zero, and b does not: a "
+        "boundary "
+        "condition may be missing there",
+        sums.rows, sums.row + 1);
   }
   if (result.converged()) add_warnings(outcome, options, result);
   if (matrix == nullptr) return;

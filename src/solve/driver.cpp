@@ -1,5 +1,6 @@
 #include "solve/driver.hpp"
 
+#include "solve/check/error_size.hpp"
 #include "solve/krylov/vector_steps.hpp"
 
 namespace headrace {
@@ -11,6 +12,9 @@ namespace {
 constexpr int queued_batch = 32;
 constexpr int multigrid_batch = 8;
 constexpr int cpu_batch = 4;
+
+// Exact factors that need more iterations than this are of a matrix that is singular to working precision.
+constexpr Count longest_factored_run = 40;
 
 // A sum of b below this share of its size is rounding.
 constexpr double least_inconsistency = 1e-13;
@@ -37,7 +41,7 @@ Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared
     unit_scales_ = buffer_of(device_, std::vector(rows_, 1.0));
     operator_names_.first = communicator.sum_before(rows_);
   }
-  system_.row_scales = unit_scales_.data();
+  verifier_.emplace(matrix);
   if (options.custom_precond)
     user_precond_.emplace(device_, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
   prepare();
@@ -45,8 +49,7 @@ Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared
 
 void Driver::prepare(Reuse reuse) {
   if (matrix_ != nullptr) {
-    if (std::exchange(version_, matrix_->version) != matrix_->version) null_space_.reset();
-    system_.row_scales = matrix_->row_scales.data();
+    if (std::exchange(version_, matrix_->version) != matrix_->version) verifier_.emplace(matrix_);
     system_.typical_scale = matrix_->diagonal.typical_scale();
   }
   strategy_.prepare(reuse);
@@ -54,23 +57,42 @@ void Driver::prepare(Reuse reuse) {
 }
 
 void Driver::start_afresh() {
-  null_space_.reset();
+  verifier_.emplace(matrix_);
   strategy_.start_afresh();
+}
+
+void Driver::choose_scales(bool wants_row_norms) {
+  system_.has_row_norms = false;
+  system_.row_scales = system_.jacobi_scales =
+      (matrix_ != nullptr ? matrix_->row_scales : unit_scales_).data();
+  if (!wants_row_norms || matrix_ == nullptr || !verifier_->structure()->has_light_diagonal()) return;
+  system_.has_row_norms = true;
+  system_.row_scales = verifier_->structure()->row_norms();
+  system_.jacobi_scales = verifier_->structure()->jacobi_scales();
 }
 
 Engine Driver::engine() {
   const Attempt attempt = strategy_.attempt();
+  choose_scales(false);
   system_.preconditioner =
       user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
   system_.is_jacobi = attempt.precond == Preconditioner::jacobi && system_.preconditioner == nullptr;
   system_.batch = !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
                   : attempt.precond == Preconditioner::amg             ? multigrid_batch
                                                                        : queued_batch;
+  if (std::exchange(last_choice_, strategy_.choice()) != strategy_.choice())
+    verifier_->forget_preconditioner();
 
   const bool may_reside = attempt.method == Method::cg && system_.preconditioner == nullptr;
   if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
-  return {system_, attempt.method, may_reside && resident_ ? &*resident_ : nullptr,
-          [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); }};
+  return {
+      .system = system_,
+      .method = attempt.method,
+      .resident = may_reside && resident_ ? &*resident_ : nullptr,
+      .is_too_slow = [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); },
+      .multigrid = strategy_.multigrid(),
+      .factors = strategy_.has_exact_factors() ? std::optional(attempt.precond) : std::nullopt,
+      .turn_to_factors = [this](Count iterations) { return strategy_.turn_to_factors(iterations); }};
 }
 
 int Driver::columns_at_once() const {
@@ -92,54 +114,81 @@ void Driver::precondition(Column& column) const {
 }
 
 std::optional<Buffer<double>> Driver::project(Column& column) {
-  if (!null_space_) null_space_.emplace(*matrix_, NullSpace::exact_sums);
-  if (null_space_->is_empty()) return std::nullopt;
+  const NullSpace& null_space = verifier_->structure()->null_space();
+  if (null_space.is_empty()) return std::nullopt;
   // An inconsistent b drives x far along the null vectors.
-  std::vector<double> vector = column.x.to_host();
-  null_space_->project(vector);
-  device_.copy(column.x.data(), vector.data(), column.x.bytes());
-
-  column.problem.copy_b(vector.data());
-  column.outcome.inconsistency = null_space_->project(vector);
-  return column.problem.exchange_b(Buffer<double>::copy_of(device_, vector.data(), rows_));
+  null_space.remove_from(column.x.data());
+  Buffer<double> b = Buffer<double>::copy_of(device_, column.problem.b(), rows_);
+  column.outcome.inconsistency = null_space.inconsistency_of(b.data());
+  null_space.remove_from(b.data());
+  return column.problem.exchange_b(std::move(b));
 }
 
-void Driver::suspect_inconsistency(Column& column) const {
-  const NullSpace nearly(*matrix_, NullSpace::rounded_sums);
-  if (nearly.is_empty()) return;
-  std::vector<double> b(rows_);
-  column.problem.copy_b(b.data());
-  column.outcome.inconsistency = nearly.project(b);
-}
-
-void Driver::solve(const SolveOptions& options, Column& column) {
+void Driver::put_back(const SolveOptions& options, Buffer<double> given_b, Column& column) {
   Outcome& outcome = column.outcome;
-  refine(engine(), options, column);
-  // Only trouble is worth the search for null vectors.
-  const bool may_be_singular = matrix_ != nullptr && kind_of(matrix_) != MatrixKind::unsymmetric;
-  std::optional<Buffer<double>> given_b;
-  if (may_be_singular && outcome.is_trouble()) given_b = project(column);
-  if (given_b && outcome.ending != Ending::slow) {
-    outcome.condition.reset();
-    refine(engine(), options, column);
-  }
-  while (outcome.is_failure() && strategy_.move_on(outcome)) refine(engine(), options, column);
-  strategy_.end_solve(outcome);
-  if (!given_b && may_be_singular && outcome.is_trouble()) suspect_inconsistency(column);
-  if (!given_b) return;
-
   const double reached_if_consistent = outcome.reached;
   const bool is_rounding = outcome.inconsistency.share <= least_inconsistency;
-  column.problem.exchange_b(std::move(*given_b));
+  const bool is_accurate = options.stop == StopRule::accurate;
+  column.problem.exchange_b(std::move(given_b));
   if (remeasure(system(), options, column)) {
-    outcome.ending = Ending::converged;
+    if (!is_accurate) outcome.ending = Ending::converged;
   } else if (outcome.ending == Ending::converged) {
-    outcome.ending = is_rounding ? Ending::stagnated : Ending::inconsistent;
+    outcome.ending = !is_rounding  ? Ending::inconsistent
+                     : is_accurate ? Ending::converged
+                                   : Ending::stagnated;
     outcome.is_at_floor = outcome.is_at_floor || is_rounding;
   } else if (outcome.is_trouble() && !is_rounding && outcome.reached > 2 * reached_if_consistent) {
     outcome.ending = Ending::inconsistent;
   }
-  if (outcome.ending != Ending::inconsistent) outcome.inconsistency = {};
+  if (outcome.ending != Ending::inconsistent || is_rounding) outcome.inconsistency = {};
+}
+
+Count Driver::try_attempt(const SolveOptions& options, Column& column) {
+  Engine ready = engine();
+  ready.first_iteration = column.outcome.iterations;
+  const bool is_accurate = options.stop == StopRule::accurate;
+  if (is_accurate && ready.factors) {
+    ready.is_too_slow = nullptr;
+    ready.longest_run = longest_factored_run;
+  }
+  choose_scales(is_accurate && !is_cg(ready.method));
+  column.problem.follow_row_scales();
+  refine(ready, options, column);
+  if (is_accurate) verifier_->verify(ready, options, column);
+  return ready.first_iteration;
+}
+
+void Driver::solve(const SolveOptions& options, Column& column) {
+  Outcome& outcome = column.outcome;
+  if (column.has_guess && options.stop == StopRule::accurate)
+    clear_unloaded(system_, verifier_->structure(), column.problem.b(), column.x.data());
+  Count first_iteration = try_attempt(options, column);
+  // Only trouble is worth the search for null vectors.
+  const bool may_be_singular = matrix_ != nullptr && kind_of(matrix_) != MatrixKind::unsymmetric;
+  std::optional<Buffer<double>> given_b;
+  if (may_be_singular && outcome.is_trouble()) given_b = project(column);
+  // An attempt that has given way has made the next one ready.
+  if (given_b && outcome.ending != Ending::slow && outcome.ending != Ending::ill_conditioned) {
+    outcome.spectrum.reset();
+    verifier_->forget_preconditioner();
+    first_iteration = try_attempt(options, column);
+  }
+  while (outcome.is_failure() && strategy_.move_on(outcome)) {
+    outcome.spectrum.reset();
+    first_iteration = try_attempt(options, column);
+  }
+
+  const bool had_row_norms = system_.has_row_norms;
+  Engine last = engine();
+  last.first_iteration = first_iteration;
+  column.problem.follow_row_scales();
+  // The result's scaled residual is by the diagonal.
+  if (had_row_norms && !column.problem.is_zero()) outcome.relative = relative_residual(system_, column);
+  verifier_->estimate(last, column);
+  strategy_.end_solve(outcome);
+  if (given_b) return put_back(options, std::move(*given_b), column);
+  if (may_be_singular && outcome.is_trouble())
+    outcome.inconsistency = verifier_->structure()->rounded_null_space().inconsistency_of(column.problem.b());
 }
 
 }  // namespace headrace

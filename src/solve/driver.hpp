@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "solve/check/verifier.hpp"
 #include "solve/krylov/resident_cg.hpp"
 #include "solve/refinement.hpp"
 #include "solve/strategy.hpp"
@@ -35,10 +36,13 @@ class Driver {
  private:
   // Fits the system to the strategy's attempt.
   Engine engine();
+  void choose_scales(bool wants_row_norms);
+  // Takes the column as far as the strategy's attempt can. Returns the count of iterations before it.
+  Count try_attempt(const SolveOptions& options, Column& column);
   // Where the matrix has null vectors, takes them out of x and b, and returns the b that was given.
   std::optional<Buffer<double>> project(Column& column);
-  // After a failure, for a matrix that only its rounding keeps from being singular.
-  void suspect_inconsistency(Column& column) const;
+  // Judges x by that b again.
+  void put_back(const SolveOptions& options, Buffer<double> given_b, Column& column);
 
   Device& device_;
   const MatrixPart* matrix_;
@@ -53,8 +57,9 @@ class Driver {
   std::optional<ResidentCg> resident_;
   bool is_resident_planned_ = false;
   // Of the values of this version.
-  std::optional<NullSpace> null_space_;
+  std::optional<Verifier> verifier_;
   Count version_ = 0;
+  Count last_choice_ = 0;
 };
 
 }  // namespace headrace

@@ -15,7 +15,7 @@ std::string_view to_string(Preconditioner preconditioner) {
 }
 
 std::string_view to_string(StopRule rule) {
-  return std::array{"both", "residual"}.at(static_cast<int>(rule));
+  return std::array{"both", "residual", "accurate"}.at(static_cast<int>(rule));
 }
 
 std::string_view to_string(Status status) {

@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "solve/null_space.hpp"
+#include "solve/check/null_space.hpp"
+#include "solve/krylov/spectrum.hpp"
 #include "solve/stop_rule.hpp"
 
 namespace headrace {
@@ -19,8 +20,14 @@ enum class Ending {
   indefinite,
   diverged,
   overflowed,
-  inconsistent
+  inconsistent,
+  ill_conditioned  // the residual is small, but x could not be shown to be right
 };
+
+// Whether it was stopped from outside, with nothing found against it.
+inline bool is_interruption(std::optional<Ending> ending) {
+  return ending == Ending::limit || ending == Ending::monitor || ending == Ending::slow;
+}
 
 struct Outcome {
   Ending ending = Ending::converged;
@@ -30,17 +37,31 @@ struct Outcome {
   double reached = 0;
   // Whether rounding explains all that is left of the residual.
   bool is_at_floor = false;
+  bool meets_atol = false;
   // As `reached`, by the running residual at the last iteration.
   double running = 1;
   std::vector<double> history;
-  std::optional<double> condition;
+  // Under the present preconditioner.
+  std::optional<Spectrum> spectrum;
   Inconsistency inconsistency;
+
+  // The estimate for x, relative.
+  std::optional<double> error;
+  // Whether the ending came about in checking x, after the residual had done what it could.
+  bool is_past_residual = false;
+  // What steps of refinement have shown, from below.
+  double least_error = 0;
+  double least_condition = 1;
+  // Whether the matrix proved singular to working precision, with null vectors other than constants.
+  bool is_singular = false;
+  // Whether exact factors have had the last word.
+  bool is_final = false;
 
   bool is_trouble() const {
     return ending != Ending::converged && ending != Ending::limit && ending != Ending::monitor;
   }
   // Whether another method or preconditioner might do better.
-  bool is_failure() const { return is_trouble() && (ending == Ending::slow || !is_at_floor); }
+  bool is_failure() const { return is_trouble() && !is_final && (ending == Ending::slow || !is_at_floor); }
 };
 
 }  // namespace headrace

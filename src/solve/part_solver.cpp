@@ -94,7 +94,7 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
     return own;
   };
   Column& column = columns.emplace_back(driver_->system(), bring(call.vectors.b).data());
-  column.has_x = call.has_guess;
+  column.has_x = column.has_guess = call.has_guess;
   if (column.has_x) column.problem.import_guess(bring(call.vectors.guess).data(), column.x.data());
 }
 
@@ -132,17 +132,19 @@ void PartSolver::precondition(const Vectors& vectors) {
 Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
   const Strategy& strategy = driver_->strategy();
   const Preconditioning* preconditioner = strategy.preconditioner();
-  Result result = {.notes = strategy.notes(),
-                   .iterations = outcome.iterations,
-                   .relative_residual = outcome.relative.plain,
-                   .scaled_residual = outcome.relative.scaled,
-                   .history = std::move(outcome.history),
-                   .condition_estimate = outcome.condition,
-                   .method = strategy.attempt().method,
-                   .precond = strategy.attempt().precond,
-                   .precond_detail = preconditioner != nullptr ? preconditioner->detail() : "",
-                   .bytes_per_iteration = communicator_.merge(
-                       bytes_per_iteration(strategy.attempt().method, driver_->system()))};
+  Result result = {
+      .notes = strategy.notes(),
+      .iterations = outcome.iterations,
+      .relative_residual = outcome.relative.plain,
+      .scaled_residual = outcome.relative.scaled,
+      .error_estimate = outcome.error.value_or(1),
+      .history = std::move(outcome.history),
+      .condition_estimate = outcome.spectrum ? std::optional(outcome.spectrum->condition()) : std::nullopt,
+      .method = strategy.attempt().method,
+      .precond = strategy.attempt().precond,
+      .precond_detail = preconditioner != nullptr ? preconditioner->detail() : "",
+      .bytes_per_iteration =
+          communicator_.merge(bytes_per_iteration(strategy.attempt().method, driver_->system()))};
   if (preconditioner != nullptr) result.levels = preconditioner->levels();
   explain(outcome, matrix_, options, result);
   if (std::string advice = strategy.advice(outcome); !advice.empty())

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <new>
 
 #include "base/stopwatch.hpp"
 #include "solve/corrected_jacobi.hpp"
@@ -20,17 +19,6 @@ constexpr Count spread_divisor = 8;
 constexpr Count most_factor_entries = std::numeric_limits<Index>::max();
 
 bool is_direct(Preconditioner precond) { return Attempt{Method::automatic, precond}.is_direct(); }
-
-// Eigen and the standard containers report a lack of memory in their own way.
-void on_host(Communicator& communicator, const std::function<void()>& body) {
-  communicator.together([&] {
-    try {
-      body();
-    } catch (const std::bad_alloc&) {
-      throw OutOfMemory("out of memory on the host for a factorisation");
-    }
-  });
-}
 
 // Adds its lifetime to a total.
 class Timed {
@@ -62,7 +50,7 @@ bool Preconditioners::can_factor(Preconditioner precond, double most_seconds) {
   // Out of their place meanwhile, so that no part keeps what another has failed to build.
   std::unique_ptr<direct::Factorisation> factors = std::move(factors_);
   bool fits = false;
-  on_host(matrix_->communicator, [&] {
+  direct::on_host(matrix_->communicator, [&] {
     if (!factors || factors->kind() != precond)
       factors = std::make_unique<direct::Factorisation>(*matrix_, precond);
     fits = is_automatic_ ? factors->fits(most_entries, std::min(most_seconds, most_automatic_seconds))
@@ -72,13 +60,23 @@ bool Preconditioners::can_factor(Preconditioner precond, double most_seconds) {
   return fits;
 }
 
+void Preconditioners::factor() {
+  try {
+    direct::on_host(matrix_->communicator, [&] { factors_->factor(); });
+  } catch (const InputError&) {
+    // A singular system may still have solutions.
+    if (!is_automatic_ || factors_->kind() != Preconditioner::lu) throw;
+    direct::on_host(matrix_->communicator, [&] { factors_->factor(direct::rounding_shift); });
+  }
+}
+
 void Preconditioners::build(Preconditioner precond, bool is_symmetric) {
   if (find(precond) != nullptr) return;
   if (is_direct(precond) && !can_factor(precond, HUGE_VAL)) refuse_fill(precond);
   const Timed timed(seconds_);
   if (is_direct(precond)) {
     try {
-      on_host(matrix_->communicator, [&] { factors_->factor(); });
+      factor();
     } catch (const Error&) {
       factors_->forget_values();
       throw;

@@ -35,6 +35,8 @@ class Preconditioners {
   double take_seconds() { return std::exchange(seconds_, 0); }
 
  private:
+  void factor();
+
   const MatrixPart* matrix_;
   amg::Nodes nodes_;
   bool is_automatic_;

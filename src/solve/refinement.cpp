@@ -17,14 +17,6 @@ bool is_finite(const ResidualNorms& norms) {
   return std::isfinite(norms.plain) && std::isfinite(norms.scaled);
 }
 
-std::optional<Ending> ending_of(KrylovStop stop) {
-  if (stop == KrylovStop::indefinite) return Ending::indefinite;
-  if (stop == KrylovStop::diverged) return Ending::diverged;
-  if (stop == KrylovStop::overflowed) return Ending::overflowed;
-  if (stop == KrylovStop::stalled) return Ending::stalled;
-  return std::nullopt;
-}
-
 // Puts the residual of the column's x in `r`. A wild guess is dropped for zero.
 TrueResidual starting_residual(const System& system, const Tracker& tracker, Column& column, double* r) {
   TrueResidual residual;
@@ -40,13 +32,16 @@ TrueResidual starting_residual(const System& system, const Tracker& tracker, Col
   return residual;
 }
 
+bool is_rounding(const Tracker& tracker, const TrueResidual& residual) {
+  return tracker.reached_by(residual.bounds) < floor_margin * tracker.reached_by(residual.rounding);
+}
+
 void note_residual(const Tracker& tracker, const TrueResidual& residual, Outcome& outcome) {
   outcome.relative = tracker.relative(residual.norms);
   outcome.reached = tracker.reached_by(residual.bounds);
+  outcome.meets_atol = residual.bounds.plain <= tracker.targets().absolute && tracker.targets().absolute > 0;
   // With no diagonal to go by, the rounding is unknown.
-  outcome.is_at_floor =
-      outcome.reached < std::max(floor_margin * tracker.reached_by(residual.rounding), 1e-13) &&
-      outcome.reached < 1e-3;
+  outcome.is_at_floor = (is_rounding(tracker, residual) || outcome.reached < 1e-13) && outcome.reached < 1e-3;
 }
 
 class Refinement {
@@ -56,12 +51,11 @@ class Refinement {
         options_(options),
         column_(column),
         outcome_(column.outcome),
-        tracker_(column.problem, options, column.outcome),
-        method_(make_krylov(engine.method, engine.system, column.problem.weights(), engine.resident)),
-        first_iteration_(outcome_.iterations) {}
+        run_(engine, options, column.problem, column.outcome),
+        tracker_(run_.tracker()) {}
 
   void run() {
-    residual_ = starting_residual(engine_.system, tracker_, column_, method_->residual());
+    residual_ = starting_residual(engine_.system, tracker_, column_, run_.residual());
     std::optional<Ending> ending;
     for (bool is_first = true; !ending && !is_converged(); is_first = false) {
       ending = outcome_.iterations < iteration_limit(options_) ? improve(is_first) : Ending::limit;
@@ -75,16 +69,17 @@ class Refinement {
   bool is_converged() const { return tracker_.targets().are_met_by(residual_.bounds); }
 
   // Leaves x's residual where the next run starts from.
-  TrueResidual measure(Buffer<double>& x) { return column_.problem.residual(x.data(), method_->residual()); }
+  TrueResidual measure(Buffer<double>& x) { return column_.problem.residual(x.data(), run_.residual()); }
 
   // One run from the best x. Returns why there should be no other.
   std::optional<Ending> improve(bool is_first) {
-    const StopTargets targets = tracker_.start_run(residual_.norms, is_first);
-    std::optional<Ending> ending = iterate(targets);
-    if (is_cg(engine_.method)) tracker_.note_condition();
-    if (ending_of(method_->stop())) replay_to_best(targets);
+    std::optional<Ending> ending = run_.iterate(residual_.norms, is_first);
+    if (run_.has_passed_its_best()) {
+      measure(column_.x);
+      run_.replay();
+    }
 
-    Buffer<double>& candidate = method_->solution();
+    Buffer<double>& candidate = run_.solution();
     column_.problem.add_base(column_.x.data(), candidate.data());
     const TrueResidual residual = measure(candidate);
     if (!is_finite(residual.bounds)) return ending.value_or(Ending::overflowed);
@@ -98,46 +93,19 @@ class Refinement {
       column_.x.swap(candidate);
       residual_ = residual;
     }
-    if (!ending && (gain <= 1 || (gain < 2 && ++weak_runs_ == max_weak_runs))) ending = Ending::stagnated;
+    // From the floor, the rule `accurate` goes on by a precise residual.
+    const bool hands_over = options_.stop == StopRule::accurate && is_rounding(tracker_, residual);
+    if (!ending && (hands_over || gain <= 1 || (gain < 2 && ++weak_runs_ == max_weak_runs)))
+      ending = Ending::stagnated;
     return ending;
-  }
-
-  std::optional<Ending> iterate(const StopTargets& targets) {
-    method_->start(targets);
-    while (outcome_.iterations < iteration_limit(options_)) {
-      tracker_.add(method_->iterate(tracker_.next_batch()));
-      const bool goes_on =
-          !options_.monitor || options_.monitor({outcome_.iterations, outcome_.history.back()});
-      if (!goes_on) return Ending::monitor;
-      if (const auto failure = ending_of(method_->stop())) return failure;
-      if (method_->stop() == KrylovStop::reached) return std::nullopt;
-      const bool has_room = outcome_.iterations < iteration_limit(options_);
-      if (has_room && engine_.is_too_slow &&
-          engine_.is_too_slow(outcome_.iterations - first_iteration_, tracker_.iterations_left()))
-        return Ending::slow;
-    }
-    return Ending::limit;
-  }
-
-  // A run that broke down may have passed a far better x on its way. It gives the same bits when repeated, so
-  // going back there costs time on failure alone, and no memory.
-  void replay_to_best(const StopTargets& targets) {
-    const bool is_last_sound = method_->stop() != KrylovStop::overflowed || engine_.method == Method::cg;
-    if (tracker_.best_iteration() == tracker_.iterations() && is_last_sound) return;
-    measure(column_.x);
-    method_->start(targets);
-    for (Count left = tracker_.best_iteration(); left > 0 && method_->stop() == KrylovStop::running;) {
-      left -= std::ssize(method_->iterate(left));
-    }
   }
 
   const Engine& engine_;
   const SolveOptions& options_;
   Column& column_;
   Outcome& outcome_;
-  Tracker tracker_;
-  std::unique_ptr<Krylov> method_;
-  Count first_iteration_;
+  Run run_;
+  const Tracker& tracker_;
   // Of the best x.
   TrueResidual residual_;
   int weak_runs_ = 0;
@@ -156,7 +124,18 @@ bool remeasure(const System& system, const SolveOptions& options, Column& column
   const Buffer<double> r(system.device, system.rows);
   const TrueResidual residual = starting_residual(system, tracker, column, r.data());
   note_residual(tracker, residual, column.outcome);
-  return tracker.targets().are_met_by(residual.bounds);
+  return options.stop == StopRule::accurate ? meets_rtol(options, column.problem, residual)
+                                            : tracker.targets().are_met_by(residual.bounds);
+}
+
+ResidualNorms relative_residual(const System& system, const Column& column) {
+  const Buffer<double> r(system.device, system.rows);
+  return column.problem.relative(column.problem.residual(column.x.data(), r.data()).norms);
+}
+
+bool meets_rtol(const SolveOptions& options, const ScaledProblem& problem, const TrueResidual& residual) {
+  return residual.bounds.plain <=
+         std::max(options.rtol * problem.b_norms().plain, problem.weighted(options.atol));
 }
 
 bool run_together(const Engine& engine, const SolveOptions& options, std::span<Column* const> columns) {
@@ -198,7 +177,7 @@ bool run_together(const Engine& engine, const SolveOptions& options, std::span<C
   }
 
   for (const int c : started) {
-    trackers[c].note_condition();
+    trackers[c].note_spectrum();
     // A column that broke down starts again alone, where that is looked into.
     if (ending_of(cg.stop(c))) continue;
     columns[c]->problem.add_base(columns[c]->x.data(), cg.solution(c).data());

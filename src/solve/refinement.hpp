@@ -4,7 +4,7 @@
 // so far, and only a recomputed residual decides. Where that falls short, another run starts from it.
 #pragma once
 
-#include "solve/tracker.hpp"
+#include "solve/run.hpp"
 
 namespace headrace {
 
@@ -16,16 +16,8 @@ struct Column {
   // The best solution so far, if `has_x`.
   Buffer<double> x;
   bool has_x = false;
+  bool has_guess = false;
   Outcome outcome;
-};
-
-struct Engine {
-  const System& system;
-  Method method;
-  // May be null.
-  ResidentCg* resident;
-  // May be empty.
-  Impatience is_too_slow;
 };
 
 void refine(const Engine& engine, const SolveOptions& options, Column& column);
@@ -34,7 +26,10 @@ void refine(const Engine& engine, const SolveOptions& options, Column& column);
 // returns false where the monitor stopped it.
 bool run_together(const Engine& engine, const SolveOptions& options, std::span<Column* const> columns);
 
-// Sets the outcome's residuals from column.x. Returns whether they meet the stop rule.
+// Sets the outcome's residuals from column.x. Returns whether they meet the stop rule's tests of them.
 bool remeasure(const System& system, const SolveOptions& options, Column& column);
+ResidualNorms relative_residual(const System& system, const Column& column);
+// The test of the plain norm alone.
+bool meets_rtol(const SolveOptions& options, const ScaledProblem& problem, const TrueResidual& residual);
 
 }  // namespace headrace

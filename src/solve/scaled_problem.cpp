@@ -79,11 +79,14 @@ RightSideSurvey copy_and_survey(const System& system, const double* user_b, doub
   return system.communicator.merge(survey);
 }
 
-ResidualNorms scale_and_measure(const System& system, double scale, NormWeights weights, double* b) {
+// Of the vector times `scale`, which goes to `scaled` where that is given.
+ResidualNorms measure(const System& system, const double* vector, double scale, NormWeights weights,
+                      double* scaled = nullptr) {
   const double* row_scales = system.row_scales;
   const auto add_row = [=] HEADRACE_HD(Count i, NormTotals & total) {
-    b[i] *= scale;
-    total.add(b[i], row_scales[i], weights);
+    const double value = vector[i] * scale;
+    if (scaled != nullptr) scaled[i] = value;
+    total.add(value, row_scales[i], weights);
   };
   return system.communicator.merge(reduce<NormTotals>(system.device, system.rows, add_row)).norms();
 }
@@ -91,7 +94,7 @@ ResidualNorms scale_and_measure(const System& system, double scale, NormWeights 
 }  // namespace
 
 ScaledProblem::ScaledProblem(const System& system, const double* b)
-    : system_(system), b_(system.device, system.rows) {
+    : system_(system), b_(system.device, system.rows), has_row_norms_(system.has_row_norms) {
   const RightSideSurvey survey = copy_and_survey(system, b, b_.data());
   if (survey.not_finite) refuse_not_finite("b", survey.not_finite.position);
   if (!survey.nonzero) return;
@@ -99,7 +102,21 @@ ScaledProblem::ScaledProblem(const System& system, const double* b)
   scale_ = power_of_two(-(survey.plain_exponent.value + survey.scaled_exponent.value) / 2);
   weights_ = {power_of_two(-survey.plain_exponent.value - std::ilogb(scale_)),
               power_of_two(-survey.scaled_exponent.value - std::ilogb(scale_))};
-  b_norms_ = scale_and_measure(system, scale_, weights_, b_.data());
+  b_norms_ = measure(system, b_.data(), scale_, weights_, b_.data());
+}
+
+void ScaledProblem::follow_row_scales() {
+  if (std::exchange(has_row_norms_, system_.has_row_norms) == system_.has_row_norms || is_zero()) return;
+  System unordered = system_;
+  unordered.user_rows = nullptr;
+  const RightSideSurvey survey = copy_and_survey(unordered, b_.data(), b_.data());
+  if (!survey.nonzero) return;
+  weights_.scaled = power_of_two(-survey.scaled_exponent.value);
+  b_norms_.scaled = measure(system_, b_.data(), 1, weights_).scaled;
+}
+
+ResidualNorms ScaledProblem::norms_of(const double* vector) const {
+  return measure(system_, vector, scale_, weights_);
 }
 
 double ScaledProblem::weighted(double user_norm) const {

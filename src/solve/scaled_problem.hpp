@@ -28,6 +28,15 @@ class ScaledProblem {
   bool strains_range() const { return strains_range_; }
   NormWeights weights() const { return weights_; }
   ResidualNorms b_norms() const { return b_norms_; }
+  ResidualNorms relative(const ResidualNorms& norms) const {
+    return {norms.plain / b_norms_.plain, norms.scaled / b_norms_.scaled};
+  }
+  // In the solver's order and units.
+  const double* b() const { return b_.data(); }
+  // Of a vector in the solver's order, and the units that b was given in.
+  ResidualNorms norms_of(const double* vector) const;
+  // After the system's scales of the rows have been exchanged.
+  void follow_row_scales();
   // A plain norm in the user's units, as the norms here give it.
   double weighted(double user_norm) const;
 
@@ -47,6 +56,7 @@ class ScaledProblem {
  private:
   const System& system_;
   Buffer<double> b_;
+  bool has_row_norms_;
   double scale_ = 1;
   bool strains_range_ = false;
   NormWeights weights_;

@@ -20,11 +20,16 @@ constexpr double share_before_iterating = 0.25;
 constexpr double share_before_factoring = 0.7;
 // A forecast from a plateau is cut to this many times the iterations so far.
 constexpr double longest_forecast = 16;
+// The default rule takes Jacobi's iterations this much further, and multigrid's on a mesh no further.
+constexpr double checked_jacobi_price = 1.6;
 // Jacobi's price, where it was passed over, in solves of the easiest mesh of that size.
 constexpr double untried_jacobi_price = 10;
 // Multigrid's, in solves of a mesh, where the matrix does not look like one.
 constexpr double doubtful_multigrid_price = 5;
 constexpr double direct_iterations = 3;
+// Factors may take this many times the iterations so far to settle a doubt, or this many seconds.
+constexpr double doubt_share = 10;
+constexpr double doubt_seconds = 0.2;
 
 // A preconditioner from older values may need this many times its first iterations, or if it never ran, of
 // these.
@@ -39,6 +44,7 @@ std::string name_of(Attempt attempt) {
 
 std::string_view failure_of(Ending ending) {
   if (ending == Ending::slow) return "was converging slowly";
+  if (ending == Ending::ill_conditioned) return "could not show x to be accurate";
   if (ending == Ending::indefinite) return "found the matrix indefinite";
   return ending == Ending::stagnated || ending == Ending::stalled ? "stopped converging" : "broke down";
 }
@@ -82,7 +88,8 @@ void Strategy::plan() {
   const bool may_skip_jacobi = candidates_.size() > 1 &&
                                candidates_[1].attempt.precond == Preconditioner::amg &&
                                attempt().precond == Preconditioner::jacobi;
-  if (may_skip_jacobi && forecast_.jacobi_on_mesh() > forecast_.multigrid() && profile() == Profile::mesh) {
+  if (may_skip_jacobi && checked_jacobi_price * forecast_.jacobi_on_mesh() > forecast_.multigrid() &&
+      profile() == Profile::mesh) {
     std::ranges::rotate(candidates_, candidates_.begin() + 1);
   }
   settle();
@@ -90,6 +97,7 @@ void Strategy::plan() {
 }
 
 bool Strategy::settle() {
+  ++choice_;
   while (!candidates_.empty() && !build(attempt().precond)) candidates_.pop_front();
   return !candidates_.empty();
 }
@@ -195,6 +203,32 @@ bool Strategy::gives_way(Count iterations, double iterations_left) {
   return true;
 }
 
+bool Strategy::turn_to_factors(Count iterations) {
+  if (!is_automatic() || matrix_ == nullptr || built_.is_from_older_values()) return false;
+  const double allowed =
+      std::max(doubt_seconds, doubt_share * (earlier_seconds_ + iteration_seconds() * iterations));
+  if (2 * forecast_.direct_analysis() > allowed) return false;
+  std::deque<Candidate> direct;
+  std::ranges::copy_if(candidates_, std::back_inserter(direct),
+                       [](const Candidate& candidate) { return candidate.attempt.is_direct(); });
+  // Rounding can deny a definite matrix its Cholesky factor.
+  const Attempt lu = {Method::gmres, Preconditioner::lu};
+  if (asked_.method == Method::automatic && (direct.empty() || direct.back().attempt != lu))
+    direct.push_back({lu});
+  for (const Candidate& candidate : direct) {
+    try {
+      if (!built_.can_factor(candidate.attempt.precond, allowed) || !build(candidate.attempt.precond))
+        continue;
+    } catch (const OutOfMemory&) {
+      return false;
+    }
+    std::erase_if(candidates_, [&](const Candidate& other) { return other.attempt == candidate.attempt; });
+    candidates_.insert(candidates_.begin() + 1, candidate);
+    return true;
+  }
+  return false;
+}
+
 bool Strategy::move_on(const Outcome& outcome) {
   const Attempt failed = attempt();
   earlier_iterations_ = outcome.iterations;
@@ -226,7 +260,13 @@ bool Strategy::move_on(const Outcome& outcome) {
   if (is_shown_indefinite && asked_.method == Method::automatic) list(MatrixKind::indefinite);
   // Should a build throw, the next solve starts afresh.
   needs_plan_ = true;
-  const bool has_next = settle();
+  bool has_next = settle();
+  // A positive diagonal may have been all that was definite about it.
+  if (!has_next && kind_ == MatrixKind::definite && asked_.method == Method::automatic && is_automatic() &&
+      outcome.ending != Ending::ill_conditioned) {
+    list(MatrixKind::indefinite);
+    has_next = settle();
+  }
   needs_plan_ = false;
   if (!has_next) {
     candidates_ = before;
@@ -242,8 +282,8 @@ void Strategy::note_move(Attempt failed, const Outcome& outcome) {
 }
 
 std::string Strategy::advice(const Outcome& outcome) const {
-  const amg::Multigrid* multigrid = built_.multigrid();
-  if (attempt().precond != Preconditioner::amg || multigrid == nullptr) return "";
+  const amg::Multigrid* multigrid = this->multigrid();
+  if (multigrid == nullptr) return "";
   if (multigrid->ignores_coordinates()) {
     return fmt::format(
         "the coordinates were not used: a node has {} unknown{}, and only nodes with 2 in a plane, or 3 or 6 "
@@ -264,6 +304,7 @@ bool Strategy::lighten() {
     needs_plan_ = false;
     kind_ = kind_of(matrix_);
   }
+  ++choice_;
   built_.follow_values(Preconditioner::none, Reuse::rebuild);
   list(kind_);
   std::erase_if(candidates_,

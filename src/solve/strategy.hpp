@@ -26,6 +26,13 @@ class Strategy {
   Attempt attempt() const { return candidates_.front().attempt; }
   // Null where the attempt's preconditioner is diagonal or the user's.
   const Preconditioning* preconditioner() const { return built_.find(attempt().precond); }
+  // Null unless that is the attempt's preconditioner.
+  const amg::Multigrid* multigrid() const {
+    return attempt().precond == Preconditioner::amg ? built_.multigrid() : nullptr;
+  }
+  bool has_exact_factors() const { return attempt().is_direct() && !built_.is_from_older_values(); }
+  // Changes whenever the preconditioner may have.
+  Count choice() const { return choice_; }
   // Whether a first solve is still needed to show if Jacobi will do.
   bool is_on_trial() const {
     return attempt().precond == Preconditioner::jacobi && candidates_.size() > 1 && !is_proven_;
@@ -35,6 +42,8 @@ class Strategy {
   void prepare(Reuse reuse);
   // Whether the running attempt should end in favour of another, which is then ready.
   bool gives_way(Count iterations, double iterations_left);
+  // The same for exact factors, which can settle what an iteration leaves in doubt.
+  bool turn_to_factors(Count iterations);
   // After an attempt that did not converge. Returns whether there is another.
   bool move_on(const Outcome& outcome);
   // After a solve ran out of memory. Returns whether it let go of a preconditioner.
@@ -77,6 +86,7 @@ class Strategy {
   Forecast forecast_;
   Preconditioners built_;
   Count version_ = 0;
+  Count choice_ = 0;
   // As its entries, or the iterations, have shown.
   MatrixKind kind_ = MatrixKind::definite;
   // The current one is first.

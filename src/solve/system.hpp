@@ -23,7 +23,12 @@ struct System {
   // Otherwise D is the identity, and says nothing of the matrix.
   bool has_diagonal;
 
-  // The preconditioner is D, or this operator, or if neither then none.
+  // Under the rule `accurate`, the methods other than CG have the rows' norms for D where those are larger.
+  // Jacobi's preconditioner stays the diagonal, which no scaling of the columns upsets.
+  bool has_row_norms = false;
+  const double* jacobi_scales = nullptr;
+
+  // The preconditioner is Jacobi's, or this operator, or if neither then none.
   bool is_jacobi = false;
   const DeviceOperator* preconditioner = nullptr;
   // The most iterations to queue between two looks at them.

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "solve/forecast.hpp"
-#include "solve/krylov/condition.hpp"
 
 namespace headrace {
 namespace {
@@ -36,16 +35,12 @@ Tracker::Tracker(const ScaledProblem& problem, const SolveOptions& options, Outc
     : problem_(problem), options_(options), outcome_(outcome) {
   const ResidualNorms b = problem.b_norms();
   targets_ = {problem.weighted(options.atol), options.rtol * b.plain,
-              options.stop == StopRule::both ? options.rtol * b.scaled : infinity};
-}
-
-ResidualNorms Tracker::relative(const ResidualNorms& norms) const {
-  return {norms.plain / problem_.b_norms().plain, norms.scaled / problem_.b_norms().scaled};
+              options.stop != StopRule::residual ? options.rtol * b.scaled : infinity};
 }
 
 double Tracker::reached_by(const ResidualNorms& norms) const {
   const auto [plain, scaled] = relative(norms);
-  return options_.stop == StopRule::both ? std::max(plain, scaled) : plain;
+  return options_.stop != StopRule::residual ? std::max(plain, scaled) : plain;
 }
 
 StopTargets Tracker::start_run(const ResidualNorms& residual, bool is_first) {
@@ -78,9 +73,9 @@ void Tracker::add(std::span<const IterationRecord> records) {
   }
 }
 
-void Tracker::note_condition() {
-  if (const auto condition = estimate_condition(records_))
-    outcome_.condition = std::max(*condition, outcome_.condition.value_or(1));
+void Tracker::note_spectrum() {
+  if (const auto spectrum = estimate_spectrum(records_))
+    outcome_.spectrum = spectrum->joined(outcome_.spectrum);
 }
 
 double Tracker::iterations_left() const { return iterations_to_reach(misses_, 1); }

@@ -22,7 +22,7 @@ class Tracker {
   Tracker(const ScaledProblem& problem, const SolveOptions& options, Outcome& outcome);
 
   const StopTargets& targets() const { return targets_; }
-  ResidualNorms relative(const ResidualNorms& norms) const;
+  ResidualNorms relative(const ResidualNorms& norms) const { return problem_.relative(norms); }
   // The smallest rtol that the norms would meet.
   double reached_by(const ResidualNorms& norms) const;
 
@@ -30,7 +30,7 @@ class Tracker {
   StopTargets start_run(const ResidualNorms& residual, bool is_first);
   void add(std::span<const IterationRecord> records);
   // For conjugate gradients' records alone.
-  void note_condition();
+  void note_spectrum();
 
   // After how many iterations the run's residual was smallest, and how many it has had.
   Count best_iteration() const { return best_iteration_; }

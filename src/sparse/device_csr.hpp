@@ -39,11 +39,17 @@ struct OuterRows {
   const Index* rows = nullptr;
   CsrArrays csr;
 
-  // Calls body(value) for a row of the block, in the user's order.
+  // The row of `csr` for a row of the block, in the user's order; or `csr.rows` where it has none.
+  HEADRACE_HD Count find(Count row) const {
+    const Count i = first_where(0, csr.rows, [&](Count other) { return rows[other] >= row; });
+    return i < csr.rows && rows[i] == row ? i : csr.rows;
+  }
+
+  // Calls body(value) for each of its entries.
   template <class Body>
   HEADRACE_HD void visit(Count row, const Body& body) const {
-    const Count i = first_where(0, csr.rows, [&](Count other) { return rows[other] >= row; });
-    if (i == csr.rows || rows[i] != row) return;
+    const Count i = find(row);
+    if (i == csr.rows) return;
     for (Count entry = csr.offsets[i]; entry < csr.offsets[i + 1]; ++entry) body(csr.values[entry]);
   }
 };

@@ -25,6 +25,9 @@ struct EntrySurvey {
   // Each non-zero adds a hash of itself below the diagonal, and subtracts its mirror image's above it. An
   // unsymmetric matrix gives zero with a chance of 2^-64, and no entry has to be looked up.
   std::uint64_t imbalance = 0;
+  // Off the diagonal.
+  bool has_positive_coupling = false;
+  bool has_negative_coupling = false;
 
   bool is_symmetric() const { return imbalance == 0; }
 
@@ -34,6 +37,8 @@ struct EntrySurvey {
     imbalance += is_below ? hash : 0 - hash;
     below_diagonal += is_below ? 1 : 0;
     above_diagonal += is_below ? 0 : 1;
+    has_positive_coupling |= value > 0;
+    has_negative_coupling |= value < 0;
   }
 
   HEADRACE_HD void operator+=(const EntrySurvey& other) {
@@ -43,6 +48,8 @@ struct EntrySurvey {
     below_diagonal += other.below_diagonal;
     above_diagonal += other.above_diagonal;
     imbalance += other.imbalance;
+    has_positive_coupling |= other.has_positive_coupling;
+    has_negative_coupling |= other.has_negative_coupling;
   }
 };
 

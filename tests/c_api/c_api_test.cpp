@@ -192,6 +192,7 @@ TEST_P(CApi, FollowsTheOptionsAndReportsTheResult) {
   EXPECT_EQ(text("status"), "converged");
   EXPECT_EQ(text("method"), "minres");
   EXPECT_EQ(text("precond"), "jacobi");
+  EXPECT_GT(number("error_estimate"), 0);
   EXPECT_TRUE(std::isnan(number("condition_estimate")));
   const double* history = nullptr;
   std::int64_t length = 0;

@@ -5,6 +5,7 @@
 #include "distributed/splitting.hpp"
 #include "headrace/distributed.hpp"
 #include "runtime/device.hpp"
+#include "support/hard_systems.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -65,6 +66,18 @@ class Ranks : public ::testing::Test {
   const Context& context_ = *shared;
   const bool is_last_ = context_.rank() == context_.parts() - 1;
 };
+
+TEST_F(Ranks, GiveTheRightXOfHardSystems) {
+  for (const KnownSystem& system : hard_systems(12)) {
+    // Ranks that share a card take milliseconds for an iteration.
+    if (context_.is_gpu() && system.name != "layers" && system.name != "small field") continue;
+    const OwnRows rows(context_, system.a);
+    Vector x = rows.of(system.b);
+    const Result result = Solver(Matrix(context_, rows.view(system.a))).solve(x, x);
+    EXPECT_TRUE(result.converged()) << system.name << ": " << result.message;
+    EXPECT_LE(system.error_of(rows.joined(x)), 2e-6) << system.name;
+  }
+}
 
 TEST_F(Ranks, MultiplyTheirOwnRows) {
   const HostCsr a = random_matrix(600, 600, 12);

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "distributed/splitting.hpp"
+#include "support/hard_systems.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -149,6 +150,33 @@ TEST_P(SplitSolve, SolvesAndExplainsSingularSystems) {
     EXPECT_EQ(solved.message, expected.message);
     EXPECT_NEAR(solved.relative_residual, expected.relative_residual, 1e-3 * expected.relative_residual);
   }
+}
+
+TEST_P(SplitSolve, GivesTheRightXOfHardSystems) {
+  for (const KnownSystem& system : hard_systems(24)) {
+    for (const Partition partition : partitions()) {
+      Solver solver(Matrix(context(3), system.a.view(), {.partition = partition}));
+      const Solved solved = Solving::solve(solver, system.b);
+      EXPECT_TRUE(solved.converged()) << system.name << ": " << solved.message;
+      EXPECT_LE(system.error_of(solved.x), 2e-6) << system.name;
+    }
+  }
+}
+
+TEST_P(SplitSolve, FindsComponentsThatAreDealtOverAllParts) {
+  // Row i belongs to the component i % 5, and each is held by its first row alone.
+  constexpr int count = 5;
+  constexpr int rows = 40 * count;
+  std::vector<Triplet> triplets;
+  Vector x = whole_numbers(rows);
+  for (int i = 0; i < rows; ++i) {
+    triplets.push_back({i, i, 1});
+    if (i >= count) triplets.push_back({i, i - count, -1});
+    x[i] *= std::exp2(-50 * (i % count));
+  }
+  const HostCsr a = from_triplets(rows, rows, triplets);
+  const Solved solved = expect_solved(4, a, reference_product(a, x));
+  for (int i = 0; i < rows; ++i) EXPECT_NEAR(solved.x[i] / x[i], 1, 1e-5) << i;
 }
 
 TEST_P(SplitSolve, FollowsNewValuesInEveryWay) {

@@ -10,7 +10,7 @@ class Amg : public Solving {
                     Layout layout = Layout::automatic) const {
     options.precond = Preconditioner::amg;
     Solver solver(Matrix(context(), a.view(), {.layout = layout}), options);
-    return expect_solved(solver, a, b);
+    return expect_solved(solver, a, b, to_residual);
   }
 
   std::int64_t iterations(const HostCsr& a, const SolverOptions& options = {},
@@ -83,7 +83,9 @@ TEST_P(Amg, CopesWithAJumpOfEightDecades) {
     const HostCsr a = grounded(neumann_grid(side, weight), side);
     const Vector b = reference_product(a, random_vector(a.rows));
     EXPECT_LE(solve_with(a, b, {}).iterations, 25) << jump;
-    EXPECT_LE(expect_solved(a, Vector(a.rows, 1), {.rtol = 1e-3}, with_amg).iterations, 30) << jump;
+    EXPECT_LE(
+        expect_solved(a, Vector(a.rows, 1), {.rtol = 1e-3, .stop = StopRule::both}, with_amg).iterations, 30)
+        << jump;
   }
 }
 

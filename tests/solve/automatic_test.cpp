@@ -1,6 +1,7 @@
 // What `auto` chooses, the methods for matrices that are not definite, and singular systems.
 #include "headrace/io.hpp"
 #include "solve/solving.hpp"
+#include "support/hard_systems.hpp"
 #include "support/test_data.hpp"
 
 namespace headrace::testing {
@@ -11,16 +12,6 @@ using ::testing::IsEmpty;
 
 class Automatic : public Solving {};
 RUN_ON_EACH_DEVICE(Automatic);
-
-// The fourth difference, whose condition grows as the fourth power of its rows.
-HostCsr bending_rod(int rows) {
-  std::vector<Triplet> triplets;
-  for (int i = 0; i < rows; ++i) {
-    for (int j = std::max(i - 2, 0); j <= std::min(i + 2, rows - 1); ++j)
-      triplets.push_back({i, j, i == j ? 6.0 : std::abs(i - j) == 1 ? -4 : 1});
-  }
-  return from_triplets(rows, rows, triplets);
-}
 
 // A mesh with a multiplier for every fifth pair of its unknowns.
 HostCsr saddle_point(int side) {
@@ -60,7 +51,7 @@ TEST_P(Automatic, MovesOnToCholeskyAndStaysThere) {
   EXPECT_THAT(first.notes, ::testing::Contains(
                                ::testing::MatchesRegex(".* was converging slowly .* by cg with cholesky")));
   EXPECT_LT(first.iterations, 1000);
-  EXPECT_LE(expect_solved(solver, a, b).iterations, 3);
+  EXPECT_LE(expect_solved(solver, a, b, to_residual).iterations, 3);
 }
 
 TEST_P(Automatic, TakesMinresForAnIndefiniteMatrix) {
@@ -80,7 +71,7 @@ TEST_P(Automatic, TakesMinresForAnIndefiniteMatrix) {
 
 TEST_P(Automatic, SolvesAFlowInFewIterations) {
   const HostCsr a = gallery_matrix("convection3d", context().is_gpu() ? 80 : 32);
-  const Solved solved = expect_solved(a, random_vector(a.rows), {}, defaults);
+  const Solved solved = expect_solved(a, random_vector(a.rows), to_residual, defaults);
   EXPECT_EQ(solved.method, Method::bicgstab);
   EXPECT_EQ(solved.precond, Preconditioner::amg);
   EXPECT_LE(solved.iterations, 30);
@@ -167,7 +158,9 @@ TEST_P(Automatic, AConsistentSingularSystemConverges) {
     for (const Preconditioner precond : for_singular) {
       SCOPED_TRACE(to_string(precond));
       expect_solved(a, b, {.rtol = 1e-11}, {.precond = precond});
-      EXPECT_THAT(solve(a, b, {.rtol = 1e-20}, {.precond = precond}).message, HasSubstr("can be reached"));
+      EXPECT_TRUE(solve(a, b, {.rtol = 1e-20}, {.precond = precond}).converged());
+      EXPECT_THAT(solve(a, b, {.rtol = 1e-20, .stop = StopRule::both}, {.precond = precond}).message,
+                  HasSubstr("can be reached"));
     }
     EXPECT_LE(solve(a, b, {}, with_amg).iterations, 22);
   }
@@ -214,17 +207,23 @@ TEST_P(Automatic, TheRoundingOfBDoesNotPassForAnInconsistency) {
   Vector b = reference_product(a, random_vector(a.rows));
   b[0] += 1e-14;
   for (const double rtol : {1e-11, 1e-12, 1e-13}) {
-    for (const Preconditioner precond : for_singular)
-      EXPECT_THAT(solve(a, b, {.rtol = rtol}, {.precond = precond}).message,
-                  ::testing::AnyOf("", HasSubstr("can be reached")))
-          << rtol << ", " << to_string(precond);
+    for (const Preconditioner precond : for_singular) {
+      SCOPED_TRACE(::testing::Message() << rtol << ", " << to_string(precond));
+      EXPECT_EQ(solve(a, b, {.rtol = rtol}, {.precond = precond}).message, "");
+      EXPECT_THAT(solve(a, b, {.rtol = rtol, .stop = StopRule::both}, {.precond = precond}).message,
+                  ::testing::AnyOf("", HasSubstr("can be reached")));
+    }
   }
 }
 
-TEST_P(Automatic, AMatrixThatIsSingularButForItsDigitsIsNamed) {
+TEST_P(Automatic, AMatrixThatIsNearlySingularIsNotCalledSingular) {
   const HostCsr a = plus_diagonal(neumann_grid(30), Vector(900, 1e-11));
-  EXPECT_THAT(solve(a, Vector(a.rows, 1), {}, defaults).message,
-              HasSubstr("singular but for its rounding, and b is not consistent"));
+  const Solved solved = solve(a, Vector(a.rows, 1), {}, defaults);
+  EXPECT_TRUE(solved.converged()) << solved.message;
+  EXPECT_LT(relative_error(solved.x, Vector(a.rows, 1e11)), 1e-4);
+  EXPECT_THAT(solve(a, Vector(a.rows, 1), to_residual, defaults).message,
+              ::testing::AllOf(HasSubstr("add up to nearly zero, and b does not"),
+                               ::testing::Not(HasSubstr("singular"))));
   const HostCsr zero = from_triplets(500, 500, {});
   EXPECT_THAT(solve(zero, Vector(500, 1), {}, {Layout::packed}).message,
               HasSubstr("row 1 (counted from 1) is empty"));
@@ -233,7 +232,7 @@ TEST_P(Automatic, AMatrixThatIsSingularButForItsDigitsIsNamed) {
 TEST_P(Automatic, ANegativeLaplacianMayHaveIdentityRows) {
   const HostCsr mesh = scaled(gallery_matrix("poisson3d", context().is_gpu() ? 80 : 36), -1);
   const HostCsr a = side_by_side({plus_diagonal(from_triplets(500, 500, {}), Vector(500, 1)), mesh});
-  const Solved solved = expect_solved(a, random_vector(a.rows), {}, defaults);
+  const Solved solved = expect_solved(a, random_vector(a.rows), to_residual, defaults);
   EXPECT_EQ(solved.precond, Preconditioner::amg);
   EXPECT_LE(solved.iterations, 25);
 }

@@ -154,12 +154,12 @@ TEST_P(BadInput, AnUnreachableToleranceNamesOneThatIs) {
   const Vector b = random_vector(a.rows);
   for (const Layout layout : both_paths) {
     for (const double rtol : {1e-17, 1e-30, 0.0}) {
-      const Solved solved = solve(a, b, {.rtol = rtol}, {layout});
+      const Solved solved = solve(a, b, {.rtol = rtol, .stop = StopRule::both}, {layout});
       ASSERT_EQ(solved.status, Status::stagnated) << solved.message;
       const double named = std::stod(solved.message.substr(solved.message.find("rtol ") + 5));
       EXPECT_LT(named, 1e-11);
       EXPECT_GE(named, 2e-15);
-      EXPECT_TRUE(solve(a, b, {.rtol = named}, {layout}).converged());
+      EXPECT_TRUE(solve(a, b, {.rtol = named, .stop = StopRule::both}, {layout}).converged());
     }
   }
 }

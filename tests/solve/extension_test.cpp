@@ -2,22 +2,13 @@
 #include "headrace/device_vector.hpp"
 #include "runtime/device.hpp"
 #include "solve/solving.hpp"
+#include "solve/wrapped_matrix.hpp"
 
 namespace headrace::testing {
 namespace {
 
 class Extensions : public Solving {};
 RUN_ON_EACH_DEVICE(Extensions);
-
-class WrappedMatrix final : public Operator {
- public:
-  WrappedMatrix(const Context& context, const HostCsr& a) : matrix_(context, a.view()) {}
-  std::int64_t rows() const override { return matrix_.rows(); }
-  void apply(std::span<const double> x, std::span<double> y) const override { matrix_.multiply(x, y); }
-
- private:
-  Matrix matrix_;
-};
 
 HostCsr inverse_diagonal(const HostCsr& a) {
   std::vector<Triplet> triplets = triplets_of(a);
@@ -30,7 +21,8 @@ TEST_P(Extensions, AnOperatorStandsInForTheMatrix) {
   const HostCsr a = irregular_mesh(21);
   const Vector b = random_vector(a.rows);
   Vector x(a.rows);
-  const Result result = Solver(context(), std::make_shared<WrappedMatrix>(context(), a)).solve(b, x);
+  const Result result =
+      Solver(context(), std::make_shared<WrappedMatrix>(context(), a)).solve(b, x, to_residual);
   EXPECT_EQ(result.precond, Preconditioner::none);
   EXPECT_NEAR(result.iterations, textbook_iterations(a, b, false, 1e-8), 2);
   EXPECT_LE(relative_residual(a, b, x), 1e-8);
@@ -91,8 +83,9 @@ TEST_P(Extensions, APreconditionerServesAnotherIteration) {
     for (const Preconditioner precond :
          {Preconditioner::jacobi, Preconditioner::amg, Preconditioner::cholesky}) {
       Solver outer(matrix, {.custom_precond = std::make_shared<WrappedPreconditioner>(matrix, precond)});
-      EXPECT_NEAR(expect_solved(outer, a, b).iterations,
-                  expect_solved(a, b, {}, {.precond = precond}).iterations, 1);
+      EXPECT_NEAR(expect_solved(outer, a, b, to_residual).iterations,
+                  expect_solved(a, b, to_residual, {.precond = precond}).iterations, 1);
+      expect_solved(outer, a, b);
     }
   }
   Solver solver(Matrix(context(), from_rows({{2, 1}, {1, 4}}).view()), {.precond = Preconditioner::jacobi});
@@ -131,7 +124,7 @@ TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
   const auto peak_with = [&](Preconditioner precond) {
     limited.reset_peak_memory();
     Solver solver(matrix, {.precond = precond});
-    solve(solver, b, {.max_iterations = 1});
+    solve(solver, b, {.max_iterations = 1, .stop = StopRule::both});
     return limited.memory_usage().peak_bytes;
   };
   const std::size_t least = peak_with(Preconditioner::jacobi);
@@ -140,7 +133,7 @@ TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
   for (const std::size_t limit : {least + (most - least) / 10, least + (most - least) * 9 / 10}) {
     allocator->most_bytes = limit;
     Solver solver(matrix);
-    const Solved solved = expect_solved(solver, a, b, {.rtol = 1e-6});
+    const Solved solved = expect_solved(solver, a, b, {.rtol = 1e-6, .stop = StopRule::both});
     EXPECT_NE(solved.precond, Preconditioner::amg);
     EXPECT_THAT(solved.notes, ::testing::Contains(HasSubstr("no room")));
   }

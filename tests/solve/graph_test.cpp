@@ -41,11 +41,11 @@ TEST_P(Graphs, TheCorrectionFollowsNewValues) {
   const HostCsr a = graph(1e-4);
   const Vector b = reference_product(graph(0), random_vector(a.rows));
   Solver solver(Matrix(context(), a.view()));
-  const std::int64_t first = expect_solved(solver, a, b).iterations;
+  const std::int64_t first = expect_solved(solver, a, b, to_residual).iterations;
   for (const double grounding : {10.0, 1e-6, 0.0, 1e-2}) {
     const HostCsr changed = graph(grounding);
     solver.update_values(changed.values, Reuse::keep);
-    const Solved solved = expect_solved(solver, changed, b);
+    const Solved solved = expect_solved(solver, changed, b, to_residual);
     EXPECT_EQ(is_corrected(solved), grounding > 0 && grounding < 1) << grounding;
     EXPECT_LE(solved.iterations, first + 2) << grounding;
   }
@@ -62,9 +62,11 @@ TEST_P(Graphs, ColumnsInStepHaveTheirOwnMeans) {
   Solver solver(Matrix(context(), a.view()));
   Vector b = random_vector(3 * a.rows);
   for (double& value : std::span(b).last(a.rows)) value += 0.01;
-  const std::int64_t alone = expect_solved(solver, a, Vector(b.end() - a.rows, b.end())).iterations;
+  const std::int64_t alone =
+      expect_solved(solver, a, Vector(b.end() - a.rows, b.end()), to_residual).iterations;
   Vector x(b.size());
-  for (const Result& result : solver.solve_many(3, b, x)) EXPECT_LE(result.iterations, alone + 2);
+  for (const Result& result : solver.solve_many(3, b, x, to_residual))
+    EXPECT_LE(result.iterations, alone + 2);
   EXPECT_LE(relative_residual(a, std::span(b).first(a.rows), std::span(x).first(a.rows)), 1e-8);
   EXPECT_LE(relative_residual(a, std::span(b).last(a.rows), std::span(x).last(a.rows)), 1e-8);
 }

@@ -11,7 +11,9 @@ class Pipelined : public Solving {
   void expect_as_classic(const HostCsr& a, Preconditioner precond, double rtol, double more = 1.05) const {
     const Vector b = reference_product(a, random_vector(a.rows));
     const auto iterations = [&](Method method) {
-      return expect_solved(a, b, {.rtol = rtol}, {.precond = precond, .method = method}).iterations;
+      return expect_solved(a, b, {.rtol = rtol, .stop = StopRule::both},
+                           {.precond = precond, .method = method})
+          .iterations;
     };
     EXPECT_LE(iterations(Method::pipelined_cg), more * iterations(Method::cg) + 2) << a.rows << " rows";
   }

@@ -29,6 +29,9 @@ struct Choices {
   Method method = Method::automatic;
 };
 
+// For counting a method's iterations, without those that check x.
+inline const SolveOptions to_residual = {.stop = StopRule::both};
+
 inline constexpr Choices defaults = {.precond = Preconditioner::automatic};
 inline constexpr Choices with_amg = {.precond = Preconditioner::amg};
 

@@ -41,7 +41,7 @@ DenseInverse::DenseInverse(Device& device, const LevelView& level, const double*
     : device_(device), rows_(level.a.rows()) {
   std::vector<double> dense = download(device, level, masses);
   const double* diagonal = dense.data() + rows_ * rows_;
-  invert(dense.data(), rows_, diagonal + rows_, null_energy(level.is_symmetric));
+  reach_ = invert(dense.data(), rows_, diagonal + rows_, null_energy(level.is_symmetric));
   for (Count i = 0; i < rows_; ++i) {
     for (Count j = 0; j < rows_; ++j) dense[i * rows_ + j] *= diagonal[j];
   }

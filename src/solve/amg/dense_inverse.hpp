@@ -3,6 +3,7 @@
 #pragma once
 
 #include "solve/amg/level_matrix.hpp"
+#include "solve/amg/reach.hpp"
 #include "sparse/sweep.hpp"
 
 namespace headrace::amg {
@@ -15,15 +16,17 @@ class DenseInverse final : public SweepOperator {
 
   void sweep(const Sweep& sweep) const override;
   std::size_t bytes() const override { return inverse_.bytes(); }
+  const Reach& reach() const { return reach_; }
 
  private:
   Device& device_;
   Count rows_;
   Buffer<double> inverse_;
+  Reach reach_;
 };
 
 // Replaces an n x n matrix by its inverse, with no pivoting, leaving out the pivots that are null for their
 // mass.
-void invert(double* matrix, Count n, const double* masses, double null_share);
+Reach invert(double* matrix, Count n, const double* masses, double null_share);
 
 }  // namespace headrace::amg

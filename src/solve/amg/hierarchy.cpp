@@ -96,6 +96,17 @@ Buffer<double> weigh_restriction(Device& device, const double* diagonal, const d
   return coarse_masses;
 }
 
+Reach survey_reach(Device& device, const LevelView& level, const double* masses, bool is_coarsened) {
+  const double* diagonal = level.diagonal;
+  const std::uint8_t* is_fixed = level.is_fixed;
+  return reduce<Reach>(device, level.a.rows(), [=] HEADRACE_HD(Count row, Reach & total) {
+    total.has_gaps |= is_fixed[row] == LevelView::hub || (is_fixed[row] == 0 && !is_coarsened);
+    if (masses == nullptr || masses[row] == 0) return;
+    if (diagonal[row] == 0) ++total.null_vectors;
+    if (diagonal[row] != 0) total.least_energy.add(std::fabs(diagonal[row]) / masses[row]);
+  });
+}
+
 // In the order of pattern_of.
 Buffer<float> narrow_rows(Device& device, const NodeRows& a, const Count* offsets, Count blocks,
                           double scale) {
@@ -210,6 +221,7 @@ void Hierarchy::descend(const FineMatrix& fine, NearNull* near_null) {
   std::shared_ptr<const Halo> halo = fine.halo;
   Buffer<double> values;
   Buffer<double> masses;
+  reach_ = {};
   for (std::size_t index = 0;; ++index) {
     if (index == levels_.size()) add_level(a, *halo);
     Level& level = levels_[index];
@@ -238,9 +250,12 @@ void Hierarchy::descend(const FineMatrix& fine, NearNull* near_null) {
     }
 
     if (level.all_rows <= most_dense_rows) {
-      level.inverse = std::make_unique<DenseInverse>(device_, view, masses.data());
-    } else if (near_null != nullptr) {
-      level.coarsening = coarsen(*halo, view, *near_null, level.depth == 0);
+      auto inverse = std::make_unique<DenseInverse>(device_, view, masses.data());
+      reach_ += inverse->reach();
+      level.inverse = std::move(inverse);
+    } else {
+      if (near_null != nullptr) level.coarsening = coarsen(*halo, view, *near_null, level.depth == 0);
+      reach_ += parts.merge(survey_reach(device_, view, masses.data(), level.coarsening.has_value()));
     }
     // The next level is summed first, so that its work and this level's narrow copy are not held at once.
     Buffer<double> next_values;

@@ -11,6 +11,7 @@
 #include "solve/amg/coarse_rows.hpp"
 #include "solve/amg/crossings.hpp"
 #include "solve/amg/galerkin.hpp"
+#include "solve/amg/reach.hpp"
 #include "sparse/operator.hpp"
 #include "sparse/plain_sweep.hpp"
 
@@ -76,6 +77,7 @@ class Hierarchy {
 
   const std::vector<Level>& levels() const { return levels_; }
   bool is_symmetric() const { return is_symmetric_; }
+  const Reach& reach() const { return reach_; }
   // D on the finest level.
   const double* diagonal() const { return diagonal_.data(); }
 
@@ -91,6 +93,7 @@ class Hierarchy {
   bool is_symmetric_;
   std::vector<Level> levels_;
   Buffer<double> diagonal_;
+  Reach reach_;
 };
 
 }  // namespace headrace::amg

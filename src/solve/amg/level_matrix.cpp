@@ -32,7 +32,10 @@ void measure_rows(Device& device, const NodeRows& a, const double* masses, doubl
     const bool is_null = std::fabs(own) <= (masses != nullptr ? null_share * masses[unknown] : 0);
     diagonal[unknown] = is_null ? 0 : std::copysign(norm, own);
     roots[unknown] = is_null ? 0 : std::copysign(1 / std::sqrt(std::fabs(own)), own);
-    is_fixed[unknown] = is_null || norm <= (1 + dominated_share) * std::fabs(own) || row.length > hub_length;
+    const bool is_solved_alone = is_null || norm <= (1 + dominated_share) * std::fabs(own);
+    is_fixed[unknown] = is_solved_alone           ? LevelView::solved_alone
+                        : row.length > hub_length ? LevelView::hub
+                                                  : 0;
   });
 }
 

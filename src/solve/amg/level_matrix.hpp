@@ -26,6 +26,8 @@ struct LevelView {
   // 1 / sqrt|a_ii|, with the sign of a_ii. This and the next go on over the ghosts.
   const double* roots;
   // Unknowns that need no coarse correction: those that the smoother solves alone, and hubs.
+  static constexpr std::uint8_t solved_alone = 1;
+  static constexpr std::uint8_t hub = 2;
   const std::uint8_t* is_fixed;
 
   // How strongly a block couples `node` to another, up to about 1.

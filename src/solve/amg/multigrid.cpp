@@ -102,6 +102,8 @@ void Multigrid::read_matrix(const Body& body) {
 
 Multigrid::Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symmetric)
     : matrix_(matrix),
+      aggregated_version_(matrix.version),
+      fitting_version_(matrix.version),
       block_(nodes.block(matrix)),
       is_symmetric_(is_symmetric),
       has_coordinates_(nodes.has_coordinates()),
@@ -119,10 +121,24 @@ Multigrid::Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symme
 }
 
 void Multigrid::refresh() {
+  if (first_row_scales_.empty()) first_row_scales_.swap(row_scales_);
   read_matrix([&](const FineMatrix& fine) { hierarchy_->refresh(fine); });
+  fitting_version_ = matrix_.version;
+}
+
+double Multigrid::growth_spread() const {
+  const float* first = (first_row_scales_.empty() ? row_scales_ : first_row_scales_).data();
+  const double* now = matrix_.row_scales.data();
+  const Growth growth = matrix_.communicator.merge(
+      reduce<Growth>(matrix_.device(), matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
+        total.least.add(now[i] / first[i]);
+        total.most.add(now[i] / first[i]);
+      }));
+  return growth.most.value / growth.least.value;
 }
 
 bool Multigrid::has_drifted() const {
+  if (fitting_version_ == matrix_.version) return false;
   Device& device = matrix_.device();
   const Buffer<double> r_buffer(device, matrix_.rows);
   double* r = r_buffer.data();
@@ -152,7 +168,9 @@ bool Multigrid::has_drifted() const {
   matrix_.communicator.sum(energies.data(), 2);
   const std::vector<double> seen = energies.to_host();
   const double share = std::copysign(1.0, output_scale_) * seen[1] / seen[0] / growth.most.value;
-  return std::isnan(share) || share < least_energy_share || share > most_energy_share;
+  if (std::isnan(share) || share < least_energy_share || share > most_energy_share) return true;
+  fitting_version_ = matrix_.version;
+  return false;
 }
 
 void Multigrid::multiply(const Product& product) const {

@@ -27,6 +27,11 @@ class Multigrid final : public Preconditioning {
   void refresh();
   // Whether the matrix is no longer near a multiple of the one that the levels hold.
   bool has_drifted() const;
+  // Whether the aggregates were made for the matrix's present values.
+  bool is_of_present_values() const { return aggregated_version_ == matrix_.version; }
+  // The ratio of the most to the least that a row has grown by since they were made.
+  double growth_spread() const;
+  const Reach& reach() const { return hierarchy_->reach(); }
 
   // Whether it has nodes such as a solid's, and only their translations to go by.
   bool lacks_rotations() const {
@@ -41,6 +46,9 @@ class Multigrid final : public Preconditioning {
   void read_matrix(const Body& body);
 
   const MatrixPart& matrix_;
+  Count aggregated_version_;
+  // The last version of the values that the levels were found to fit.
+  mutable Count fitting_version_;
   int block_;
   bool is_symmetric_;
   bool has_coordinates_;
@@ -57,6 +65,8 @@ class Multigrid final : public Preconditioning {
   // What the levels multiply their values by, and the scales of the rows that they hold, times that.
   double value_scale_ = 1;
   Buffer<float> row_scales_;
+  // Those that the aggregates were made for, once the levels hold others.
+  Buffer<float> first_row_scales_;
   std::unique_ptr<Hierarchy> hierarchy_;
   mutable std::unique_ptr<Cycle> cycle_;
 };

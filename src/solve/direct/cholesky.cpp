@@ -11,14 +11,12 @@ namespace {
 
 using Permutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, Index>;
 
-// With the diagonal scaled to 1. The shift keeps a singular matrix's pivots from being exactly zero, and a
-// pivot no further below zero than the other is put down to rounding.
-constexpr double diagonal_shift = 0x1p-50;
+// With the diagonal scaled to 1, a pivot no further below zero than this is put down to rounding.
 constexpr double most_negative_pivot = -1e-7;
 
 class Cholesky final : public Factors {
  public:
-  Cholesky(const HostMatrix& a, const Fill& fill) : order_(a.rows), scales_(a.rows) {
+  Cholesky(const HostMatrix& a, const Fill& fill, double shift) : order_(a.rows), scales_(a.rows) {
     std::ranges::copy(fill.new_of_old, order_.indices().data());
     EigenMatrix scaled = transpose_of(a);
     const Eigen::VectorXd diagonal = scaled.diagonal();
@@ -30,11 +28,11 @@ class Cholesky final : public Factors {
     }
     EigenMatrix ordered(a.rows, a.rows);
     ordered.selfadjointView<Eigen::Upper>() = scaled.selfadjointView<Eigen::Lower>().twistedBy(order_);
-    factors_.setShift(diagonal_shift);
+    factors_.setShift(shift);
     factors_.compute(ordered);
     is_definite_ =
         factors_.info() == Eigen::Success && (factors_.vectorD().array() > most_negative_pivot).all();
-    if (is_definite_) pivots_ = factors_.vectorD().cwiseAbs().cwiseMax(diagonal_shift);
+    if (is_definite_) pivots_ = factors_.vectorD().cwiseAbs().cwiseMax(shift);
   }
 
   bool is_definite() const { return is_definite_; }
@@ -60,12 +58,7 @@ class Cholesky final : public Factors {
 }  // namespace
 
 Fill order_for_fill(const HostMatrix& a) {
-  const std::vector<Index> none(a.rows, -1);
-  Fill fill = {.new_of_old = none,
-               .lower = HostMatrix{a.rows, {0}},
-               .parents = none,
-               .seen_in = none,
-               .lengths = std::vector<Index>(a.rows)};
+  Fill fill(a.rows);
   if (a.rows == 0) return fill;
   EigenMatrix identity(a.rows, a.rows);
   identity.setIdentity();
@@ -102,8 +95,8 @@ void count_fill(Fill& fill, Count most_entries) {
   }
 }
 
-std::unique_ptr<Factors> factor_cholesky(const HostMatrix& a, const Fill& fill) {
-  auto factors = std::make_unique<Cholesky>(a, fill);
+std::unique_ptr<Factors> factor_cholesky(const HostMatrix& a, const Fill& fill, double shift) {
+  auto factors = std::make_unique<Cholesky>(a, fill, shift);
   if (!factors->is_definite()) return nullptr;
   return factors;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <new>
 
 #include <fmt/format.h>
 
@@ -17,8 +18,17 @@ constexpr double seconds_per_factor_entry = 30e-9;
 constexpr double solve_seconds_per_entry = 3e-9;
 constexpr double bytes_per_entry = sizeof(double) + sizeof(Index);
 
-// LU has two factors, and pivoting fills them more.
-double growth_of(Preconditioner kind) { return kind == Preconditioner::lu ? 4 : 1; }
+// LU has two factors, and pivoting fills them more than A + A' shows. They seldom fill half of A' A's.
+constexpr double lu_growth = 4;
+constexpr double lu_growth_by_columns = 1;
+
+// Its rows are then in an order of their own, and A + A' says nothing of the factors.
+bool lacks_most_of_diagonal(const HostMatrix& a) {
+  Count present = 0;
+  for (Index row = 0; row < a.rows; ++row)
+    present += std::count(a.indices.begin() + a.offsets[row], a.indices.begin() + a.offsets[row + 1], row);
+  return 2 * present < a.rows;
+}
 
 // Of all parts.
 HostBlocks download_rows(const MatrixPart& matrix) {
@@ -51,39 +61,51 @@ HostMatrix download(const MatrixPart& matrix) {
 
 }  // namespace
 
+void on_host(Communicator& communicator, const std::function<void()>& body) {
+  communicator.together([&] {
+    try {
+      body();
+    } catch (const std::bad_alloc&) {
+      throw OutOfMemory("out of memory on the host for a factorisation");
+    }
+  });
+}
+
 Factorisation::Factorisation(const MatrixPart& matrix, Preconditioner kind)
     : matrix_(matrix), kind_(kind), copied_version_(matrix.version), steps_(make_cg_steps(matrix.device())) {
   // The ordering needs room for both triangles and as much again, under 32-bit indices.
   if (matrix.whole.nonzeros + matrix.whole.rows > std::numeric_limits<Index>::max() / 4) return;
-  fill_ = order_for_fill(copy_.emplace(download(matrix)));
+  const HostMatrix& a = copy_.emplace(download(matrix));
+  const bool is_by_columns = !matrix.entries.is_symmetric() && lacks_most_of_diagonal(a);
+  fill_ = is_by_columns ? order_columns_for_fill(a) : order_for_fill(a);
+  if (kind == Preconditioner::lu) growth_ = is_by_columns ? lu_growth_by_columns : lu_growth;
   user_rows_ = matrix.order.to_host();
   first_row_ = matrix.communicator.sum_before(matrix.rows);
 }
 
 bool Factorisation::fits(Count most_entries, double most_seconds) {
   if (fill_.lower.rows != matrix_.whole.rows) return false;
-  const double growth = growth_of(kind_);
   const auto most =
-      static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth);
+      static_cast<Count>(std::min<double>(most_entries, most_seconds / seconds_per_factor_entry) / growth_);
   count_fill(fill_, most);
   return fill_.is_counted() && fill_.entries <= most && factor_seconds() <= most_seconds;
 }
 
 double Factorisation::factor_seconds() const {
-  return growth_of(kind_) *
+  return growth_ *
          (seconds_per_multiplication * fill_.multiplications + seconds_per_factor_entry * fill_.entries);
 }
 
 double Factorisation::solve_seconds() const { return solve_seconds_per_entry * fill_.entries; }
 
-void Factorisation::factor() {
+void Factorisation::factor(double shift) {
   factors_.reset();
   const bool is_lu = kind_ == Preconditioner::lu;
-  require_host_memory(growth_of(kind_) * bytes_per_entry * fill_.entries, "the factors");
+  require_host_memory(growth_ * bytes_per_entry * fill_.entries, "the factors");
   const bool is_stale = matrix_.communicator.any(!copy_ || copied_version_ != matrix_.version);
   const HostMatrix a = copy_ && !is_stale ? std::move(*copy_) : download(matrix_);
   copy_.reset();
-  factors_ = is_lu ? factor_lu(a) : factor_cholesky(a, fill_);
+  factors_ = is_lu ? factor_lu(a, shift) : factor_cholesky(a, fill_, std::max(shift, rounding_shift));
   if (factors_) return;
   throw InputError(
       is_lu ? "the matrix is singular, so it has no LU factors"

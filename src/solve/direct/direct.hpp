@@ -21,8 +21,12 @@ struct HostMatrix {
   std::vector<double> values;
 };
 
-// The ordering for Cholesky's factor of the pattern of A + A', and what that factor costs.
+// The ordering for Cholesky's factor of a symmetric pattern, and what that factor costs.
 struct Fill {
+  Fill() = default;
+  explicit Fill(Index rows)
+      : new_of_old(rows, -1), lower{rows, {0}}, parents(rows, -1), seen_in(rows, -1), lengths(rows) {}
+
   std::vector<Index> new_of_old;
   Count entries = 0;
   double multiplications = 0;
@@ -40,7 +44,10 @@ struct Fill {
 
 // Counts on from where it was left, and stops past `most_entries`, since counting takes time too.
 void count_fill(Fill& fill, Count most_entries);
+// For the pattern of A + A'.
 Fill order_for_fill(const HostMatrix& a);
+// For that of A' A, which holds each of LU's factors whatever the pivots.
+Fill order_columns_for_fill(const HostMatrix& a);
 
 class Factors {
  public:
@@ -49,10 +56,16 @@ class Factors {
   virtual Count entries() const = 0;
 };
 
+// The least shift of the diagonal, as a share of it, that keeps a singular matrix's pivots from being zero.
+inline constexpr double rounding_shift = 0x1p-50;
+
 // Of A or -A, whichever is positive. Null where neither is, beyond rounding; a singular matrix will do.
-std::unique_ptr<Factors> factor_cholesky(const HostMatrix& a, const Fill& fill);
-// Null where the matrix is singular.
-std::unique_ptr<Factors> factor_lu(const HostMatrix& a);
+std::unique_ptr<Factors> factor_cholesky(const HostMatrix& a, const Fill& fill, double shift);
+// Null where a pivot is zero.
+std::unique_ptr<Factors> factor_lu(const HostMatrix& a, double shift);
+
+// Collective. Eigen and the standard containers report a lack of memory in their own way.
+void on_host(Communicator& communicator, const std::function<void()>& body);
 
 class Factorisation final : public Preconditioning {
  public:
@@ -69,7 +82,8 @@ class Factorisation final : public Preconditioning {
   double factor_seconds() const;
   double solve_seconds() const;
 
-  void factor();
+  // Of the matrix with this share of its diagonal added.
+  void factor(double shift = 0);
   void multiply(const Product& product) const override;
   std::size_t bytes() const override;
   std::string detail() const override;
@@ -85,6 +99,8 @@ class Factorisation final : public Preconditioning {
   Count first_row_ = 0;
   // Empty where the matrix is too large to order.
   Fill fill_;
+  // The factors' size over that.
+  double growth_ = 1;
   std::unique_ptr<Factors> factors_;
   std::unique_ptr<CgSteps> steps_;
 };

@@ -10,7 +10,7 @@ namespace {
 
 class Lu final : public Factors {
  public:
-  explicit Lu(const HostMatrix& a) : row_scales_(Eigen::VectorXd::Zero(a.rows)) {
+  Lu(const HostMatrix& a, double shift) : row_scales_(Eigen::VectorXd::Zero(a.rows)) {
     if (a.rows == 0) return;
     for (Index row = 0; row < a.rows; ++row) {
       for (Index k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
@@ -19,6 +19,11 @@ class Lu final : public Factors {
     EigenMatrix scaled = transpose_of(a).transpose();
     for (Index k = 0; k < scaled.nonZeros(); ++k)
       scaled.valuePtr()[k] /= row_scales_[scaled.innerIndexPtr()[k]];
+    if (shift != 0) {
+      const Eigen::VectorXd diagonal = scaled.diagonal().cwiseAbs();
+      const Eigen::VectorXd shifts = shift * (diagonal.array() > 0).select(diagonal, 1);
+      scaled += EigenMatrix(shifts.asDiagonal());
+    }
     factors_.compute(scaled);
   }
 
@@ -39,8 +44,30 @@ class Lu final : public Factors {
 
 }  // namespace
 
-std::unique_ptr<Factors> factor_lu(const HostMatrix& a) {
-  auto factors = std::make_unique<Lu>(a);
+// A row joins all its columns in A' A, and joining each to the first of them gives the same factor.
+Fill order_columns_for_fill(const HostMatrix& a) {
+  Fill fill(a.rows);
+  const EigenMatrix columns = transpose_of(a).transpose();
+  Eigen::COLAMDOrdering<Index>::PermutationType order;
+  Eigen::COLAMDOrdering<Index>()(columns, order);
+  std::ranges::copy(order.indices(), fill.new_of_old.begin());
+  std::vector<Index> old_of_new(a.rows);
+  std::vector<Index> first_columns(a.rows, a.rows);
+  for (Index row = 0; row < a.rows; ++row) {
+    old_of_new[fill.new_of_old[row]] = row;
+    for (Index k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
+      first_columns[row] = std::min(first_columns[row], fill.new_of_old[a.indices[k]]);
+  }
+  for (const Index column : old_of_new) {
+    for (EigenMatrix::InnerIterator entry(columns, column); entry; ++entry)
+      fill.lower.indices.push_back(first_columns[entry.row()]);
+    fill.lower.offsets.push_back(static_cast<Index>(fill.lower.indices.size()));
+  }
+  return fill;
+}
+
+std::unique_ptr<Factors> factor_lu(const HostMatrix& a, double shift) {
+  auto factors = std::make_unique<Lu>(a, shift);
   if (factors->is_singular()) return nullptr;
   return factors;
 }

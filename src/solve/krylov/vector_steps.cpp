@@ -72,9 +72,10 @@ void VectorSteps::precondition(const double* x, double* y, double* dot) const {
   if (system_.preconditioner != nullptr) {
     system_.preconditioner->multiply(product);
   } else {
-    stream(system_.device, system_.rows,
-           DivideByDiagonal{product, system_.is_jacobi ? system_.row_scales : nullptr, system_.typical_scale},
-           dot);
+    stream(
+        system_.device, system_.rows,
+        DivideByDiagonal{product, system_.is_jacobi ? system_.jacobi_scales : nullptr, system_.typical_scale},
+        dot);
   }
   if (dot != nullptr) system_.communicator.sum(dot, 1);
 }

@@ -1,4 +1,4 @@
-#include "solve/krylov/condition.hpp"
+#include "solve/krylov/spectrum.hpp"
 
 #include <algorithm>
 #include <array>
@@ -49,7 +49,7 @@ double eigenvalue(std::span<const Factor> factors, std::size_t rank, double low,
 
 }  // namespace
 
-std::optional<double> estimate_condition(std::span<const IterationRecord> records) {
+std::optional<Spectrum> estimate_spectrum(std::span<const IterationRecord> records) {
   if (records.empty()) return std::nullopt;
   // In units of the first diagonal element, which lies between the extreme eigenvalues.
   std::vector<Factor> factors;
@@ -62,12 +62,13 @@ std::optional<double> estimate_condition(std::span<const IterationRecord> record
     factors.push_back(factor);
   }
   constexpr double widest_range = 1e40;
-  if (largest_diagonal > widest_range) return widest_range;
+  const double unit = 1 / std::fabs(records[0].alpha);
+  if (largest_diagonal > widest_range) return Spectrum{unit, unit * widest_range};
 
   // A definite tridiagonal matrix has no eigenvalue above twice its largest diagonal element.
   const double largest = eigenvalue(factors, factors.size() - 1, largest_diagonal, 2 * largest_diagonal);
   const double smallest = eigenvalue(factors, 0, largest / widest_range, 1);
-  return std::max(1.0, largest / smallest);
+  return Spectrum{unit * smallest, unit * largest};
 }
 
 }  // namespace headrace

@@ -1,0 +1,199 @@
+#include "solve/check/error_bounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solve/amg/multigrid.hpp"
+#include "solve/check/correction.hpp"
+#include "solve/check/error_size.hpp"
+#include "solve/krylov/vector_steps.hpp"
+
+namespace headrace {
+namespace {
+
+// Of a residual, over the diagonal times x.
+constexpr double residual_rounding = 4 * unit_roundoff;
+
+// Multigrid is built on constants, which are all the smooth vectors that diffusion has. Another matrix may
+// have others, wherever stiff rows meet soft ones or the cycle proves a poor match.
+constexpr double most_trusted_contrast = 1e4;
+constexpr double most_trusted_condition = 1e3;
+// Aggregates serve diffusion whose rows have since grown by factors no further apart than this.
+constexpr double most_trusted_growth = 100;
+// Nor does a cycle touch the kernel of a penalty that is spread over the whole matrix. The share of the
+// dimensions that cycles leave alone is that of a random vector which is still there after them.
+constexpr int most_test_cycles = 5;
+constexpr double most_share_left = 0.06;
+// A short run has met only the upper end of a cycle's spectrum.
+constexpr double least_condition = 10;
+
+// An eigenvector escapes a probe only if its share of the random b is below what is left of that. This much
+// of a typical share gives that a chance of one in a thousand, and less on a small matrix.
+constexpr double probe_leftover = 1e-3;
+constexpr double least_probe_reduction = 1e-6;
+// And its share may be small by chance.
+constexpr double probe_margin = 10;
+
+// What a Krylov method needs so many iterations for.
+double condition_behind(Count iterations, double reduction) {
+  const double root =
+      2 * static_cast<double>(iterations) / std::log(2 / std::clamp(reduction, unit_roundoff, 0.5));
+  return std::max(1.0, root * root);
+}
+
+Buffer<double> preconditioned(const System& system, const double* r) {
+  Buffer<double> z(system.device, system.rows);
+  VectorSteps(system, {}, nullptr).precondition(r, z.data());
+  return z;
+}
+
+// `weight` brings the top of the preconditioned spectrum to 1.
+bool damps_noise(const System& system, double weight) {
+  const VectorSteps steps(system, {}, nullptr);
+  const Buffer<double> noise = random_vector(system, nullptr);
+  const Buffer<double> error(system.device, system.rows);
+  // In the range of the methods' own vectors.
+  const double scale = 1 / std::sqrt(system.typical_scale);
+  steps.combine(error.data(), {{noise.data(), nullptr, scale}});
+  const auto rows = static_cast<double>(system.communicator.merge(system.rows));
+  const Buffer<double> product(system.device, system.rows);
+  const Buffer<double> z(system.device, system.rows);
+  for (int cycle = 0; cycle < most_test_cycles; ++cycle) {
+    steps.multiply(error.data(), product.data());
+    steps.precondition(product.data(), z.data());
+    steps.combine(error.data(), {{error.data()}, {z.data(), nullptr, -weight}});
+    const double share = std::fabs(dot_of(system, noise.data(), error.data())) / scale / rows;
+    if (share <= most_share_left || !(share < 1)) return share <= most_share_left;
+  }
+  return false;
+}
+
+}  // namespace
+
+void ErrorBounds::note(const std::optional<Spectrum>& spectrum) {
+  if (spectrum) spectrum_ = spectrum->joined(spectrum_);
+}
+
+void ErrorBounds::forget_preconditioner() {
+  spectrum_.reset();
+  damps_noise_.reset();
+  is_spectrum_whole_ = false;
+}
+
+double ErrorBounds::by_spectrum(const Engine& engine, const Column& column, double* r, double tolerance,
+                                const NullSpace* null_space) {
+  const System& system = engine.system;
+  if (!spectrum_) return 1;
+  if (null_space != nullptr) null_space->remove_from(r, system.row_scales);
+  const Buffer<double> z = preconditioned(system, r);
+  if (null_space != nullptr) null_space->remove_from(z.data());
+  const double least =
+      std::min(spectrum_->least, engine.multigrid != nullptr ? spectrum_->most / least_condition : HUGE_VAL);
+  // With no diagonal to go by, r itself says nothing of x.
+  const Buffer<double> error =
+      error_bound(system, 1 / least, system.has_diagonal ? r : z.data(), system.row_scales, z.data());
+  return worst_relative_size(system, structure_, error.data(), column.x.data(), tolerance, null_space);
+}
+
+std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, const Column& column,
+                                                         double* r, double tolerance) {
+  if (engine.multigrid == nullptr || !is_cg(engine.method)) return std::nullopt;
+  const amg::Multigrid& multigrid = *engine.multigrid;
+  const amg::Reach reach = multigrid.reach();
+  const double hidden = residual_rounding / reach.least_energy.value;
+  if (reach.has_gaps || hidden > tolerance / 2) return std::nullopt;
+
+  // Aggregates that were not made for each row's present links may straddle a weak one.
+  const bool is_diffusion = structure_->is_diffusion();
+  if (!is_diffusion || multigrid.block() > 1 || !multigrid.is_of_present_values()) {
+    const bool is_matched = !spectrum_ || spectrum_->condition() <= most_trusted_condition;
+    const bool is_even =
+        structure_->contrast() <= most_trusted_contrast ||
+        (is_diffusion && multigrid.block() == 1 && multigrid.growth_spread() <= most_trusted_growth);
+    if (!is_matched || !is_even || !(is_diffusion || structure_->is_differential())) return std::nullopt;
+    if (multigrid.has_drifted() || structure_->has_floating_region()) return std::nullopt;
+    if (!is_diffusion && spectrum_ && !damps_noise_)
+      damps_noise_ =
+          damps_noise(engine.system, (structure_->matrix().diagonal.positive ? 1 : -1) / spectrum_->most);
+    if (!damps_noise_.value_or(true)) return std::nullopt;
+  }
+  const NullSpace* null_space = reach.null_vectors > 0 ? &structure_->null_space() : nullptr;
+  if (null_space != nullptr && null_space->dimension() < reach.null_vectors) return std::nullopt;
+  return ErrorBound{by_spectrum(engine, column, r, tolerance, null_space), hidden};
+}
+
+std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& column, double* r,
+                                            double tolerance) {
+  const System& system = engine.system;
+  std::optional<ErrorBound> best = find_by_multigrid(engine, column, r, tolerance);
+  if (best) return best;
+  const auto offer = [&](double hidden, const auto& find_reducible) {
+    if (hidden > tolerance / 2 || (best && best->total() <= tolerance)) return;
+    const ErrorBound bound = {find_reducible(), hidden};
+    if (!best || bound.total() < best->total()) best = bound;
+  };
+  const auto by_scales = [&](double factor, const double* scales, const NullSpace* null_space) {
+    const Buffer<double> error = error_bound(system, factor, r, scales);
+    return worst_relative_size(system, structure_, error.data(), column.x.data(), tolerance, null_space);
+  };
+
+  if (const Structure::Dominance* dominance = structure_ != nullptr ? structure_->dominance() : nullptr)
+    offer(residual_rounding / dominance->least_share,
+          [&] { return by_scales(1, dominance->margins.data(), nullptr); });
+  if (inverse_norm_ && was_probed_by_cg_ == is_cg(engine.method)) {
+    const NullSpace* null_space = structure_ != nullptr ? structure_->symmetric_null_space() : nullptr;
+    offer(residual_rounding * condition_, [&] {
+      return is_spectrum_whole_ ? by_spectrum(engine, column, r, tolerance, null_space)
+                                : by_scales(probe_margin * *inverse_norm_, system.row_scales, null_space);
+    });
+  }
+  return best;
+}
+
+double ErrorBounds::guess(const Engine& engine, const Column& column) const {
+  const System& system = engine.system;
+  const Outcome& outcome = column.outcome;
+  if (engine.factors) {
+    const Buffer<double> r(system.device, system.rows);
+    column.problem.residual(column.x.data(), r.data());
+    return relative_size(system, preconditioned(system, r.data()).data(), column.x.data());
+  }
+  const double residual = std::max(outcome.relative.scaled, unit_roundoff);
+  const double condition = spectrum_
+                               ? spectrum_->condition()
+                               : condition_behind(outcome.iterations - engine.first_iteration, residual);
+  if (!system.is_jacobi) return std::min(1.0, condition * residual);
+  // Under Jacobi's preconditioner a smooth b has a far larger x than the condition number allows for.
+  const double scaled_b = column.problem.b_norms().scaled / column.problem.weights().scaled;
+  const double error = residual * scaled_b * (spectrum_ ? 1 / spectrum_->least : condition);
+  return error < norm_of(system, column.x.data()) ? error / norm_of(system, column.x.data()) : 1;
+}
+
+bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, Count most_iterations,
+                        Outcome& outcome) {
+  const System& system = engine.system;
+  const Buffer<double> b = random_vector(system, system.row_scales);
+  const NullSpace* null_space = structure_ != nullptr ? structure_->symmetric_null_space() : nullptr;
+  if (null_space != nullptr) null_space->remove_from(b.data(), system.row_scales);
+  Correction correction(engine, b.data());
+  if (correction.is_zero()) return true;
+
+  const auto rows = static_cast<double>(system.communicator.merge(system.rows));
+  const double reduction = std::min(least_probe_reduction, probe_leftover / std::sqrt(rows));
+  correction.run({.max_iterations = outcome.iterations + most_iterations, .monitor = options.monitor},
+                 reduction, outcome, true);
+  if (correction.failure || correction.left.scaled > 2 * reduction)
+    return correction.failure != Ending::monitor;
+  if (null_space != nullptr) null_space->remove_from(correction.d.data());
+  inverse_norm_ = norm_of(system, correction.d.data());
+  condition_ = *inverse_norm_;
+  if (structure_ == nullptr) {
+    system.matrix.multiply({b.data(), correction.d.data()});
+    condition_ *= norm_of(system, correction.d.data()) / std::sqrt(rows);
+  }
+  note(outcome.spectrum);
+  is_spectrum_whole_ = was_probed_by_cg_ = is_cg(engine.method);
+  return true;
+}
+
+}  // namespace headrace

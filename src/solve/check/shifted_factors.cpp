@@ -1,0 +1,82 @@
+#include "solve/check/shifted_factors.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "solve/check/error_size.hpp"
+#include "solve/check/precise_residual.hpp"
+#include "solve/krylov/vector_steps.hpp"
+
+namespace headrace {
+namespace {
+
+// Rounding moves a null vector's singular value to at most a hundredth of the first, which leaves most room
+// for the other ones. Where left and right null vectors differ, it can take the second.
+constexpr double shifts[] = {1e-13, 1e-10};
+// Of a null vector's product, over the magnitudes that went into it.
+constexpr double null_share = 1e-14;
+// Three passes of the filter and three of its complement leave a millionth of such a vector, and at least
+// 5e-4 of one within a decade of the shift.
+constexpr int band_passes = 3;
+constexpr double most_band_norm = 2e-5;
+// A solve magnifies the null space by 1 / shift, which takes this many to undo.
+constexpr int solve_passes = 6;
+
+}  // namespace
+
+std::unique_ptr<ShiftedFactors> ShiftedFactors::with_gap(const System& system, const MatrixPart& matrix,
+                                                         Preconditioner kind) {
+  for (const double shift : shifts) {
+    std::unique_ptr<ShiftedFactors> factors;
+    try {
+      direct::on_host(matrix.communicator,
+                      [&] { factors = std::make_unique<ShiftedFactors>(system, matrix, kind, shift); });
+    } catch (const InputError&) {
+      continue;
+    } catch (const OutOfMemory&) {
+      break;
+    }
+    if (factors->has_gap(matrix)) return factors;
+  }
+  return nullptr;
+}
+
+ShiftedFactors::ShiftedFactors(const System& system, const MatrixPart& matrix, Preconditioner kind,
+                               double shift)
+    : system_(system),
+      factors_(matrix, kind),
+      sign_(kind == Preconditioner::cholesky && !matrix.diagonal.positive ? -1 : 1) {
+  factors_.fits(std::numeric_limits<Index>::max(), HUGE_VAL);
+  factors_.factor(shift);
+}
+
+void ShiftedFactors::filter(double* v, double kept, double passed, int times) const {
+  const Buffer<double> product(system_.device, system_.rows);
+  const Buffer<double> solved(system_.device, system_.rows);
+  for (int pass = 0; pass < times; ++pass) {
+    system_.matrix.multiply({v, product.data()});
+    factors_.multiply({product.data(), solved.data()});
+    VectorSteps(system_, {}, nullptr)
+        .combine(v, {{v, nullptr, kept}, {solved.data(), nullptr, sign_ * passed}});
+  }
+}
+
+bool ShiftedFactors::has_gap(const MatrixPart& matrix) const {
+  const Buffer<double> v = random_vector(system_, nullptr);
+  // In this order, since each pass rounds a thousandth of what it is given into the null space.
+  filter(v.data(), 1, -1, band_passes);
+  const PreciseResidual product = precise_residual(system_, &matrix, nullptr, v.data());
+  if (relative_size(system_, product.r.data(), product.magnitudes.data()) > null_share) return false;
+  filter(v.data(), 0, 1, band_passes);
+  return norm_of(system_, v.data()) <= most_band_norm;
+}
+
+Buffer<double> ShiftedFactors::solve(const double* r) const {
+  Buffer<double> d(system_.device, system_.rows);
+  factors_.multiply({r, d.data()});
+  VectorSteps(system_, {}, nullptr).combine(d.data(), {{d.data(), nullptr, sign_}});
+  filter(d.data(), 0, 1, solve_passes);
+  return d;
+}
+
+}  // namespace headrace

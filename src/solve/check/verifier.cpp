@@ -1,0 +1,170 @@
+#include "solve/check/verifier.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solve/check/correction.hpp"
+#include "solve/check/error_size.hpp"
+#include "solve/check/precise_refinement.hpp"
+#include "solve/check/singular.hpp"
+
+namespace headrace {
+namespace {
+
+// Runs towards a bound aim this far below it, and stay this far above the residual's rounding.
+constexpr double bound_margin = 0.3;
+constexpr double floor_margin = 10;
+constexpr int most_bound_runs = 4;
+
+constexpr Count least_probe_iterations = 20;
+// Of a solution's norm, over that of the one without the null space.
+constexpr double most_null_share = 100;
+
+Buffer<double> copy_of_x(const System& system, const Column& column) {
+  return Buffer<double>::copy_of(system.device, column.x.data(), system.rows);
+}
+
+// Whether the attempt got as far as a residual can take it.
+bool is_ready(const Engine& engine, const Outcome& outcome) {
+  if (outcome.ending == Ending::converged || outcome.ending == Ending::stagnated) return true;
+  if (!outcome.is_trouble() || outcome.ending == Ending::slow || outcome.ending == Ending::overflowed)
+    return false;
+  return outcome.is_at_floor || (engine.factors && outcome.ending != Ending::indefinite);
+}
+
+}  // namespace
+
+Verifier::Verifier(const MatrixPart* matrix)
+    : structure_(matrix != nullptr ? std::make_unique<Structure>(*matrix) : nullptr),
+      bounds_(structure_.get()) {}
+
+bool Verifier::has_gap(const Engine& engine) {
+  if (!shifted_ && !std::exchange(was_gap_sought_, true))
+    shifted_ = ShiftedFactors::with_gap(engine.system, structure_->matrix(),
+                                        engine.factors.value_or(Preconditioner::lu));
+  return shifted_ != nullptr;
+}
+
+std::optional<Ending> Verifier::meet_bound(const Check& check) {
+  const auto& [engine, options, structure, column, tolerance] = check;
+  for (int run = 0; run < most_bound_runs; ++run) {
+    bounds_.note(column.outcome.spectrum);
+    Buffer<double> r(engine.system.device, engine.system.rows);
+    const TrueResidual residual = column.problem.residual(column.x.data(), r.data());
+    if (!meets_rtol(options, column.problem, residual)) break;
+    const std::optional<ErrorBound> bound = bounds_.find(engine, column, r.data(), tolerance);
+    if (!bound) break;
+    if (bound->total() <= tolerance) {
+      column.outcome.error = bound->total();
+      return Ending::converged;
+    }
+
+    // A bound of 1 is none yet: a short run gives the spectrum, or shows a component that is far behind.
+    const double reduction =
+        bound->reducible < 1 ? bound_margin * (tolerance - bound->hidden) / bound->reducible : bound_margin;
+    if (reduction * residual.norms.scaled <= floor_margin * residual.rounding.scaled) break;
+    Correction correction(engine, r.data());
+    r = {};
+    if (correction.is_zero()) break;
+    correction.run(options, reduction, column.outcome);
+    if (correction.left.scaled < 1 || !correction.failure)
+      column.problem.add_base(correction.d.data(), column.x.data());
+    if (is_interruption(correction.failure)) return correction.failure;
+    if (correction.failure) break;
+  }
+  return std::nullopt;
+}
+
+Ending Verifier::decide(const Check& check) {
+  const auto& [engine, options, structure, column, tolerance] = check;
+  Outcome& outcome = column.outcome;
+  if (const auto ending = meet_bound(check)) return *ending;
+  if (refining_iterations_ && !was_probed_) {
+    const Count most = std::max(*refining_iterations_, least_probe_iterations);
+    was_probed_ = outcome.iterations + 3 * most <= iteration_limit(options);
+    if (was_probed_ && !bounds_.probe(engine, options, most, outcome)) return Ending::monitor;
+    if (const auto ending = was_probed_ ? meet_bound(check) : std::nullopt) return *ending;
+  }
+
+  const Buffer<double> start = copy_of_x(engine.system, column);
+  const auto go_back = [&] { engine.system.device.copy(column.x.data(), start.data(), start.bytes()); };
+  const std::optional<Spectrum> spectrum = outcome.spectrum;
+  const Ending ending = is_singular_ && !engine.factors ? Ending::stalled : refine_precisely(check);
+  if (is_interruption(ending)) return ending;
+  if (ending == Ending::converged) {
+    const bool is_doubtful = hangs_on_rounding(check);
+    if (!is_doubtful) refining_iterations_ = outcome.iterations - engine.first_iteration;
+    if (!is_doubtful || (engine.factors && !has_gap(engine))) return ending;
+    if (engine.factors) return choose_among_solutions(check);
+  }
+
+  go_back();
+  outcome.spectrum = spectrum;
+  const Count iterations = outcome.iterations - engine.first_iteration;
+  if (!engine.factors && engine.turn_to_factors && engine.turn_to_factors(iterations))
+    return Ending::ill_conditioned;
+  if (check.may_be_singular() && (!engine.factors || has_gap(engine))) {
+    const auto singular = engine.factors ? solve_singular_by_factors(check, *shifted_)
+                                         : solve_singular_by_iteration(check, bounds_.guess(engine, column));
+    outcome.is_singular = singular == Ending::converged || singular == Ending::inconsistent;
+    is_singular_ = is_singular_ || outcome.is_singular;
+    if (singular) return *singular;
+    go_back();
+  }
+  outcome.least_error = 1;
+  return ending == Ending::indefinite && check.may_be_singular() ? ending : Ending::ill_conditioned;
+}
+
+// The refined x is right whether the matrix is singular or only nearly so. But it is of use to nobody where
+// rounding has driven it far along the null space.
+Ending Verifier::choose_among_solutions(const Check& check) {
+  const auto& [engine, options, structure, column, tolerance] = check;
+  Buffer<double> refined = copy_of_x(engine.system, column);
+  const std::optional<double> error = column.outcome.error;
+  const std::optional<Ending> ending = solve_singular_by_factors(check, *shifted_);
+  column.outcome.is_singular = ending.has_value();
+  const bool is_far =
+      norm_of(engine.system, refined.data()) > most_null_share * norm_of(engine.system, column.x.data());
+  if (ending && is_far) return *ending;
+  column.x.swap(refined);
+  column.outcome.error = error;
+  return Ending::converged;
+}
+
+void Verifier::verify(const Engine& engine, const SolveOptions& options, Column& column) {
+  Outcome& outcome = column.outcome;
+  const double tolerance = error_over_rtol * options.rtol;
+  outcome.error.reset();
+  outcome.is_past_residual = false;
+  const bool asks_no_digit = outcome.ending == Ending::converged && (outcome.meets_atol || tolerance >= 1);
+  if (column.problem.is_zero() || asks_no_digit || !is_ready(engine, outcome)) return;
+
+  const bool has_met_rtol = outcome.ending == Ending::converged;
+  const NullSpace* null_space = !has_met_rtol && structure_ ? structure_->symmetric_null_space() : nullptr;
+  // An inconsistent b drives x far along the null vectors.
+  if (null_space != nullptr) null_space->remove_from(column.x.data());
+  const Count iterations = outcome.iterations;
+  const Ending ending = outcome.ending = decide({engine, options, structure(), column, tolerance});
+  outcome.is_past_residual = true;
+  if (has_met_rtol && ending == Ending::converged && outcome.iterations == iterations && !outcome.is_singular)
+    return;
+
+  // Refinement leaves out such a share of b. Any other residual that is left is rounding.
+  const bool is_met = remeasure(engine.system, options, column) || outcome.is_at_floor;
+  if (ending == Ending::converged && !is_met && null_space != nullptr && !null_space->is_empty())
+    outcome.ending = Ending::stagnated;
+  if (outcome.ending == Ending::converged) return;
+  outcome.error.reset();
+  outcome.is_at_floor = false;
+  outcome.is_final = engine.factors && (ending == Ending::ill_conditioned || ending == Ending::inconsistent);
+}
+
+void Verifier::estimate(const Engine& engine, Column& column) {
+  Outcome& outcome = column.outcome;
+  bounds_.note(outcome.spectrum);
+  if (outcome.error) return;
+  const double least = outcome.ending == Ending::converged ? 0 : outcome.least_error;
+  outcome.error = column.problem.is_zero() ? 0 : std::max(bounds_.guess(engine, column), least);
+}
+
+}  // namespace headrace

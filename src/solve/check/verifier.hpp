@@ -1,0 +1,52 @@
+// The stop rule `accurate`: takes an x whose residual is small on to one whose error is.
+//
+// Where a bound on the error can be had, the residual falls until that is met. Otherwise precise refinement
+// finds the error. Where its steps do not shrink, the matrix is singular to working precision, and x stands
+// only if that is a null space with a gap above it.
+#pragma once
+
+#include "solve/check/check.hpp"
+#include "solve/check/error_bounds.hpp"
+#include "solve/check/shifted_factors.hpp"
+
+namespace headrace {
+
+// The error that `converged` allows, over rtol.
+inline constexpr double error_over_rtol = 100;
+
+// It holds for one set of values. All of it is collective.
+class Verifier {
+ public:
+  // `matrix` is null for a user's operator, and otherwise outlives this.
+  explicit Verifier(const MatrixPart* matrix);
+
+  // Null for a user's operator.
+  Structure* structure() { return structure_.get(); }
+  void forget_preconditioner() { bounds_.forget_preconditioner(); }
+
+  // After `refine`. Where that has come near enough, this decides the ending and sets the error.
+  void verify(const Engine& engine, const SolveOptions& options, Column& column);
+  // Sets the error where `verify` has not, from what the iterations have met.
+  void estimate(const Engine& engine, Column& column);
+
+ private:
+  Ending decide(const Check& check);
+  // Nothing where no bound can be had or met.
+  std::optional<Ending> meet_bound(const Check& check);
+  // Whether `shifted_` holds factors.
+  bool has_gap(const Engine& engine);
+  Ending choose_among_solutions(const Check& check);
+
+  std::unique_ptr<Structure> structure_;
+  ErrorBounds bounds_;
+  // Of the last solve that took steps of refinement and found nothing amiss. A probe then costs the next one
+  // about as much, and spares all later ones.
+  std::optional<Count> refining_iterations_;
+  bool was_probed_ = false;
+  // Once a solve has shown a null space that is not of constants.
+  bool is_singular_ = false;
+  bool was_gap_sought_ = false;
+  std::unique_ptr<ShiftedFactors> shifted_;
+};
+
+}  // namespace headrace
