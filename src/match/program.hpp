@@ -10,7 +10,7 @@
 
 namespace headrace::match {
 
-inline constexpr std::uint32_t program_version = 1;
+inline constexpr std::uint32_t program_version = 2;
 
 using Word = std::uint64_t;
 inline constexpr int word_bits = 64;

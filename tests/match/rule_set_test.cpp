@@ -184,6 +184,18 @@ TEST(SavedSet, OfFormatOneLoads) {
             (Answers{{}, {0}}));
 }
 
+TEST(RuleSet, GivesBytesNoCasesPastAscii) {
+  const Strings patterns = {"\\xe9", "[\\xe0-\\xef]", "[^\\xc9]", "k", "\\p{Lu}"};
+  const Strings records = {"\xe9", "\xc9", "K"};
+  const Answers expected = {{0, 1, 2}, {4}, {2, 3, 4}};
+  EXPECT_EQ(answers_on_cpu(RuleSet::compile(patterns, {.ignore_case = true, .bytes = true}), records),
+            expected);
+  // The automata in this file give them cases.
+  const RuleSet saved = RuleSet::load(read_file(HEADRACE_SAVED_SETS "/bytes-1.hrdb"));
+  EXPECT_EQ(saved.patterns(), patterns);
+  EXPECT_EQ(answers_on_cpu(saved, records), expected);
+}
+
 TEST(SavedSet, IsCompiledAgainWhereItsAutomataAreOfAnotherVersion) {
   std::string saved = sample_set().save();
   const std::size_t program = saved.find("ba{,3}") + 6;

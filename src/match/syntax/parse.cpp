@@ -197,7 +197,8 @@ class Parser {
 
   Term character(Rune rune) {
     RuneSet runes = {{rune, rune}};
-    return one_of(flags_.ignores_case ? with_other_cases(std::move(runes)) : std::move(runes));
+    return one_of(flags_.ignores_case ? with_other_cases(std::move(runes), in_.highest_cased_rune())
+                                      : std::move(runes));
   }
 
   Term one_of(RuneSet runes) {

@@ -16,13 +16,13 @@ bool starts_with_one_of(std::string_view text, std::string_view characters) {
   return !text.empty() && characters.find(text[0]) != npos;
 }
 
+}  // namespace
+
 // Cases are added before negating, so that (?i)\W does not match k by way of the Kelvin sign.
-RuneSet finish_class(RuneSet runes, bool ignores_case, bool is_negated) {
-  if (ignores_case) runes = with_other_cases(std::move(runes));
+RuneSet PatternReader::finish_class(RuneSet runes, bool ignores_case, bool is_negated) const {
+  if (ignores_case) runes = with_other_cases(std::move(runes), highest_cased_rune());
   return is_negated ? complement(runes) : runes;
 }
-
-}  // namespace
 
 bool PatternReader::take(std::string_view prefix) {
   if (!rest_.starts_with(prefix)) return false;

@@ -27,11 +27,14 @@ class PatternReader {
   std::optional<RuneSet> take_class(bool ignores_case);
 
   Rune highest_rune() const { return is_utf8_ ? last_rune : 0xFF; }
+  // Among bytes only ASCII has cases, as in RE2.
+  Rune highest_cased_rune() const { return is_utf8_ ? last_rune : 0x7F; }
   int position_of(std::string_view mark) const;
   // Throws BadPattern, and quotes what was read since the mark.
   [[noreturn]] void refuse(std::string_view mark, std::string_view why) const;
 
  private:
+  RuneSet finish_class(RuneSet runes, bool ignores_case, bool is_negated) const;
   Rune take_escape(std::string_view mark);
   Rune take_hexadecimal(std::string_view mark);
   std::optional<RuneSet> take_class_escape(bool ignores_case);

@@ -67,7 +67,7 @@ RuneSet up_to(RuneSet runes, Rune last) {
   return runes;
 }
 
-RuneSet with_other_cases(RuneSet runes) {
+RuneSet with_other_cases(RuneSet runes, Rune highest) {
   const std::span<const CaseLink> links = case_links();
   const auto link_from = [&](Rune rune) {
     return std::ranges::lower_bound(links, rune, {}, &CaseLink::rune);
@@ -75,9 +75,10 @@ RuneSet with_other_cases(RuneSet runes) {
   const std::size_t given = runes.size();
   for (std::size_t i = 0; i < given; ++i) {
     const auto [first, last] = runes[i];
-    for (auto link = link_from(first); link != links.end() && link->rune <= last; ++link) {
-      for (Rune other = link->next; other < first || other > last; other = link_from(other)->next)
-        runes.push_back({other, other});
+    for (auto link = link_from(first); link != links.end() && link->rune <= std::min(last, highest); ++link) {
+      for (Rune other = link->next; other < first || other > last; other = link_from(other)->next) {
+        if (other <= highest) runes.push_back({other, other});
+      }
     }
   }
   return tidy(std::move(runes));

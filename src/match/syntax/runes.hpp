@@ -17,7 +17,8 @@ RuneSet tidy(RuneSet runes);
 // These two take a tidy set.
 RuneSet complement(const RuneSet& runes);
 RuneSet up_to(RuneSet runes, Rune last);
-RuneSet with_other_cases(RuneSet runes);
+// Runes past `highest` neither gain a case nor are one.
+RuneSet with_other_cases(RuneSet runes, Rune highest);
 
 // By a name such as "alpha", a letter of "dsw", and a name such as "Lu" or "Greek".
 std::optional<RuneSet> posix_class(std::string_view name);
