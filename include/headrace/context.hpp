@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace headrace {
 
@@ -70,6 +71,9 @@ class Context {
   // How many parts a matrix has: the devices of a list, or the MPI ranks. And this process's rank.
   int parts() const;
   int rank() const;
+  // Why "auto" did without a GPU that the machine has, such as a driver that is too old. The same on all
+  // ranks.
+  const std::vector<std::string>& notes() const;
 
   // The cudaStream_t that all work is queued on; null on the CPU. Of a list it is the first device's, where
   // a DeviceVector lives too.

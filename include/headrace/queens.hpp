@@ -85,6 +85,8 @@ struct SolveSummary {
   std::int64_t not_found = 0;
 
   DeviceInfo device;
+  // As Context::notes.
+  std::vector<std::string> notes;
   // The most that the boards under search took there.
   std::int64_t memory_bytes = 0;
   // Starting the device, and searching, verifying and downloading. The callbacks count in neither.
@@ -161,6 +163,8 @@ struct CountResult {
   // Those of them that the checkpoint held.
   std::uint64_t resumed_solutions = 0;
   std::vector<DeviceInfo> devices;
+  // As Context::notes.
+  std::vector<std::string> notes;
   double start_seconds = 0;
   double search_seconds = 0;
 };

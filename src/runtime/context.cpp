@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
@@ -36,15 +37,16 @@ std::shared_ptr<Device> open_cuda([[maybe_unused]] int ordinal,
   }
 }
 
-std::shared_ptr<Device> open_fastest(const ContextOptions& options) {
+std::shared_ptr<Device> open_fastest(const ContextOptions& options, std::vector<std::string>& notes) {
   if (options.stream != nullptr || options.allocator) {
     throw InputError("a stream or an allocator belongs to one device: name it, in place of auto");
   }
   if (is_done_before_a_gpu_starts(options)) return open_cpu_device(options);
   try {
     return open_cuda(0, options);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     // It is missing or broken, or others have filled its memory.
+    if (may_have_gpu()) notes.push_back(note_on_unused_gpu(error));
     return open_cpu_device(options);
   }
 }
@@ -60,7 +62,7 @@ Spread open_devices(const ContextOptions& options) {
     own.threads = std::max(1, resolve_threads(options.threads) / spread.parts);
   }
   for (const int ordinal : ordinals) {
-    spread.devices.push_back(names.kind == DeviceKind::automatic ? open_fastest(own)
+    spread.devices.push_back(names.kind == DeviceKind::automatic ? open_fastest(own, spread.notes)
                              : names.kind == DeviceKind::cpu     ? open_cpu_device(own)
                                                                  : open_cuda(ordinal, own));
   }
@@ -86,6 +88,7 @@ int Context::threads() const {
 }
 int Context::parts() const { return spread_->parts; }
 int Context::rank() const { return spread_->rank; }
+const std::vector<std::string>& Context::notes() const { return spread_->notes; }
 void* Context::stream() const { return device_of(*this)->stream(); }
 
 MemoryUsage Context::memory_usage() const {

@@ -93,5 +93,6 @@ std::shared_ptr<Device> open_cpu_device(const ContextOptions& options);
 // Throws DeviceError, with advice, where that device cannot be used.
 std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options);
 std::vector<std::string> list_cuda_devices();
+bool has_cuda_card();
 
 }  // namespace headrace

@@ -56,4 +56,13 @@ std::vector<std::string> list_gpus() {
   return {};
 }
 
+bool may_have_gpu() {
+  if constexpr (with_cuda) return has_cuda_card();
+  return false;
+}
+
+std::string note_on_unused_gpu(const std::exception& cause) {
+  return fmt::format("a GPU is left unused: {}", cause.what());
+}
+
 }  // namespace headrace

@@ -1,6 +1,7 @@
 // What ContextOptions::device may say.
 #pragma once
 
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,9 @@ DeviceNames parse_device_names(const ContextOptions& options);
 
 // The bus address of each GPU that CUDA shows, by ordinal. It starts none of them.
 std::vector<std::string> list_gpus();
+// Whether NVIDIA's driver is there and does not deny having a card, be that usable or not.
+bool may_have_gpu();
+// For Context::notes.
+std::string note_on_unused_gpu(const std::exception& cause);
 
 }  // namespace headrace

@@ -14,6 +14,7 @@ struct Spread {
   std::vector<std::shared_ptr<Device>> devices;
   std::string id;
   Transport transport = Transport::automatic;
+  std::vector<std::string> notes;
 
   // Null without MPI.
   std::shared_ptr<Communicator> ranks;

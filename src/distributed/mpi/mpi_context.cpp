@@ -72,6 +72,8 @@ struct Placement {
   bool is_gpu = false;
   int ordinal = 0;
   bool has_own_card = false;
+  // For "auto". Trying the card then tells what is wrong with it.
+  bool has_unlisted_card = false;
 };
 
 // "auto" takes the GPUs only where each rank has its own, since ranks take turns at a card that they share.
@@ -91,7 +93,28 @@ Placement place(Communicator& communicator, const ContextOptions& options, const
   const bool is_gpu = names.kind == DeviceKind::cuda || (names.kind == DeviceKind::automatic && has_own_card);
   if (communicator.any(is_gpu) && !is_gpu)
     throw InputError("some ranks are on a GPU and some on the CPU; give all of them the same kind of device");
-  return {is_gpu, ordinal, has_own_card};
+  return {is_gpu, ordinal, has_own_card,
+          names.kind == DeviceKind::automatic && cards.empty() && may_have_gpu()};
+}
+
+// With "auto", all ranks take the CPU where one cannot start its GPU.
+std::shared_ptr<Device> open_device(Communicator& communicator, ContextOptions options, Placement& placement,
+                                    std::vector<std::string>& notes) {
+  const bool is_automatic = parse_device_names(options).kind == DeviceKind::automatic;
+  std::shared_ptr<Device> gpu;
+  try {
+    communicator.together([&] {
+      options.device = fmt::format("cuda:{}", placement.ordinal);
+      if (placement.is_gpu || placement.has_unlisted_card) gpu = device_of(Context(options));
+    });
+  } catch (const InputError&) {
+    throw;
+  } catch (const Error& error) {
+    if (!is_automatic) throw;
+    notes.push_back(note_on_unused_gpu(error));
+    placement.is_gpu = false;
+  }
+  return placement.is_gpu ? gpu : open_cpu_device(options);
 }
 
 [[maybe_unused]] Transport choose_for_gpus(Communicator& communicator, Transport asked,
@@ -147,12 +170,12 @@ Context mpi_context(MPI_Comm ranks, const ContextOptions& options) {
   Communicator first(open_cpu_device({.threads = 1}), connect_ranks(ranks, host.count_of_hosts));
   Placement placement;
   std::shared_ptr<Device> device;
+  std::vector<std::string> notes;
   first.together([&] {
     placement = place(first, options, host);
     ContextOptions own = options;
-    own.device = placement.is_gpu ? fmt::format("cuda:{}", placement.ordinal) : "cpu";
     own.threads = threads_of(options, host);
-    device = device_of(Context(own));
+    device = open_device(first, own, placement, notes);
   });
 
   const auto communicator = std::make_shared<Communicator>(device, connect_ranks(ranks, host.count_of_hosts));
@@ -161,6 +184,7 @@ Context mpi_context(MPI_Comm ranks, const ContextOptions& options) {
       [&] { communicator->use(carrier_for(*communicator, options.transport, placement)); });
   return context_of({.devices = {device},
                      .id = device->properties().id,
+                     .notes = notes,
                      .ranks = communicator,
                      .rank = communicator->rank(),
                      .parts = size});

@@ -37,8 +37,8 @@ class CountRun {
     const double seconds = frames.estimate_nodes() * (1 - workers.standing().fraction) * cpu_seconds_per_node;
     const bool stays_on_cpu = is_automatic(options_.device) && !repays_a_gpu(seconds, options_.threads);
     save(workers.standing());
-    for (std::unique_ptr<Rig>& rig :
-         open_rigs(stays_on_cpu ? "cpu" : options_.device, options_.threads, Spreading::all_gpus)) {
+    for (std::unique_ptr<Rig>& rig : open_rigs(stays_on_cpu ? "cpu" : options_.device, options_.threads,
+                                               Spreading::all_gpus, result_.notes)) {
       result_.devices.push_back(rig->info());
       workers.start(std::make_unique<FrameCounter>(std::move(rig), frames));
     }
@@ -49,7 +49,8 @@ class CountRun {
     ExactTree tree(givens_);
     Workers workers(tree, start_);
     // It has no use for the device, but one that is named and missing is an error here too.
-    if (!is_automatic(options_.device)) open_rigs(options_.device, options_.threads, Spreading::all_gpus);
+    if (!is_automatic(options_.device))
+      open_rigs(options_.device, options_.threads, Spreading::all_gpus, result_.notes);
     save(workers.standing());
     result_.devices = {describe_cpu()};
     for (int thread = resolve_threads(options_.threads); thread > 0; --thread)

@@ -37,8 +37,10 @@ std::vector<int> gpus_of(DeviceKind kind, Spreading spreading) {
   return ordinals;
 }
 
-// Side by side, since a GPU takes a good part of a second to start. "auto" does without those that fail.
-Rigs open_each(DeviceKind kind, const std::vector<int>& ordinals, int threads, bool may_fail) {
+// Side by side, since a GPU takes a good part of a second to start. With `notes`, it does without those that
+// fail.
+Rigs open_each(DeviceKind kind, const std::vector<int>& ordinals, int threads,
+               std::vector<std::string>* notes) {
   const int each =
       std::max(1, resolve_threads(threads) / static_cast<int>(std::max<std::size_t>(ordinals.size(), 1)));
   std::vector<std::future<std::unique_ptr<Rig>>> opening;
@@ -50,8 +52,10 @@ Rigs open_each(DeviceKind kind, const std::vector<int>& ordinals, int threads, b
   for (auto& rig : opening) {
     try {
       rigs.push_back(rig.get());
-    } catch (const Error&) {
-      if (!may_fail) throw;
+    } catch (const Error& error) {
+      if (notes == nullptr) throw;
+      if (std::string note = note_on_unused_gpu(error); std::ranges::count(*notes, note) == 0)
+        notes->push_back(std::move(note));
     }
   }
   return rigs;
@@ -67,12 +71,14 @@ bool is_automatic(const std::string& device) {
   return parse_any_device(device).kind == DeviceKind::automatic;
 }
 
-Rigs open_rigs(const std::string& device, int threads, Spreading spreading) {
+Rigs open_rigs(const std::string& device, int threads, Spreading spreading, std::vector<std::string>& notes) {
   auto [kind, ordinals] = parse_any_device(device);
   if (kind == DeviceKind::automatic) {
     for (const DeviceKind gpu_kind : {DeviceKind::cuda, DeviceKind::opencl}) {
-      if (Rigs rigs = open_each(gpu_kind, gpus_of(gpu_kind, spreading), threads, true); !rigs.empty())
-        return rigs;
+      std::vector<int> gpus = gpus_of(gpu_kind, spreading);
+      // Trying a card that CUDA does not list tells what is wrong with it.
+      if (gpus.empty() && gpu_kind == DeviceKind::cuda && may_have_gpu()) gpus = {0};
+      if (Rigs rigs = open_each(gpu_kind, gpus, threads, &notes); !rigs.empty()) return rigs;
     }
     kind = DeviceKind::cpu;
   }
@@ -81,7 +87,7 @@ Rigs open_rigs(const std::string& device, int threads, Spreading spreading) {
   if (ordinals.empty() && kind != DeviceKind::cpu) ordinals = gpus_of(kind, spreading);
   // Where there is no GPU, this one is OpenCL's CPU, or fails and says why.
   if (ordinals.empty()) ordinals = {0};
-  return open_each(kind, ordinals, threads, false);
+  return open_each(kind, ordinals, threads, nullptr);
 }
 
 }  // namespace headrace::queens

@@ -18,7 +18,7 @@ bool repays_a_gpu(double thread_seconds, int threads);
 bool is_automatic(const std::string& device);
 
 // "auto" is CUDA's GPUs, or else OpenCL's, or else the CPU. A device that is named and missing is a
-// DeviceError.
-Rigs open_rigs(const std::string& device, int threads, Spreading spreading);
+// DeviceError. `notes` gets why "auto" did without a GPU.
+Rigs open_rigs(const std::string& device, int threads, Spreading spreading, std::vector<std::string>& notes);
 
 }  // namespace headrace::queens

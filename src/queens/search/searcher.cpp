@@ -81,8 +81,11 @@ Searcher::Searcher(const SolveOptions& options)
 }
 
 void Searcher::open(const std::string& device) {
-  off_the_clock([&] { rig_ = std::move(open_rigs(device, options_.threads, Spreading::one_device).at(0)); },
-                &summary_.start_seconds);
+  off_the_clock(
+      [&] {
+        rig_ = std::move(open_rigs(device, options_.threads, Spreading::one_device, summary_.notes).at(0));
+      },
+      &summary_.start_seconds);
 }
 
 void Searcher::announce(Count boards, Index size) {

@@ -16,6 +16,8 @@ void fail(cudaError_t error, const char* action) {
   if (error == cudaErrorNoKernelImageForDevice) {
     message += "; build Headrace again with this card in CMAKE_CUDA_ARCHITECTURES";
   }
+  if (error == cudaErrorInsufficientDriver)
+    message += fmt::format("; update it to one for CUDA {}", CUDART_VERSION / 1000);
   if (error == cudaErrorUnsupportedPtxVersion)
     message += "; update the driver, or build again with this card in CMAKE_CUDA_ARCHITECTURES";
   throw DeviceError(message);

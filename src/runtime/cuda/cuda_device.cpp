@@ -11,6 +11,7 @@
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
 #include "runtime/background.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/cuda/check.hpp"
 #include "runtime/descriptions.hpp"
 #include "runtime/staging.hpp"
@@ -202,11 +203,21 @@ bool CudaDevice::holds(const void* memory) const {
 
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0 || to == from) return;
-  const cudaMemoryType target = locate(to).type;
-  const cudaMemoryType source = locate(from).type;
+  const cudaPointerAttributes to_place = locate(to);
+  const cudaPointerAttributes from_place = locate(from);
+  const cudaMemoryType target = to_place.type;
+  const cudaMemoryType source = from_place.type;
   const bool is_upload = source == cudaMemoryTypeUnregistered && target == cudaMemoryTypeDevice;
   const bool is_download = source == cudaMemoryTypeDevice && target == cudaMemoryTypeUnregistered;
   const bool is_on_device = source == cudaMemoryTypeDevice && target == cudaMemoryTypeDevice;
+  // A pool's memory is closed to other cards, whatever peer access they have. Only the peer copy may reach
+  // it.
+  if ((target == cudaMemoryTypeDevice && to_place.device != ordinal_) ||
+      (source == cudaMemoryTypeDevice && from_place.device != ordinal_)) {
+    if (!is_on_device) return copy_through_this_card(to, from, bytes);
+    return check(cudaMemcpyPeerAsync(to, to_place.device, from, from_place.device, bytes, stream_),
+                 "copy between GPUs");
+  }
   // The waits below are deaf to another rank's failure, behind which the stream may be stuck.
   if (!is_on_device && Background::waits_must_attend()) synchronize();
 
@@ -227,6 +238,12 @@ void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copy");
   // CUDA has already staged an upload from ordinary memory when it returns.
   if (!is_on_device && !is_upload) synchronize();
+}
+
+void CudaDevice::copy_through_this_card(void* to, const void* from, std::size_t bytes) {
+  const Buffer<char> here(*this, static_cast<Count>(bytes));
+  copy(here.data(), from, bytes);
+  copy(to, here.data(), bytes);
 }
 
 void CudaDevice::fill_bytes(void* memory, int byte, std::size_t bytes) {
@@ -279,6 +296,15 @@ std::vector<std::string> list_cuda_devices() {
   return addresses;
 }
 
+bool has_cuda_card() {
+  int driver = 0;
+  int count = 0;
+  const bool has_card = cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0 &&
+                        cudaGetDeviceCount(&count) != cudaErrorNoDevice;
+  cudaGetLastError();
+  return has_card;
+}
+
 std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& options) {
   // The threads that stage a copy would each take it for a different stream.
   if (options.stream == cudaStreamPerThread)
@@ -290,6 +316,7 @@ std::shared_ptr<Device> open_cuda_device(int ordinal, const ContextOptions& opti
     ~Restore() { gpu::restore_device(previous, current); }
   } const restore{gpu::switch_device(ordinal), ordinal};
   gpu::check(cudaSetDevice(ordinal), "start the device");
+  gpu::require_device_code();
   return std::make_shared<gpu::CudaDevice>(ordinal, options);
 }
 

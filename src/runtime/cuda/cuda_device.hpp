@@ -52,6 +52,7 @@ class CudaDevice final : public Device {
  private:
   int enter() noexcept override;
   void leave(int previous) noexcept override;
+  void copy_through_this_card(void* to, const void* from, std::size_t bytes);
 
   int ordinal_;
   OwnedStream own_stream_;
@@ -64,6 +65,9 @@ class CudaDevice final : public Device {
   std::mutex fits_mutex_;
   std::map<std::pair<const void*, int>, KernelFit> fits_;
 };
+
+// Throws DeviceError where the build has no code that the current device can run.
+void require_device_code();
 
 inline CudaDevice& cuda_device(Device& device) { return static_cast<CudaDevice&>(device); }
 inline cudaStream_t stream_of(const Device& device) { return static_cast<cudaStream_t>(device.stream()); }
