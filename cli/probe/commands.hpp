@@ -20,7 +20,7 @@ struct PlanArguments {
   std::optional<std::int64_t> items;
   std::int64_t memory_bytes = 0;
   // A card that is not here.
-  Hardware card = {.issue_width = 0};
+  Hardware card = {.issue_width = 0, .limits = {.register_granule = 0}};
 };
 
 ExitStatus run_probe(const CommonArguments& common, const ProbeArguments& arguments);

@@ -55,6 +55,10 @@ void declare_plan(const Grammar& program) {
   command.number("--wavefront", card.wavefront, 1, "Its threads in a wavefront");
   command.number("--unit-wavefronts", card.limits.wavefronts, 1,
                  "The most wavefronts that a unit of it holds");
+  command.number("--unit-blocks", card.limits.blocks, 1,
+                 "The most blocks that a unit holds (default: as on the most similar card)");
+  command.number("--register-granule", card.limits.register_granule, 1,
+                 "A wavefront takes a multiple of this many registers (default: likewise)");
   command.number("--unit-registers", card.limits.registers, 1, "The 32-bit registers of a unit");
   command.size("--unit-shared", card.limits.shared_bytes, "The shared memory of a unit");
   command.runs([&common = program.common(), arguments] { return run_plan(common, *arguments); });

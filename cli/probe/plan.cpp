@@ -25,6 +25,8 @@ struct Answer {
   DeviceInfo device;
   // Why it may be no GPU.
   std::vector<std::string> advice;
+  // The architecture that a described card has its other limits from.
+  std::string model;
   PlanRequest request;
   LaunchPlan plan;
 
@@ -41,16 +43,19 @@ struct Answer {
 bool describes_a_card(const Hardware& card) {
   return std::max<std::int64_t>({card.units, card.simds_per_unit, card.simd_width, card.issue_width,
                                  card.wavefront, card.limits.wavefronts, card.limits.registers,
-                                 card.limits.shared_bytes}) > 0;
+                                 card.limits.shared_bytes, card.limits.blocks,
+                                 card.limits.register_granule}) > 0;
 }
 
-DeviceInfo described_card(Hardware card, const CommonArguments& common) {
+Answer for_described_card(Hardware card, const CommonArguments& common) {
   if (common.device != "auto") throw InputError("name a --device or describe a card, not both");
   if (card.units == 0 || card.simd_width == 0 || card.wavefront == 0)
     throw InputError("a card is described by --units, --simd-width and --wavefront at least");
   card.simds_per_unit = std::max(card.simds_per_unit, 1);
   card.issue_width = std::max(card.issue_width, 1);
-  return {.is_gpu = true, .hardware = card, .arithmetic = lane_arithmetic(card)};
+  Answer answer = {.model = borrow_limits(card)};
+  answer.device = {.is_gpu = true, .hardware = card, .arithmetic = lane_arithmetic(card)};
+  return answer;
 }
 
 Answer for_present_device(const CommonArguments& common) {
@@ -83,7 +88,7 @@ Answer answer_for(const CommonArguments& common, const PlanArguments& arguments)
     throw InputError(fmt::format("{} needs --per-thread, the memory that each item holds",
                                  arguments.items ? "--items" : "--memory"));
   const bool is_described = describes_a_card(arguments.card);
-  Answer answer = is_described ? Answer{described_card(arguments.card, common)} : for_present_device(common);
+  Answer answer = is_described ? for_described_card(arguments.card, common) : for_present_device(common);
   answer.request = arguments.request;
   answer.bytes_per_item = arguments.bytes_per_thread;
   answer.items = arguments.items;
@@ -146,6 +151,15 @@ std::string occupancy_text(const Answer& answer) {
                      counted(occupancy->wavefronts, "wavefront"), limits);
 }
 
+std::string limits_text(const Answer& answer) {
+  const UnitLimits& limits = answer.device.hardware.limits;
+  return fmt::format("{} a unit, and registers in granules of {}; {}",
+                     limits.blocks > 0 ? counted(limits.blocks, "block") : "any number of blocks",
+                     limits.register_granule,
+                     answer.model.empty() ? "see --unit-blocks and --register-granule"
+                                          : "what is not given is as on " + answer.model);
+}
+
 Facts facts_of(const Answer& answer) {
   const LaunchPlan& plan = answer.plan;
   const DeviceInfo& device = answer.device;
@@ -156,6 +170,7 @@ Facts facts_of(const Answer& answer) {
        plan.threads_to_fill ? counted(*plan.threads_to_fill, "thread") + ", a wavefront a SIMD" : "unknown"},
       {"latency", latency_text(answer)},
       {"occupancy", occupancy_text(answer)}};
+  if (device.id.empty() && plan.occupancy) facts.push_back({"limits", limits_text(answer)});
   if (const auto threads = plan.resident_threads.value_or(0); threads > 0) {
     facts.push_back(
         {"resident", counted(threads, "thread") +
@@ -194,6 +209,7 @@ Json json_of(const Answer& answer) {
           {"bytes_in_flight", or_null(plan.bytes_in_flight)},
           {"block_threads", answer.request.kernel.block_threads},
           {"occupancy", std::move(occupancy)},
+          {"limits_as_on", or_null(answer.model)},
           {"resident_threads", or_null(plan.resident_threads)},
           {"memory_bytes", or_null(answer.memory_bytes)},
           {"total_bytes", or_null(answer.total_bytes)},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -93,7 +94,50 @@ std::optional<AmdSimd> amd_simd(Version ip) {
   return std::nullopt;
 }
 
+// Each vendor's from the oldest to the newest.
+std::vector<DeviceInfo> known_architectures() {
+  std::vector<DeviceInfo> known;
+  for (const Version ip : {Version{9, 0, 0}, {9, 0, 10}, {10, 1, 0}, {10, 3, 0}, {11, 0, 0}}) {
+    const bool is_rdna = ip.major >= 10;
+    identify_amd(known.emplace_back(), {4, is_rdna ? 32 : 16, 1, is_rdna ? 32 : 64, ip});
+  }
+  for (const NvidiaUnit& unit : nvidia_units)
+    identify_nvidia(known.emplace_back(), {unit.first / 10, unit.first % 10});
+  return known;
+}
+
+// In the order of what tells most.
+auto likeness(const Hardware& card, const Hardware& known) {
+  return std::array{
+      card.limits.wavefronts == known.limits.wavefronts, card.limits.registers == known.limits.registers,
+      card.limits.blocks == known.limits.blocks, card.limits.shared_bytes == known.limits.shared_bytes,
+      card.simds_per_unit * card.simd_width == known.simds_per_unit * known.simd_width};
+}
+
 }  // namespace
+
+std::string borrow_limits(Hardware& card) {
+  std::optional<DeviceInfo> model;
+  for (DeviceInfo& known : known_architectures()) {
+    if (known.hardware.wavefront != card.wavefront || card.issue_width > 1) continue;
+    if (!model || likeness(card, known.hardware) >= likeness(card, model->hardware)) model = std::move(known);
+  }
+  const UnitLimits given = card.limits;
+  UnitLimits& limits = card.limits =
+      model ? model->hardware.limits : UnitLimits{.register_files = card.simds_per_unit};
+  limits.wavefronts = given.wavefronts;
+  limits.registers = given.registers;
+  limits.shared_bytes = given.shared_bytes;
+  if (given.register_granule > 0) limits.register_granule = given.register_granule;
+  if (given.blocks > 0) {
+    limits.blocks = given.blocks;
+    limits.are_single_wavefronts_exempt = false;
+  }
+  if (!model) return "";
+  // On every one of them since 2010.
+  limits.threads_per_block = 1024;
+  return model->architecture.substr(0, model->architecture.find(','));
+}
 
 std::string lane_arithmetic(const Hardware& hardware) {
   const auto counted = [](int count, const char* thing) {

@@ -36,6 +36,10 @@ void identify_amd(DeviceInfo& device, const AmdReport& report);
 void identify_intel(DeviceInfo& device, const IntelReport& report);
 void identify_apple(DeviceInfo& device);
 
+// For a card that a user describes: takes the limits that are still 0, and the granules, from the known
+// architecture that is most like it. Returns that one's name, or nothing where none has its wavefront.
+std::string borrow_limits(Hardware& card);
+
 // As DeviceInfo::arithmetic.
 std::string lane_arithmetic(const Hardware& hardware);
 
