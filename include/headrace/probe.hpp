@@ -95,6 +95,8 @@ struct Ceilings {
 Ceilings ceilings_of(const DeviceInfo& device);
 // Of this process's devices together, each counted once.
 Ceilings ceilings_of(const Context& context);
+// Removes what store_ceilings kept, as when a run has proved it too low. A file that cannot be removed stays.
+void drop_ceilings(const DeviceInfo& device);
 
 enum class ProbeTopic {
   streaming,
@@ -144,8 +146,8 @@ struct Measurements {
   std::vector<std::string> notes;
   // The array that was streamed, and the largest table.
   std::int64_t array_bytes = 0;
-  // Whether these are the whole device's limits: no cache held the array, no core was held back, and the
-  // samples had a second or more.
+  // Whether these are the whole device's limits: no cache held the array, no core was held back, the
+  // samples had a second or more, and no other work disturbed them.
   bool are_ceilings = false;
   double seconds = 0;
 };

@@ -1,6 +1,6 @@
 headrace_library(probe
-  SOURCES bus.cpp expected.cpp inventory.cpp lookups.cpp meanings.cpp measure.cpp streams.cpp survey.cpp
-    working_sets.cpp cpu/rig.cpp
+  SOURCES bus.cpp disturbance.cpp expected.cpp inventory.cpp lookups.cpp meanings.cpp measure.cpp streams.cpp
+    survey.cpp working_sets.cpp cpu/rig.cpp
   CUDA cuda/launch.cu cuda/rig.cpp
   OPENCL opencl/rig.cpp
   LINKS headrace_runtime)

@@ -9,6 +9,7 @@
 #include "base/stopwatch.hpp"
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
+#include "probe/disturbance.hpp"
 #include "probe/survey.hpp"
 #include "runtime/ceiling_store.hpp"
 #include "runtime/descriptions.hpp"
@@ -91,13 +92,21 @@ void raise(std::optional<Ceiling>& ceiling, double value) {
 
 Measurements measure_all(Survey& survey) {
   survey.fill(survey.array_bytes());
+  LoadMeter load;
   for (const auto measure_topic : {measure_streaming, measure_wavefronts, measure_roofline, measure_lookups,
-                                   measure_launches, measure_transfers, measure_working_sets})
+                                   measure_launches, measure_transfers, measure_working_sets}) {
     measure_topic(survey);
-  const std::string objection = why_no_ceilings(survey);
-  if (!objection.empty()) survey.note(fmt::format("These are not the device's ceilings: {}.", objection));
-
+    load.lap();
+  }
+  std::string objection = why_no_ceilings(survey);
   Measurements measurements = survey.take();
+  if (const std::string sign =
+          find_disturbance(measurements, load.other_cores(), static_cast<int>(allowed_cpus().size()));
+      objection.empty() && !sign.empty()) {
+    objection = fmt::format("the measurement was disturbed, for {}; repeat it on an idle machine", sign);
+  }
+  if (!objection.empty())
+    measurements.notes.push_back(fmt::format("These are not the device's ceilings: {}.", objection));
   measurements.are_ceilings = objection.empty();
   sort_rows(measurements.rows);
   explain(measurements);

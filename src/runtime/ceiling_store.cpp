@@ -102,6 +102,14 @@ Ceilings read_file_of(const DeviceInfo& device) {
   return ceilings;
 }
 
+// A rank is bound to some cores, and shares the whole CPU's memory with the others.
+DeviceInfo as_stored(const DeviceInfo& device) {
+  if (device.backend != Backend::cpu) return device;
+  DeviceInfo whole = device;
+  whole.hardware.units = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
+  return read_file_of(whole).bandwidth ? whole : device;
+}
+
 }  // namespace
 
 std::filesystem::path ceiling_path(const DeviceInfo& device) {
@@ -109,14 +117,11 @@ std::filesystem::path ceiling_path(const DeviceInfo& device) {
   return folder.empty() ? folder : folder / fmt::format("ceilings-{}.txt", hash_of(identity_of(device)));
 }
 
-Ceilings read_ceilings(const DeviceInfo& device) {
-  // A rank is bound to some cores, and shares the whole CPU's memory with the others.
-  if (device.backend == Backend::cpu) {
-    DeviceInfo whole = device;
-    whole.hardware.units = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
-    if (const Ceilings ceilings = read_file_of(whole); ceilings.bandwidth) return ceilings;
-  }
-  return read_file_of(device);
+Ceilings read_ceilings(const DeviceInfo& device) { return read_file_of(as_stored(device)); }
+
+void drop_ceilings(const DeviceInfo& device) {
+  std::error_code ignored;
+  std::filesystem::remove(ceiling_path(as_stored(device)), ignored);
 }
 
 void write_ceilings(const DeviceInfo& device, const Ceilings& ceilings) {

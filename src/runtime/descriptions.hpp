@@ -13,6 +13,8 @@ class Device;
 // Calls into OpenCL code stand behind `if constexpr (with_opencl)`, so that a build without it links.
 inline constexpr bool with_opencl = HEADRACE_WITH_OPENCL;
 
+// Linux's numbers for the hardware threads that this process may use, in rising order.
+std::vector<int> allowed_cpus();
 DeviceInfo describe_cpu();
 // Of one that is open.
 DeviceInfo describe(const Device& device);

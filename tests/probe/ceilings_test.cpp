@@ -56,6 +56,12 @@ TEST_F(Store, PutsTheMeasuredBeforeTheTheoretical) {
   EXPECT_THAT(ceilings.memory_speed(), Optional(FieldsAre(80e9, 500e-9)));
 }
 
+TEST_F(Store, DropsWhatItKept) {
+  store_ceilings(results_of(card));
+  drop_ceilings(card);
+  EXPECT_THAT(ceilings_of(card).bandwidth, theoretical(100e9));
+}
+
 TEST_F(Store, FollowsTheCardAndNotItsNumber) {
   store_ceilings(results_of(card));
   DeviceInfo other = card;

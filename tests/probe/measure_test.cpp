@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "probe/disturbance.hpp"
 #include "probe/survey.hpp"
 #include "support/errors.hpp"
 #include "support/inventory.hpp"
@@ -175,6 +176,21 @@ TEST(MeasureOptions, AreChecked) {
   EXPECT_THAT([&] { measure_device(cpu, {.memory = 1000}); }, fails_with("4 MiB"));
   EXPECT_THAT([&] { measure_device(cpu, {.seconds = NAN}); }, fails_with("above 0"));
   EXPECT_THAT([&] { measure_device(cpu, {.threads = -1}); }, fails_with("thread count"));
+}
+
+TEST(Disturbance, ShowsInTheLoadOrInTheFigures) {
+  Measurements steady = {.rows = {{.topic = ProbeTopic::streaming, .best = 26e9, .median = 25e9},
+                                  {.topic = ProbeTopic::wavefronts, .best = 28e9}}};
+  EXPECT_EQ(probe::find_disturbance(steady, 0.1, 2), "");
+  EXPECT_EQ(probe::find_disturbance(steady, 1, 64), "");
+  EXPECT_THAT(probe::find_disturbance(steady, 0.7, 2), HasSubstr("0.7 of 2 cores busy"));
+  Measurements disturbed = steady;
+  disturbed.rows[0].median = 9e9;
+  EXPECT_THAT(probe::find_disturbance(disturbed, 0, 2), HasSubstr("varied"));
+  disturbed.rows[0].best = disturbed.rows[0].median = 87e6;
+  EXPECT_THAT(probe::find_disturbance(disturbed, 0, 2), HasSubstr("higher later"));
+  steady.device.is_gpu = true;
+  EXPECT_EQ(probe::find_disturbance(steady, 8, 16), "");
 }
 
 }  // namespace

@@ -60,14 +60,9 @@ void add_openmp_places(cpu_set_t& allowed) {
 }
 
 std::vector<std::filesystem::path> folders_of_allowed_threads() {
-  cpu_set_t allowed{};
-  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  add_openmp_places(allowed);
   std::vector<std::filesystem::path> folders;
-  for (int cpu = 0; cpu < (is_known ? CPU_SETSIZE : sysconf(_SC_NPROCESSORS_ONLN)); ++cpu) {
-    if (!is_known || CPU_ISSET(cpu, &allowed))
-      folders.emplace_back(fmt::format("/sys/devices/system/cpu/cpu{}", cpu));
-  }
+  for (const int cpu : allowed_cpus())
+    folders.emplace_back(fmt::format("/sys/devices/system/cpu/cpu{}", cpu));
   return folders;
 }
 
@@ -122,6 +117,17 @@ DeviceInfo read_description() {
 }
 
 }  // namespace
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t allowed{};
+  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  add_openmp_places(allowed);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < (is_known ? CPU_SETSIZE : sysconf(_SC_NPROCESSORS_ONLN)); ++cpu) {
+    if (!is_known || CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
 
 DeviceInfo describe_cpu() {
   static const DeviceInfo cpu = read_description();
