@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 headrace_library(solve
   SOURCES attempts.cpp diagnosis.cpp driver.cpp forecast.cpp names.cpp part_options.cpp part_solver.cpp
     preconditioners.cpp refinement.cpp
