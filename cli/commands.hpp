@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "headrace/io.hpp"
 #include "headrace/matrix.hpp"
 #include "headrace/solver.hpp"
 #include "launch.hpp"
@@ -20,6 +21,9 @@ struct CommonArguments {
   std::string device = "auto";
   int threads = 0;
   Transport transport = Transport::automatic;
+  // For the commands that read a matrix.
+  std::optional<Triangle> triangle;
+  std::string format;
   bool json = false;
   bool quiet = false;
 };

@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "io/output.hpp"
 #include "job.hpp"
+#include "start.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -17,7 +18,7 @@ struct Converted {
 
 Converted convert_matrix(Job& job, const ConvertArguments& arguments) {
   io::check_matrix_path(arguments.output);
-  const HostCsr a = job.read_matrix(arguments.input);
+  const HostCsr a = job.read_matrix(arguments.input, Triangle::as_declared);
   write_matrix(arguments.output, a, {.threads = job.threads()});
   return {{{"rows", a.rows}, {"columns", a.columns}, {"nonzeros", a.nonzeros()}},
           summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros()))};
@@ -46,7 +47,7 @@ ExitStatus run_convert(const CommonArguments& common, const ConvertArguments& ar
 
   if (common.json) {
     converted.figures["seconds"] = {{"read", job.read_seconds()}, {"write", write_seconds}};
-    print_json(converted.figures);
+    print_json(with_start(converted.figures));
   } else if (!is_output_taken) {
     print_result(converted.summary +
                  summary_line("time", fmt::format("read {}, write {}", format_seconds(job.read_seconds()),

@@ -79,6 +79,9 @@ class Grammar {
   Run& chosen_;
 };
 
+// --triangle and --format. `without_triangle` says what happens then.
+void add_reading_options(const Grammar& command, const std::string& without_triangle);
+
 // Each engine's commands.
 void declare_matrix_commands(const Grammar& program);
 void declare_view_command(const Grammar& program);

@@ -4,16 +4,20 @@
 #include "base/format.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/triangle.hpp"
 #include "job.hpp"
+#include "start.hpp"
 
 namespace headrace::cli {
 namespace {
+
+using Side = std::optional<std::string_view>;
 
 double mean_row(const MatrixSummary& summary) {
   return summary.rows > 0 ? static_cast<double>(summary.nonzeros) / summary.rows : 0;
 }
 
-Json summary_json(const MatrixSummary& summary) {
+Json summary_json(const MatrixSummary& summary, Side triangle) {
   const auto per_nonzero = [&](std::optional<std::int64_t> bytes) {
     return bytes && summary.nonzeros > 0 ? Json(static_cast<double>(*bytes) / summary.nonzeros) : Json();
   };
@@ -23,6 +27,7 @@ Json summary_json(const MatrixSummary& summary) {
           {"sum", summary.sum},
           {"frobenius_norm", summary.frobenius_norm},
           {"symmetric", summary.symmetric},
+          {"triangle", triangle ? Json(*triangle) : Json()},
           {"finite", summary.finite},
           {"row_lengths",
            {{"min", summary.shortest_row}, {"mean", mean_row(summary)}, {"max", summary.longest_row}}},
@@ -33,7 +38,7 @@ Json summary_json(const MatrixSummary& summary) {
             {"packed", per_nonzero(summary.packed_bytes)}}}};
 }
 
-std::string summary_text(const MatrixSummary& summary) {
+std::string summary_text(const MatrixSummary& summary, Side triangle) {
   const auto size = [&](std::optional<std::int64_t> bytes) -> std::string {
     if (!bytes) return "refused: too much padding";
     if (summary.nonzeros == 0) return format_bytes(*bytes);
@@ -41,7 +46,10 @@ std::string summary_text(const MatrixSummary& summary) {
                        static_cast<double>(*bytes) / summary.nonzeros);
   };
   return summary_line("matrix", format_shape(summary.rows, summary.columns, summary.nonzeros)) +
-         summary_line("symmetric", summary.symmetric ? "yes" : "no") +
+         summary_line("symmetric",
+                      summary.symmetric ? "yes"
+                      : triangle ? fmt::format("no: it has only its {} triangle; see --triangle", *triangle)
+                                 : "no") +
          summary_line("values", summary.finite ? fmt::format("sum {:.15g}, Frobenius norm {:.15g}",
                                                              summary.sum, summary.frobenius_norm)
                                                : "some are NaN or infinite") +
@@ -56,13 +64,14 @@ std::string summary_text(const MatrixSummary& summary) {
 
 ExitStatus run_info(const CommonArguments& common, const InfoArguments& arguments) {
   Job job(common, {arguments.matrix});
-  const HostCsr a = job.read_matrix(arguments.matrix);
+  const HostCsr a = job.read_matrix(arguments.matrix, Triangle::as_declared);
+  const Side triangle = io::only_triangle(a);
   // About ten passes over the matrix.
   const MatrixSummary summary = summarize(job.context(120.0 * a.nonzeros()), a.view());
   if (common.json) {
-    print_json(summary_json(summary));
+    print_json(with_start(summary_json(summary, triangle)));
   } else {
-    print_result(summary_text(summary));
+    print_result(summary_text(summary, triangle));
   }
   return success;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -10,11 +9,11 @@
 
 #include "base/stopwatch.hpp"
 #include "base/threads.hpp"
-#include "console.hpp"
 #include "gallery/gallery_part.hpp"
 #include "io/shared_read.hpp"
 #include "runtime/descriptions.hpp"
 #include "runtime/spread.hpp"
+#include "start.hpp"
 
 namespace headrace::cli {
 
@@ -29,20 +28,20 @@ Readers readers_of(Communicator& ranks) {
 
 }  // namespace
 
-Job::Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs,
-         const Launch* launch)
-    : common_(common) {
+Job::Job(const CommonArguments& common, const Inputs& inputs, const Launch* launch) : common_(common) {
   if (launch != nullptr && launch->has_ranks()) {
-    ranks_ =
-        spread_of(context_.emplace(launch->open(
-                      {.device = common.device, .threads = common.threads, .transport = common.transport})))
-            .ranks;
+    context_ = start_device(common, [&] {
+      return launch->open(
+          {.device = common.device, .threads = common.threads, .transport = common.transport});
+    });
+    ranks_ = spread_of(*context_).ranks;
   } else {
     ranks_ = std::make_shared<Communicator>(open_cpu_device({.threads = 1}), nullptr);
   }
   ranks_->together([&] {
     if (std::ranges::count(inputs, std::optional<std::string>("-")) > 1)
       throw InputError("only one input can be -, standard input");
+    refuse_overwriting("-", inputs);
   });
   if (common.device != "auto") context(0);
 }
@@ -51,8 +50,7 @@ int Job::threads() const {
   return ranks_->is_alone() ? resolve_threads(common_.threads) : ranks_->device().threads();
 }
 
-void Job::check_output(const std::string& path,
-                       std::initializer_list<std::optional<std::string>> kept) const {
+void Job::check_output(const std::string& path, const Inputs& kept) const {
   if (path == "-") {
     if (common_.json) throw InputError("--json takes standard output, so give -o a file");
     return;
@@ -61,11 +59,17 @@ void Job::check_output(const std::string& path,
   check_output_path(path);
 }
 
-HostCsr Job::read_matrix(const std::string& source, int block) {
+ReadOptions Job::read_options(ProgressBar& bar) const {
+  return {
+      .threads = threads(), .progress = [&bar](double done) { bar.update(done); }, .format = common_.format};
+}
+
+HostCsr Job::read_matrix(const std::string& source, Triangle triangle, int block) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
   const auto spec = parse_gallery_spec(source);
-  const ReadOptions options = {threads(), [&](double done) { bar.update(done); }};
+  ReadOptions options = read_options(bar);
+  options.triangle = common_.triangle.value_or(triangle);
   HostCsr matrix =
       spec ? gallery_part(spec->name, spec->side, ranks_->rank(), ranks_->size(), block, threads())
       : ranks_->is_alone() ? headrace::read_matrix(source, options)
@@ -74,17 +78,20 @@ HostCsr Job::read_matrix(const std::string& source, int block) {
   return matrix;
 }
 
-HostDense Job::read_table(const std::string& path, VectorRole role) {
+HostDense Job::read_table(const std::string& path, VectorRole role, std::optional<std::int64_t> likely_rows) {
   Stopwatch stopwatch;
   ProgressBar bar("reading", common_.quiet);
-  HostDense table = headrace::read_vectors(path, {threads(), [&](double done) { bar.update(done); }, role});
+  ReadOptions options = read_options(bar);
+  options.role = role;
+  options.rows = likely_rows;
+  HostDense table = headrace::read_vectors(path, options);
   read_seconds_ += stopwatch.lap();
   return table;
 }
 
 HostDense Job::read_vectors(const std::string& path, std::string_view name, std::int64_t length,
                             std::string_view dimension, VectorRole role) {
-  HostDense vectors = read_table(path, role);
+  HostDense vectors = read_table(path, role, length);
   // One row of the right length can only be one vector.
   if (vectors.rows == 1 && vectors.columns == length) std::swap(vectors.rows, vectors.columns);
   if (vectors.rows != length) {
@@ -104,10 +111,12 @@ void Job::write_vectors(const std::string& path, const HostDense& vectors) const
 
 const Context& Job::context(double expected_traffic) {
   if (context_) return *context_;
-  return context_.emplace(ContextOptions{.device = common_.device,
-                                         .threads = common_.threads,
-                                         .expected_traffic = expected_traffic,
-                                         .transport = common_.transport});
+  return context_.emplace(start_device(common_, [&] {
+    return Context({.device = common_.device,
+                    .threads = common_.threads,
+                    .expected_traffic = expected_traffic,
+                    .transport = common_.transport});
+  }));
 }
 
 std::optional<Ceiling> Job::bandwidth_ceiling() {
@@ -131,15 +140,6 @@ std::optional<Ceiling> Job::bandwidth_ceiling() {
       total = {total.value + share.ceiling.value, total.is_measured && share.ceiling.is_measured};
   }
   return total;
-}
-
-void refuse_overwriting(const std::string& path, std::initializer_list<std::optional<std::string>> kept) {
-  for (const auto& input : kept) {
-    std::error_code absent;
-    if (input && *input != "-" && path != "-" && std::filesystem::equivalent(*input, path, absent)) {
-      throw InputError(fmt::format("the output {} would overwrite the input {}", path, *input));
-    }
-  }
 }
 
 std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }

@@ -2,37 +2,38 @@
 // inputs, and writes its output.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 
 #include "commands.hpp"
+#include "console.hpp"
 #include "distributed/communicator.hpp"
 #include "headrace/headrace.hpp"
+#include "overwriting.hpp"
 
 namespace headrace::cli {
 
 class Job {
  public:
   // With a launch of several ranks it is their joint job, and this is collective.
-  Job(const CommonArguments& common, std::initializer_list<std::optional<std::string>> inputs,
-      const Launch* launch = nullptr);
+  Job(const CommonArguments& common, const Inputs& inputs, const Launch* launch = nullptr);
 
   // Just this process, unless it is such a job.
   Communicator& ranks() const { return *ranks_; }
   int threads() const;
 
   // Refuses a path that cannot be written, or that is one of the files to keep.
-  void check_output(const std::string& path, std::initializer_list<std::optional<std::string>> kept) const;
+  void check_output(const std::string& path, const Inputs& kept) const;
 
   // From a file or the gallery. A rank gets its own rows, cut between nodes of `block` unknowns if that is
-  // known.
-  HostCsr read_matrix(const std::string& source, int block = 0);
+  // known. `triangle` holds unless --triangle was given.
+  HostCsr read_matrix(const std::string& source, Triangle triangle, int block = 0);
   // `name` is the vector's, and `dimension` is "rows" or "columns".
   HostDense read_vectors(const std::string& path, std::string_view name, std::int64_t length,
                          std::string_view dimension, VectorRole role = {});
   // Of any shape.
-  HostDense read_table(const std::string& path, VectorRole role = {});
+  HostDense read_table(const std::string& path, VectorRole role = {},
+                       std::optional<std::int64_t> likely_rows = {});
   void write_vectors(const std::string& path, const HostDense& vectors) const;
   double read_seconds() const { return read_seconds_; }
 
@@ -42,14 +43,13 @@ class Job {
   std::optional<Ceiling> bandwidth_ceiling();
 
  private:
+  ReadOptions read_options(ProgressBar& bar) const;
+
   const CommonArguments& common_;
   std::optional<Context> context_;
   std::shared_ptr<Communicator> ranks_;
   double read_seconds_ = 0;
 };
-
-// Throws InputError where `path` is one of these files.
-void refuse_overwriting(const std::string& path, std::initializer_list<std::optional<std::string>> kept);
 
 // How messages name an input.
 std::string name_of(const std::string& path);

@@ -4,9 +4,11 @@
 
 #include <malloc.h>
 
+#include "base/stopwatch.hpp"
 #include "distributed/communicator.hpp"
 #include "headrace/error.hpp"
 #include "runtime/spread.hpp"
+#include "start.hpp"
 
 #if HEADRACE_WITH_MPI
 #include "headrace/distributed.hpp"
@@ -23,10 +25,14 @@ int from_launcher(std::initializer_list<const char*> variables, int otherwise) {
   return otherwise;
 }
 
+int launched_rank() { return from_launcher({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}, -1); }
+
 }  // namespace
 
+bool has_launcher() { return launched_rank() >= 0; }
+
 Launch::Launch()
-    : rank_(from_launcher({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}, 0)),
+    : rank_(std::max(launched_rank(), 0)),
       ranks_(from_launcher(
           {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"},
           std::getenv("PMIX_RANK") != nullptr ? from_launcher({"SLURM_STEP_NUM_TASKS"}, 1) : 1)) {
@@ -34,9 +40,11 @@ Launch::Launch()
   if (!has_ranks()) return;
   // Left to itself, glibc keeps freed arrays of up to 32 MB, which is the size of a rank's.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  Stopwatch stopwatch;
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   world_ = spread_of(mpi_context(MPI_COMM_WORLD, {.device = "cpu", .threads = 1})).ranks;
+  count_start(stopwatch.lap());
 #endif
 }
 

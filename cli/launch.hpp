@@ -12,6 +12,9 @@ class Communicator;
 
 namespace headrace::cli {
 
+// Even as the only one.
+bool has_launcher();
+
 // Starts MPI if so, and ends it. Ending waits for all ranks, so none is killed before it has had its say.
 class Launch {
  public:

@@ -1,6 +1,7 @@
 // Turns each kind of failure into a message and an exit status.
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <exception>
 #include <new>
 #include <string_view>
@@ -14,7 +15,10 @@
 namespace headrace::cli {
 namespace {
 
-int fail(ExitStatus status, const char* message, bool wants_json) noexcept {
+bool wants_json = false;
+bool is_finished = false;
+
+int fail(ExitStatus status, const char* message) noexcept {
   print_message(message);
   try {
     if (wants_json) print_json({{"status", "error"}, {"message", message}});
@@ -22,6 +26,30 @@ int fail(ExitStatus status, const char* message, bool wants_json) noexcept {
     return machine_failed;
   }
   return status;
+}
+
+// OpenMP's runtime has no way to report that it cannot start a thread: it says so, and calls exit(1). That
+// status would mean that the answer is no.
+void fail_unless_finished() {
+  if (is_finished) return;
+  std::_Exit(fail(machine_failed,
+                  "a library ended the run; if it could not start its threads, pass a lower --threads"));
+}
+
+int run(int argc, char** argv) {
+  const Launch launch;
+  if (!launch.is_first()) fall_silent();
+  try {
+    Run command;
+    launch.together([&] { command = parse_command(launch, argc, argv); });
+    return command();
+  } catch (const headrace::InputError& error) {
+    return fail(bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(machine_failed, "out of host memory");
+  } catch (const std::exception& error) {
+    return fail(machine_failed, error.what());
+  }
 }
 
 }  // namespace
@@ -33,19 +61,9 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   // Known even where the other arguments cannot be parsed.
-  const bool wants_json =
-      std::any_of(argv, argv + argc, [](std::string_view word) { return word == "--json"; });
-  const Launch launch;
-  if (!launch.is_first()) fall_silent();
-  try {
-    Run command;
-    launch.together([&] { command = parse_command(launch, argc, argv); });
-    return command();
-  } catch (const headrace::InputError& error) {
-    return fail(bad_input, error.what(), wants_json);
-  } catch (const std::bad_alloc&) {
-    return fail(machine_failed, "out of host memory", wants_json);
-  } catch (const std::exception& error) {
-    return fail(machine_failed, error.what(), wants_json);
-  }
+  wants_json = std::any_of(argv, argv + argc, [](std::string_view word) { return word == "--json"; });
+  std::atexit(fail_unless_finished);
+  const int status = run(argc, argv);
+  is_finished = true;
+  return status;
 }

@@ -5,7 +5,10 @@
 #include <fmt/ranges.h>
 
 #include "grammar.hpp"
+#include "headrace/error.hpp"
 #include "headrace/gallery.hpp"
+#include "io/format_choice.hpp"
+#include "io/numbers.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -17,7 +20,8 @@ Grammar matrix_command(const Grammar& program, const std::string& name, const st
       name, purpose,
       fmt::format(
           "A matrix file is Matrix Market, Harwell-Boeing, Rutherford-Boeing, PETSc binary, .npz, .npy,\n"
-          "or a .tar.gz of the SuiteSparse collection.\n\nThe gallery has {}.\n\nExamples:\n{}",
+          "a .tar.gz of the SuiteSparse collection, or text: triplets, a dense table or Abaqus's "
+          "entries.\n\nThe gallery has {}.\n\nExamples:\n{}",
           fmt::join(gallery_names(), ", "), examples));
   command.text(matrix_name, "", matrix, "A matrix file, compressed or not; - ; or gallery:NAME:SIDE",
                Grammar::Use::required);
@@ -41,6 +45,7 @@ void declare_solve(const Grammar& program) {
   SolveOptions& options = arguments->solve_options;
   command.file("-b", arguments->b, "Right-hand sides, one a column (default: A times a fixed random vector)");
   command.file("-o,--output", arguments->output, "Where to write x: .mtx, .npy, .csv, plain text, or -");
+  add_reading_options(command, "stop and ask");
   command.file("--x0", arguments->guess, "Where to start (default: zero)");
   command.number("--rtol", options.rtol, 0.0, "Tolerance on |b - A x| / |b| (default: 1e-8)");
   command.number("--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
@@ -80,6 +85,7 @@ void declare_multiply(const Grammar& program) {
                                          "  seq 100 | headrace multiply gallery:poisson2d:10 -x -");
   command.text("-x", "FILE", arguments->x, "The vectors, one a column", Grammar::Use::required);
   command.text("-o,--output", "FILE", arguments->output, "Where to write y (default: -, standard output)");
+  add_reading_options(command, "stop and ask");
   add_layout(command, arguments->matrix_options);
   command.runs([&common = program.common(), arguments] { return run_multiply(common, *arguments); });
 }
@@ -97,16 +103,38 @@ void declare_convert(const Grammar& program) {
                Grammar::Use::required);
   command.flag("--vectors", arguments->vectors,
                "Convert vectors instead, as solve's -b reads and -o writes them");
+  add_reading_options(command, "write it as it is");
   command.runs([&common = program.common(), arguments] { return run_convert(common, *arguments); });
 }
 
 void declare_info(const Grammar& program) {
   const auto arguments = std::make_shared<InfoArguments>();
-  matrix_command(program, "info", "Describe a matrix", arguments->matrix, "  headrace info matrix.mtx.gz")
-      .runs([&common = program.common(), arguments] { return run_info(common, *arguments); });
+  const Grammar command = matrix_command(program, "info", "Describe a matrix", arguments->matrix,
+                                         "  headrace info matrix.mtx.gz");
+  add_reading_options(command, "describe it as it is");
+  command.runs([&common = program.common(), arguments] { return run_info(common, *arguments); });
 }
 
 }  // namespace
+
+void add_reading_options(const Grammar& command, const std::string& without_triangle) {
+  CommonArguments& common = command.common();
+  command.option(
+      "--triangle", "mirror|keep",
+      fmt::format("One triangle alone is half of a symmetric matrix, or a triangular one (default: {})",
+                  without_triangle),
+      [&common](const std::string& text) {
+        const std::string word = io::lower_case(text);
+        if (word != "mirror" && word != "keep")
+          throw InputError(fmt::format("--triangle takes one of mirror, keep; got '{}'", text));
+        common.triangle = word == "mirror" ? Triangle::mirror : Triangle::keep;
+      });
+  command.option(
+      "--format", fmt::format("{}", fmt::join(format_names(), "|")),
+      "How to read a file that fits two readings; may be repeated",
+      [&common](const std::string& words) { io::parse_format(common.format += words + ','); },
+      Grammar::Use::repeated);
+}
 
 void declare_matrix_commands(const Grammar& program) {
   declare_solve(program);

@@ -9,13 +9,14 @@
 #include "console.hpp"
 #include "job.hpp"
 #include "report/traffic.hpp"
+#include "start.hpp"
 
 namespace headrace::cli {
 
 ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments) {
   Job job(common, {arguments.matrix, arguments.x});
-  job.check_output(arguments.output, {arguments.matrix});
-  const HostCsr a = job.read_matrix(arguments.matrix);
+  job.check_output(arguments.output, {arguments.matrix, arguments.x});
+  const HostCsr a = job.read_matrix(arguments.matrix, Triangle::refuse);
   const HostDense x = job.read_vectors(arguments.x, "x", a.columns, "columns");
 
   // Conversion costs about as much as ten products.
@@ -28,7 +29,8 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
     matrix.multiply(x.column(column), y.column(column));
   const double seconds = stopwatch.lap();
   const double bytes = (static_cast<double>(matrix.stored_bytes()) + 8.0 * (a.rows + a.columns)) * x.columns;
-  const Traffic traffic = {bytes, seconds, ceilings_of(context).bandwidth};
+  Traffic traffic = {bytes, seconds, ceilings_of(context).bandwidth};
+  drop_exceeded_ceiling(traffic, bytes / static_cast<double>(x.columns), context);
 
   const auto overflow = std::ranges::find_if_not(y.values, [](double value) { return std::isfinite(value); });
   if (overflow != y.values.end()) {
@@ -38,20 +40,20 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
   job.write_vectors(arguments.output, y);
 
   if (common.json) {
-    print_json({{"rows", a.rows},
-                {"columns", a.columns},
-                {"nonzeros", a.nonzeros()},
-                {"vectors", x.columns},
-                {"layout", to_string(matrix.layout())},
-                {"layout_detail", matrix.layout_detail()},
-                {"device", context.device_id()},
-                {"device_name", context.device_name()},
-                {"traffic", traffic_json(traffic)},
-                {"seconds",
-                 {{"read", job.read_seconds()},
-                  {"upload", matrix.upload_seconds()},
-                  {"setup", matrix.setup_seconds()},
-                  {"multiply", seconds}}}});
+    print_json(with_start({{"rows", a.rows},
+                           {"columns", a.columns},
+                           {"nonzeros", a.nonzeros()},
+                           {"vectors", x.columns},
+                           {"layout", to_string(matrix.layout())},
+                           {"layout_detail", matrix.layout_detail()},
+                           {"device", context.device_id()},
+                           {"device_name", context.device_name()},
+                           {"traffic", traffic_json(traffic)},
+                           {"seconds",
+                            {{"read", job.read_seconds()},
+                             {"upload", matrix.upload_seconds()},
+                             {"setup", matrix.setup_seconds()},
+                             {"multiply", seconds}}}}));
   } else if (arguments.output != "-") {
     print_result(
         summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros())) +

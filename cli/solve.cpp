@@ -99,8 +99,9 @@ std::size_t peak_resident_bytes() {
 
 void check_page_target(const SolveArguments& arguments) {
   const std::string path = arguments.report.value_or("");
+  if (path != "-")
+    refuse_overwriting(path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
   check_page_path(path);
-  refuse_overwriting(path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
   if (arguments.output && io::OutputFile::are_same(*arguments.output, path))
     throw InputError(fmt::format("-o and --report both name {}", path));
 }
@@ -108,7 +109,11 @@ void check_page_target(const SolveArguments& arguments) {
 ExitStatus solve_and_report(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
   Communicator& ranks = job.ranks();
   const bool writes = arguments.output && ranks.rank() == 0;
-  if (writes) job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates});
+  if (writes) {
+    // x may take the place of x0, but not be added to its file.
+    const auto guess = io::OutputFile::is_replaced(*arguments.output) ? std::nullopt : arguments.guess;
+    job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates, guess});
+  }
   const bool writes_page = arguments.report && ranks.rank() == 0;
   if (writes_page) check_page_target(arguments);
   SolveInputs inputs(job, arguments);
@@ -134,7 +139,7 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   if (arguments.output) x = inputs.shares.collect(std::move(x));
   if (writes) job.write_vectors(*arguments.output, x);
   report.peak_host_bytes = largest(peak_resident_bytes());
-  report.ceiling = job.bandwidth_ceiling();
+  report.set_ceiling(job.bandwidth_ceiling());
   const bool lacks_page =
       writes_page && !solve_page(report, sparsity, arguments).try_to_write(*arguments.report);
   print_report(report, common, arguments.output == "-");

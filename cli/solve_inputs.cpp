@@ -44,7 +44,7 @@ HostDense read_points(Job& job, const std::string& path) {
 
 // Sets the block size where the points imply one.
 HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, Count own_points, int& block_size) {
-  HostCsr a = job.read_matrix(arguments.matrix, block_size);
+  HostCsr a = job.read_matrix(arguments.matrix, Triangle::refuse, block_size);
   Communicator& ranks = job.ranks();
   const Count points = ranks.merge(own_points);
   const Count rows = ranks.merge(a.rows);
@@ -61,7 +61,7 @@ HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, Count own_po
   if (!ranks.any(a.rows % block != 0)) return a;
   // The ranks' shares split a node, which only a tiny matrix or a rare size allows.
   a = {};
-  return job.read_matrix(arguments.matrix, block_size);
+  return job.read_matrix(arguments.matrix, Triangle::refuse, block_size);
 }
 
 // So that they can be dealt out as the rows are.

@@ -10,6 +10,7 @@
 #include "console.hpp"
 #include "job.hpp"
 #include "report/traffic.hpp"
+#include "start.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -130,6 +131,14 @@ Facts report_facts(const SolveReport& report) {
   return facts;
 }
 
+void SolveReport::set_ceiling(const std::optional<Ceiling>& of_all_devices) {
+  ceiling = of_all_devices;
+  Traffic traffic = traffic_of(*this);
+  drop_exceeded_ceiling(traffic, static_cast<double>(worst().bytes_per_iteration) / matrix.context().parts(),
+                        matrix.context());
+  ceiling = traffic.ceiling;
+}
+
 const Result& SolveReport::worst() const {
   return *std::ranges::max_element(results, {}, [](const Result& result) {
     return std::pair(!result.converged(), result.relative_residual);
@@ -137,7 +146,7 @@ const Result& SolveReport::worst() const {
 }
 
 void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken) {
-  if (common.json) return print_json(report_json(report));
+  if (common.json) return print_json(with_start(report_json(report)));
   if (!(is_output_taken && common.quiet)) print_summary(to_text(report_facts(report)), is_output_taken);
   // Later results repeat the notes of earlier ones.
   std::set<std::string> noted;

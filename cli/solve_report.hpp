@@ -36,6 +36,8 @@ struct SolveReport {
   // Of the memory of all devices together.
   std::optional<Ceiling> ceiling;
 
+  // Once the results and times are in.
+  void set_ceiling(const std::optional<Ceiling>& of_all_devices);
   // One that failed, if any did; among equals, that with the largest residual.
   const Result& worst() const;
 };

@@ -26,7 +26,8 @@ void declare_match_command(const Grammar& program) {
     return [&list](const std::string& value) { list.push_back(value); };
   };
   RuleOptions& options = arguments->rule_options;
-  command.option("FILE", "", "Text files, compressed or not (default: -, standard input)",
+  command.option("FILE", "",
+                 "Text files or zip and tar archives, compressed or not (default: -, standard input)",
                  adding_to(arguments->files), Grammar::Use::repeated);
   command.option("-e,--regexp", "PATTERN", "A rule; give it once for each", adding_to(arguments->patterns),
                  Grammar::Use::repeated);

@@ -1,15 +1,17 @@
 // `headrace match`: rules in, files through the matcher, and a summary out.
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 
 #include <nlohmann/json.hpp>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "../overwriting.hpp"
+#include "../start.hpp"
 #include "base/stopwatch.hpp"
+#include "io/input_file.hpp"
 #include "io/output.hpp"
-#include "io/streamed_input.hpp"
+#include "io/texts.hpp"
+#include "match/rule_set_data.hpp"
 #include "printer.hpp"
 
 namespace headrace::cli {
@@ -38,51 +40,31 @@ void require_sense(const MatchArguments& arguments) {
     throw InputError("standard input cannot hold both the rules and the text; name a FILE");
 }
 
-// Of the file, where it is a regular one.
-std::optional<struct stat> status_of(const std::string& path, int standard_stream = STDIN_FILENO) {
-  struct stat status{};
-  const bool is_known = (path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status)) == 0;
-  return is_known && S_ISREG(status.st_mode) ? std::optional(status) : std::nullopt;
-}
-
-bool is_written_by(const std::string& output, const std::string& input) {
-  const auto written = status_of(output, STDOUT_FILENO);
-  const auto read = status_of(input);
-  return written && read && written->st_dev == read->st_dev && written->st_ino == read->st_ino;
-}
-
-void require_place_to_save(const std::string& path, const CommonArguments& common,
-                           const MatchArguments& arguments) {
+void require_places_to_write(const CommonArguments& common, const MatchArguments& arguments) {
+  Inputs inputs = {arguments.rules_file, arguments.saved_rules};
+  refuse_overwriting("-", inputs);
+  if (!arguments.save) return;
+  const std::string& path = *arguments.save;
   if (path == "-" && (common.json || !arguments.files.empty()))
     throw InputError("--save - takes standard output, so it goes with neither --json nor a FILE");
-  std::vector<std::string> inputs = arguments.files;
-  if (arguments.rules_file) inputs.push_back(*arguments.rules_file);
-  for (const std::string& input : inputs) {
-    if (is_written_by(path, input))
-      throw InputError(fmt::format("--save would overwrite {}", io::input_name(input)));
-  }
+  inputs.insert(inputs.end(), arguments.files.begin(), arguments.files.end());
+  refuse_overwriting(path, inputs);
+  io::refuse_other_kind(path, match::saved_magic, "a saved rule set");
+  io::refuse_other_format(path, {".hrdb", ".db", ".bin"}, "rules", ".hrdb");
 }
 
 // A pipe's length is unknown, and counts as nothing.
 Context context_for(const CommonArguments& common, const std::vector<std::string>& files) {
   double bytes = 0;
   for (const std::string& path : files) {
-    if (const auto status = status_of(path)) bytes += static_cast<double>(status->st_size);
+    if (const auto status = status_of_input(path)) bytes += static_cast<double>(status->st_size);
   }
-  Context context(
-      {.device = common.device, .threads = common.threads, .expected_traffic = traffic_per_byte * bytes});
+  Context context = start_device(common, [&] {
+    return Context(
+        {.device = common.device, .threads = common.threads, .expected_traffic = traffic_per_byte * bytes});
+  });
   if (context.parts() > 1) throw InputError("match runs on one device");
   return context;
-}
-
-void pass_byte_order_mark(io::StreamedInput& input, const std::string& name) {
-  const std::string_view start = input.start();
-  if (start.starts_with("\xEF\xBB\xBF")) input.skip(3);
-  // The mark alone could be mere invalid UTF-8.
-  const bool is_utf16 = start.size() >= 4 && ((start.starts_with("\xFF\xFE") && start[3] == '\0') ||
-                                              (start.starts_with("\xFE\xFF") && start[2] == '\0'));
-  if (is_utf16)
-    throw InputError(fmt::format("{}: the text is in UTF-16; convert it to UTF-8, or pass --bytes", name));
 }
 
 class MatchRun {
@@ -98,6 +80,7 @@ class MatchRun {
   ExitStatus run(double compile_seconds) {
     Stopwatch stopwatch;
     if (!arguments_.files.empty()) scan_files();
+    doubt_no_match();
     const MatchSummary summary = {context_, rules_, printer_.totals(), compile_seconds, stopwatch.lap()};
     const bool has_matched = printer_.totals().selected_lines > 0;
     Json object = {{"status", failure_                   ? "error"
@@ -105,7 +88,7 @@ class MatchRun {
                               : has_matched              ? "matched"
                                                          : "no_match"}};
     if (failure_) object["message"] = failure_->second;
-    if (common_.json) object.update(summary.as_json());
+    if (common_.json) object.update(with_start(summary.as_json()));
     printer_.finish(std::move(object));
     if (arguments_.shows_summary) print_summary(summary.as_text(), true);
     if (failure_) return failure_->first;
@@ -130,27 +113,47 @@ class MatchRun {
   }
 
   void scan_file(Matcher& matcher, const std::string& path) {
-    const std::string name = io::input_name(path);
-    if (printer_.lists_lines() && is_written_by("-", path))
-      throw InputError(fmt::format("{}: it is also the output", name));
-    io::StreamedInput input(path, context_.is_gpu() ? std::min(gpu_reading_threads, context_.threads()) : 1);
-    if (rules_.is_utf8()) pass_byte_order_mark(input, name);
+    if (is_written_by("-", path))
+      throw InputError(fmt::format("{}: it is also the output", io::input_name(path)));
+    const io::TextOptions options = {
+        .is_utf8 = rules_.is_utf8(),
+        .splits_at_nul = arguments_.splits_at_nul,
+        .threads = context_.is_gpu() ? std::min(gpu_reading_threads, context_.threads()) : 1};
     const bool shares_terminal = printer_.lists_lines() && isatty(STDOUT_FILENO) != 0;
-    ProgressBar progress("matching", common_.quiet || shares_terminal || !status_of(path));
-    printer_.start_file(path);
+    ProgressBar progress("matching", common_.quiet || shares_terminal || !status_of_input(path));
+    io::for_each_text(path, options, [&](io::Text& text) { scan_text(matcher, path, text, progress); });
+  }
+
+  void scan_text(Matcher& matcher, const std::string& path, io::Text& text, ProgressBar& progress) {
+    const std::string name = name_of_text(io::input_name(path), text.member());
+    printer_.start_file(path, text.member());
     std::int64_t lines = 0;
     try {
-      matcher.scan_stream([&](std::span<char> buffer) { return input.read_some(buffer); },
+      matcher.scan_stream([&](std::span<char> buffer) { return text.read_some(buffer); },
                           [&](const LineBatch& batch) {
                             printer_.take(batch);
                             lines += batch.lines;
-                            progress.update(input.fraction_read());
+                            progress.update(text.fraction_read());
                           },
                           arguments_.delimiter());
     } catch (const RecordTooLong& error) {
       throw InputError(fmt::format("{}, line {}: {}", name, lines + 1, error.what()));
     }
-    printer_.end_file();
+    const bool is_binary = text.has_nul() && rules_.is_utf8() && !arguments_.splits_at_nul;
+    if (is_binary || arguments_.counts_lines) progress.hide();
+    printer_.end_file(is_binary);
+    if (!is_binary) return;
+    binary_ =
+        name +
+        ": it has NUL bytes, so it is binary or unmarked UTF-16; convert it to UTF-8, or pass --bytes or -z";
+    if (!common_.quiet) print_message(binary_);
+  }
+
+  // "No line matches" may be the wrong answer for text in an unknown encoding.
+  void doubt_no_match() {
+    if (binary_.empty() || failure_ || printer_.totals().matched_lines > 0) return;
+    if (common_.quiet) print_message(binary_);
+    failure_ = {bad_input, binary_};
   }
 
   void note_failure(ExitStatus status, const char* message) {
@@ -163,6 +166,8 @@ class MatchRun {
   const Context& context_;
   const RuleSet& rules_;
   MatchPrinter printer_;
+  // What was said of the last text with NUL bytes.
+  std::string binary_;
   std::optional<std::pair<ExitStatus, std::string>> failure_;
 };
 
@@ -171,7 +176,7 @@ class MatchRun {
 ExitStatus run_match(const CommonArguments& common, MatchArguments arguments) {
   if (arguments.files.empty() && !arguments.save) arguments.files = {"-"};
   require_sense(arguments);
-  if (arguments.save) require_place_to_save(*arguments.save, common, arguments);
+  require_places_to_write(common, arguments);
   const Context context = context_for(common, arguments.files);
   Stopwatch stopwatch;
   const RuleSet rules = rules_for(common, arguments);

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "match/walk/records.hpp"
+#include "runtime/descriptions.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -15,11 +16,16 @@ std::string json_text(const Json& value) {
 
 }  // namespace
 
+std::string name_of_text(std::string file, const std::string& member) {
+  return member.empty() ? std::move(file) : file + ':' + printable(member);
+}
+
 MatchPrinter::MatchPrinter(const MatchArguments& arguments, const RuleSet& rules, bool is_json)
     : arguments_(arguments), rules_(rules), is_json_(is_json), lines_by_rule_(rules.size()) {}
 
-void MatchPrinter::start_file(const std::string& path) {
-  name_ = path == "-" ? "(standard input)" : path;
+void MatchPrinter::start_file(const std::string& path, const std::string& member) {
+  name_ = name_of_text(path == "-" ? "(standard input)" : path, member);
+  shows_name_ = arguments_.files.size() > 1 || !member.empty();
   name_as_json_ = json_text(name_);
   selected_before_file_ = totals_.selected_lines;
 }
@@ -27,6 +33,7 @@ void MatchPrinter::start_file(const std::string& path) {
 void MatchPrinter::take(const LineBatch& batch) {
   totals_.bytes += std::ssize(batch.text);
   totals_.lines += batch.lines;
+  totals_.matched_lines += std::ssize(batch.matched);
   totals_.selected_lines +=
       arguments_.inverts ? batch.lines - std::ssize(batch.matched) : std::ssize(batch.matched);
   if (arguments_.output == MatchOutput::counts) {
@@ -62,7 +69,7 @@ void MatchPrinter::list(std::int64_t line, std::string_view text, std::span<cons
   if (is_json_) return list_as_json(line, text, rules);
   const bool shows_text = arguments_.output == MatchOutput::lines;
   const std::string_view separator = shows_text ? ":" : "\t";
-  if (arguments_.files.size() > 1) {
+  if (shows_name_) {
     put(name_);
     put(separator);
   }
@@ -96,11 +103,11 @@ void MatchPrinter::list_as_json(std::int64_t line, std::string_view text,
   }
 }
 
-void MatchPrinter::end_file() {
+void MatchPrinter::end_file(bool is_binary) {
   const std::int64_t selected = totals_.selected_lines - selected_before_file_;
-  selected_by_file_.emplace_back(name_, selected);
+  if (is_json_) files_.push_back({name_, selected, is_binary});
   if (arguments_.counts_lines && !is_json_)
-    print_result(fmt::format("{}{}\n", arguments_.files.size() > 1 ? name_ + ':' : "", selected));
+    print_result(fmt::format("{}{}\n", shows_name_ ? name_ + ':' : "", selected));
 }
 
 void MatchPrinter::finish(Json summary) {
@@ -115,8 +122,8 @@ void MatchPrinter::finish(Json summary) {
   }
   if (is_json_) {
     Json& files = summary["files"] = Json::array();
-    for (const auto& [name, selected] : selected_by_file_)
-      files.push_back({{"file", name}, {"matching_lines", selected}});
+    for (const auto& [name, selected, is_binary] : files_)
+      files.push_back({{"file", name}, {"matching_lines", selected}, {"binary", is_binary}});
     if (arguments_.output == MatchOutput::counts) summary["counts"] = std::move(counts);
     if (lists_lines() && !has_opened_json_) summary["matches"] = Json::array();
     put(has_opened_json_ ? "]," : "{");

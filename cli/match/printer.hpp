@@ -9,13 +9,17 @@
 
 namespace headrace::cli {
 
+// Such as "logs.zip:monday/server.log".
+std::string name_of_text(std::string file, const std::string& member);
+
 class MatchPrinter {
  public:
   MatchPrinter(const MatchArguments& arguments, const RuleSet& rules, bool is_json);
 
-  void start_file(const std::string& path);
+  // `member` is empty, or the text's path in that archive.
+  void start_file(const std::string& path, const std::string& member);
   void take(const LineBatch& batch);
-  void end_file();
+  void end_file(bool is_binary);
   // With --json, the summary's fields join those of the matches.
   void finish(Json summary);
 
@@ -24,6 +28,12 @@ class MatchPrinter {
   bool lists_lines() const { return arguments_.output != MatchOutput::counts && !arguments_.counts_lines; }
 
  private:
+  struct FileTotals {
+    std::string name;
+    std::int64_t selected_lines;
+    bool is_binary;
+  };
+
   void list_unmatched(const LineBatch& batch);
   // `text` has the line's ending, if it has one.
   void list(std::int64_t line, std::string_view text, std::span<const std::int32_t> rules);
@@ -39,9 +49,10 @@ class MatchPrinter {
   bool is_json_;
   bool has_opened_json_ = false;
   std::string name_;
+  bool shows_name_ = false;
   std::string name_as_json_;
   std::int64_t selected_before_file_ = 0;
-  std::vector<std::pair<std::string, std::int64_t>> selected_by_file_;
+  std::vector<FileTotals> files_;
   std::vector<std::int64_t> lines_by_rule_;
   MatchTotals totals_;
   fmt::memory_buffer pending_;

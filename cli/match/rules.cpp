@@ -17,8 +17,9 @@ std::string describe(const RuleProblem& problem, const MatchArguments& arguments
 
 RuleSet read_rules(const MatchArguments& arguments, const RuleOptions& options) {
   const std::string path = arguments.rules_file.value_or(arguments.saved_rules.value_or(""));
-  const std::string bytes = io::StreamedInput(path).read_all(
-      (options.memory != 0 ? options.memory : match::default_compile_memory) / 2);
+  const std::string bytes =
+      io::StreamedInput(path, options.bytes)
+          .read_all((options.memory != 0 ? options.memory : match::default_compile_memory) / 2);
   try {
     return arguments.rules_file ? RuleSet::compile_lines(bytes, options) : RuleSet::load(bytes, options);
   } catch (const RuleError&) {

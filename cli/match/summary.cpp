@@ -24,8 +24,10 @@ Json json_of(const std::vector<RuleProblem>& problems) {
 // No GPU matches text faster than its bus brings it.
 Traffic traffic_of(const MatchSummary& summary) {
   const Ceilings ceilings = ceilings_of(summary.context);
-  return {static_cast<double>(summary.totals.bytes), summary.scan_seconds,
-          summary.context.is_gpu() ? ceilings.upload : ceilings.bandwidth};
+  Traffic traffic = {static_cast<double>(summary.totals.bytes), summary.scan_seconds,
+                     summary.context.is_gpu() ? ceilings.upload : ceilings.bandwidth};
+  drop_exceeded_ceiling(traffic, traffic.bytes, summary.context);
+  return traffic;
 }
 
 }  // namespace

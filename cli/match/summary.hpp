@@ -9,6 +9,7 @@ namespace headrace::cli {
 struct MatchTotals {
   std::int64_t bytes = 0;
   std::int64_t lines = 0;
+  std::int64_t matched_lines = 0;
   std::int64_t selected_lines = 0;
 };
 

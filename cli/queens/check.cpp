@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "../console.hpp"
+#include "../overwriting.hpp"
 #include "arguments.hpp"
 #include "base/tasks.hpp"
 #include "base/threads.hpp"
@@ -33,6 +34,7 @@ ExitStatus report_clash(const CommonArguments& common, std::int64_t board, const
 ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments& arguments) {
   // It runs on the CPU, but a device that is named and missing is an error here too.
   if (common.device != "auto") take_inventory({common.device});
+  refuse_overwriting("-", {arguments.boards_to_check});
   io::BoardReader reader(arguments.boards_to_check, run_values, io::BoardKind::answers);
   ProgressBar progress("checking", common.quiet);
   std::int64_t boards = 0;

@@ -5,7 +5,9 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "../overwriting.hpp"
 #include "../report/facts.hpp"
+#include "../start.hpp"
 #include "arguments.hpp"
 #include "io/output_file.hpp"
 #include "io/streamed_input.hpp"
@@ -20,15 +22,8 @@ void keep_checkpoint(const std::string& path, queens::CountOptions& options) {
   const std::filesystem::file_status status = std::filesystem::status(path, ignored);
   if (path == "-" || (exists(status) && !is_regular_file(status)))
     throw InputError(fmt::format("{}: a checkpoint must be a regular file", path));
-  if (exists(status)) {
-    // A longer file is no checkpoint, which its start shows.
-    std::string text(longest_checkpoint, '\0');
-    io::StreamedInput input(path);
-    std::size_t length = 0;
-    for (std::size_t more = 1; more > 0 && length < text.size(); length += more)
-      more = input.read_some(std::span(text).subspan(length));
-    options.resume = text.substr(0, length);
-  }
+  // A longer file is no checkpoint, which its start shows.
+  if (exists(status)) options.resume = io::StreamedInput(path).read(longest_checkpoint);
   options.save = [path](std::string_view text) {
     io::OutputFile file(path);
     file.write(text);
@@ -64,8 +59,12 @@ queens::CountResult count(const CommonArguments& common, const QueensArguments& 
 }  // namespace
 
 ExitStatus run_queens_count(const CommonArguments& common, const QueensArguments& arguments) {
+  refuse_overwriting("-", {arguments.given, arguments.checkpoint});
+  if (arguments.checkpoint) refuse_overwriting(*arguments.checkpoint, {arguments.given});
   const queens::Puzzle puzzle = puzzle_for(arguments);
   const queens::CountResult result = count(common, arguments, puzzle);
+  count_start(result.start_seconds);
+  note_start(common, result.notes);
   std::vector<std::string> ids;
   Facts facts;
   for (const DeviceInfo& device : result.devices) {
@@ -73,12 +72,12 @@ ExitStatus run_queens_count(const CommonArguments& common, const QueensArguments
     facts.push_back({"device", fmt::format("{} ({})", device.id, device.name)});
   }
   if (common.json) {
-    print_json({{"status", "counted"},
-                {"n", puzzle.size},
-                {"count", result.solutions},
-                {"resumed_count", result.resumed_solutions},
-                {"devices", ids},
-                {"seconds", {{"start", result.start_seconds}, {"search", result.search_seconds}}}});
+    print_json(with_start({{"status", "counted"},
+                           {"n", puzzle.size},
+                           {"count", result.solutions},
+                           {"resumed_count", result.resumed_solutions},
+                           {"devices", ids},
+                           {"seconds", {{"search", result.search_seconds}}}}));
   } else {
     print_result(fmt::format("{}\n", result.solutions));
   }

@@ -5,9 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "../job.hpp"
+#include "../overwriting.hpp"
 #include "../report/facts.hpp"
 #include "../report/traffic.hpp"
+#include "../start.hpp"
 #include "arguments.hpp"
 #include "io/boards.hpp"
 
@@ -142,8 +143,11 @@ class SolveRun {
     const std::string message = shortfall();
     // No GPU makes boards faster than its bus takes them.
     const Ceilings ceilings = ceilings_of(summary_.device);
-    const Traffic traffic = {sizeof(std::int32_t) * queens_, summary_.search_seconds,
-                             summary_.device.is_gpu ? ceilings.download : ceilings.bandwidth};
+    Traffic traffic = {sizeof(std::int32_t) * queens_, summary_.search_seconds,
+                       summary_.device.is_gpu ? ceilings.download : ceilings.bandwidth};
+    drop_exceeded_ceiling(traffic, static_cast<double>(summary_.memory_bytes), summary_.device);
+    count_start(summary_.start_seconds);
+    note_start(common_, summary_.notes);
     if (common_.json) {
       Json object = {{"status", queens::to_string(summary_.answer)},
                      {"message", message},
@@ -154,10 +158,10 @@ class SolveRun {
                      {"seed", options_.seed},
                      {"device", summary_.device.id},
                      {"memory_bytes", summary_.memory_bytes},
-                     {"seconds", {{"start", summary_.start_seconds}, {"search", summary_.search_seconds}}},
+                     {"seconds", {{"search", summary_.search_seconds}}},
                      {"traffic", traffic_json(traffic)}};
       if (lists_in_json_) object["boards"] = std::move(listed_);
-      print_json(object);
+      print_json(with_start(std::move(object)));
     } else {
       if (boards_seen_ <= most_drawn_boards) print_result(drawings_);
       if (!message.empty()) print_message(message);
@@ -195,7 +199,8 @@ ExitStatus run_queens_solve(const CommonArguments& common, const QueensArguments
         "--starts gives one answer for each start, so it goes with neither --given nor --boards");
   // Nothing is left to clean up there, so a reader that has had enough ends it quietly.
   if (arguments.output == "-") std::signal(SIGPIPE, SIG_DFL);
-  refuse_overwriting(arguments.output, {arguments.given, arguments.starts});
+  for (const std::string& output : {arguments.output, std::string("-")})
+    refuse_overwriting(output, {arguments.given, arguments.starts});
   return SolveRun(common, arguments).run();
 }
 

@@ -11,6 +11,15 @@
 namespace headrace::cli {
 namespace {
 
+// It also tells an earlier report, which may be replaced, from other pages.
+constexpr std::string_view opening = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+)";
+
 // The series' colours are Okabe and Ito's, which stay apart for the colour-blind.
 constexpr std::string_view style = R"(
 :root { color-scheme: light dark; --ink: #1c2128; --faint: #59636e; --rule: #d8dee4; --paper: #fff }
@@ -61,19 +70,13 @@ std::string escaped(std::string_view text) {
 }
 
 Page::Page(std::string_view title)
-    : markup_(fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-{}
+    : markup_(fmt::format(R"({}{}
 <style>{}</style>
 </head>
 <body>
 {}
 )",
-                          element("title", title), style, element("h1", title))) {}
+                          opening, element("title", title), style, element("h1", title))) {}
 
 void Page::heading(std::string_view text) { markup_ += element("h2", text) + '\n'; }
 
@@ -116,6 +119,8 @@ void check_page_path(const std::string& path) {
   io::OutputFile::check(path);
   if (io::OutputFile::are_same(path, "-"))
     throw InputError("the summary takes standard output, so give --report a file");
+  io::refuse_other_kind(path, opening, "a report of Headrace's");
+  io::refuse_other_format(path, {".html", ".htm"}, "a report", ".html");
 }
 
 }  // namespace headrace::cli

@@ -44,7 +44,7 @@ class Page {
   std::string markup_;
 };
 
-// Refuses, before the work is done, a path that cannot take a page.
+// Refuses, before the work is done, a path that cannot take a page, or holds something else.
 void check_page_path(const std::string& path);
 
 }  // namespace headrace::cli

@@ -16,6 +16,11 @@ struct Traffic {
   std::optional<Ceiling> ceiling;
 };
 
+// A run that is faster than a measured ceiling shows the measurement to be wrong, so it goes from `traffic`
+// and from the store. `reused_bytes` are what the work passes over each time, which caches may have held.
+void drop_exceeded_ceiling(Traffic& traffic, double reused_bytes, const DeviceInfo& device);
+void drop_exceeded_ceiling(Traffic& traffic, double reused_bytes, const Context& context);
+
 // Such as "2.61 TB/s, 84% of the measured 3.12 TB/s".
 std::string traffic_text(const Traffic& traffic);
 // With `bytes_per_second`, `ceiling` and `share_of_ceiling`.

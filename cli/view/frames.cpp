@@ -1,5 +1,7 @@
 #include "frames.hpp"
 
+#include <charconv>
+
 #include <fmt/format.h>
 #include <png.h>
 
@@ -8,6 +10,11 @@
 #include "io/output_file.hpp"
 
 namespace headrace::cli {
+namespace {
+
+constexpr std::string_view frame_prefix = "frame-";
+
+}  // namespace
 
 FrameFolder::FrameFolder(const std::string& folder, int frames)
     : folder_(folder), digits_(std::max(4, static_cast<int>(std::to_string(frames).size()))) {
@@ -17,10 +24,19 @@ FrameFolder::FrameFolder(const std::string& folder, int frames)
   if (error == std::errc::no_space_on_device) throw IoError(fmt::format("{}: {}", folder, error.message()));
   if (error) throw InputError(fmt::format("{}: could not make this folder: {}", folder, error.message()));
   io::OutputFile::check(path_of(1));
+  for (const auto& entry : std::filesystem::directory_iterator(folder_, error)) {
+    const std::string name = entry.path().filename();
+    int frame = 0;
+    std::from_chars(name.data() + std::min(name.size(), frame_prefix.size()), name.data() + name.size(),
+                    frame);
+    // No input is a PNG file, so this keeps them all.
+    if (frame >= 1 && frame <= frames && entry.path() == path_of(frame))
+      io::refuse_other_kind(path_of(frame), "\x89PNG", "a picture");
+  }
 }
 
 std::string FrameFolder::path_of(int frame) const {
-  return folder_ / fmt::format("frame-{:0{}}.png", frame, digits_);
+  return folder_ / fmt::format("{}{:0{}}.png", frame_prefix, frame, digits_);
 }
 
 void FrameFolder::write(int frame, int width, int height, std::span<const std::uint8_t> pixels) const {

@@ -9,7 +9,8 @@ namespace headrace::cli {
 
 class FrameFolder {
  public:
-  // Makes the folder where it is missing, and throws where its first frame could not be written.
+  // Makes the folder where it is missing, and throws where its first frame could not be written, or a frame
+  // would replace a file that is no picture.
   FrameFolder(const std::string& folder, int frames);
 
   // `pixels` are RGB from the top row down. The file appears whole or not at all.

@@ -23,6 +23,7 @@ void declare_view_command(const Grammar& program) {
                Grammar::Use::required);
   command.file("--coords", arguments->coordinates, "A point for each node, one a row");
   command.file("-b", arguments->b, "The right-hand side (default: all ones)");
+  add_reading_options(command, "stop and ask");
   command.number<int>("--steps", arguments->steps, 1,
                       "Animate du/dt = b - A u from zero, one implicit step a frame");
   command.number<double>("--dt", arguments->dt, 0,

@@ -5,6 +5,7 @@
 
 #include "../report/facts.hpp"
 #include "../report/traffic.hpp"
+#include "../start.hpp"
 #include "base/format.hpp"
 #include "view/gl.hpp"
 
@@ -19,11 +20,12 @@ void print_view_summary(const CommonArguments& common, const Context& context, c
   const double solve = totals.solve_seconds / frames;
   const double hand_over = totals.hand_over_seconds / frames;
   const double draw = times.draw / frames;
-  const Traffic traffic = {totals.traffic_bytes, totals.solve_seconds, ceilings_of(context).bandwidth};
+  Traffic traffic = {totals.traffic_bytes, totals.solve_seconds, ceilings_of(context).bandwidth};
+  drop_exceeded_ceiling(traffic, static_cast<double>(last.bytes_per_iteration), context);
   const std::optional<double> dt = simulation.dt();
 
   if (common.json) {
-    return print_json(
+    return print_json(with_start(
         {{"status", to_string(last.status)},
          {"message", last.message},
          {"warnings", last.warnings},
@@ -40,7 +42,7 @@ void print_view_summary(const CommonArguments& common, const Context& context, c
          {"seconds", {{"setup", times.setup}}},
          {"seconds_per_frame",
           {{"solve", solve}, {"hand_over", hand_over}, {"draw", draw}, {"write", times.write / frames}}},
-         {"traffic", traffic_json(traffic)}});
+         {"traffic", traffic_json(traffic)}}));
   }
   print_result(to_text(
       {{"frames", fmt::format("{}{}, with {} iterations", format_count(totals.frames),

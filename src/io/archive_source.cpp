@@ -8,6 +8,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "io/decompressor.hpp"
 #include "io/format_error.hpp"
 #include "io/limits.hpp"
 
@@ -21,8 +22,9 @@ struct Codec {
 
 // In the order of ArchiveKind.
 constexpr std::array codecs = {
-    Codec{"xz", archive_read_support_filter_xz},     Codec{"bzip2", archive_read_support_filter_bzip2},
-    Codec{"zstd", archive_read_support_filter_zstd}, Codec{"zip", archive_read_support_format_zip_streamable},
+    Codec{"xz", archive_read_support_filter_xz},
+    Codec{"bzip2", archive_read_support_filter_bzip2},
+    Codec{"zip", archive_read_support_format_zip_streamable},
     Codec{"tar", archive_read_support_format_tar},
 };
 
@@ -48,8 +50,13 @@ ArchiveSource::ArchiveSource(Stream& packed, ArchiveKind kind)
 std::optional<std::string> ArchiveSource::next_member() {
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(archive_.get(), &entry);
-  if (status == ARCHIVE_EOF) return std::nullopt;
+  if (status == ARCHIVE_EOF) {
+    // A zip file's directory is left unread.
+    if (kind_ != ArchiveKind::zip) expect_end();
+    return std::nullopt;
+  }
   if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+  is_regular_file_ = archive_entry_filetype(entry) == AE_IFREG;
   member_size_.reset();
   // A zip file that was written to a pipe gives 0 here, and the real size after the data.
   if (archive_entry_size(entry) > 0) member_size_ = archive_entry_size(entry);
@@ -61,6 +68,7 @@ std::size_t ArchiveSource::read_some(std::span<char> buffer) {
   const auto count =
       archive_read_data(archive_.get(), buffer.data(), std::min<std::size_t>(buffer.size(), 1 << 20));
   if (count < 0) fail();
+  if (count == 0 && kind_ == ArchiveKind::bzip2) expect_end();
   expanded_bytes_ += count;
   check_expansion(packed_.position(), expanded_bytes_);
   return count;
@@ -70,12 +78,22 @@ std::ptrdiff_t ArchiveSource::feed(const void** block) noexcept {
   try {
     const std::string_view bytes = packed_.peek(Stream::block_bytes);
     packed_.skip(bytes.size());
+    if (const std::size_t last = bytes.find_last_not_of('\0'); last != std::string_view::npos)
+      fed_before_padding_ = fed_bytes_ + static_cast<std::int64_t>(last) + 1;
+    fed_bytes_ += std::ssize(bytes);
     *block = bytes.data();
     return std::ssize(bytes);
   } catch (...) {
     feed_failure_ = std::current_exception();
     return ARCHIVE_FATAL;
   }
+}
+
+// libarchive stops in silence at whatever follows bzip2 or tar.
+void ArchiveSource::expect_end() {
+  const char* name = codecs[static_cast<int>(kind_)].name;
+  if (archive_filter_bytes(archive_.get(), -1) < fed_before_padding_) refuse_trailing_data(name);
+  expect_padding(packed_, name);
 }
 
 void ArchiveSource::fail() const {

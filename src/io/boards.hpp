@@ -71,7 +71,7 @@ class BoardReader {
 using ProduceBoards = std::function<void(const queens::Receive& write)>;
 
 // A board a line, or `none` or `not found`.
-void write_board_text(const queens::Batch& batch, int threads, const Write& write);
+void write_board_text(const queens::Batch& batch, int threads, const Write& write, char separator = ' ');
 
 // Writes .npy by that name, and otherwise text, which may be compressed. The file appears whole or not at
 // all.

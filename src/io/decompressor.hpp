@@ -7,10 +7,11 @@
 
 namespace headrace::io {
 
-// No line's end comes before the bytes that tell.
-inline constexpr std::size_t bytes_that_tell_compression = 10;
-
 // `start` is what the stream starts with. Null for data that is not compressed.
 std::unique_ptr<Source> open_decompressor(Stream& stored, std::string_view start);
+
+// After the end of the `kind` of data, reads the rest. Only zeros may follow, as tapes and block devices add.
+void expect_padding(Stream& stored, std::string_view kind);
+[[noreturn]] void refuse_trailing_data(std::string_view kind);
 
 }  // namespace headrace::io

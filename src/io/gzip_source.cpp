@@ -6,6 +6,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "io/decompressor.hpp"
 #include "io/format_error.hpp"
 #include "io/limits.hpp"
 
@@ -26,8 +27,11 @@ class GzipSource final : public Source {
     inflater_.avail_out = room;
     while (inflater_.avail_out == room) {
       if (member_has_ended_) {
-        // bgzip and cat join several members. Whatever else follows is padding, as gzip itself takes it.
-        if (compressed_.peek(gzip_magic.size()) != gzip_magic) return 0;
+        // bgzip and cat join several members.
+        if (compressed_.peek(gzip_magic.size()) != gzip_magic) {
+          expect_padding(compressed_, "gzip");
+          return 0;
+        }
         inflateReset(&inflater_);
       }
       inflate_some();

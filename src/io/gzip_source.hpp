@@ -1,4 +1,4 @@
-// Expands gzip with zlib. libarchive, which expands the other kinds, does not check gzip's CRC, and so would
+// Expands gzip with zlib. libarchive, which expands xz and bzip2, does not check gzip's CRC, and so would
 // let a damaged file through with wrong digits.
 #pragma once
 

@@ -2,7 +2,6 @@
 
 #include "base/threads.hpp"
 #include "io/collectives.hpp"
-#include "io/decompressor.hpp"
 
 namespace headrace::io {
 
@@ -11,11 +10,12 @@ Input::Input(const std::string& path, const ReadOptions& options, const Readers&
       readers_(readers),
       block_(block),
       threads_(resolve_threads(options.threads)),
+      format_(parse_format(options.format)),
       file_(path),
-      stored_(file_),
-      decompressor_(open_decompressor(stored_, stored_.peek(bytes_that_tell_compression))) {
+      unwrapped_(file_) {
+  unwrapped_.decompress();
+  unwrapped_.decode_unicode();
   expect_same_file(readers, {file_.size().value_or(0)});
-  if (decompressor_) expanded_.emplace(*decompressor_);
 }
 
 void Input::report_progress() const {
@@ -25,12 +25,12 @@ void Input::report_progress() const {
 }
 
 void Input::check_rest() {
-  if (!expanded_) return;
+  if (unwrapped_.is_as_stored()) return;
   // About a second's work: an error should not wait for the end of a huge file.
   constexpr std::size_t most_bytes = 128 << 20;
   std::string block(Stream::block_bytes, '\0');
   for (std::size_t bytes = 0; bytes < most_bytes; bytes += block.size()) {
-    if (expanded_->read(block) < block.size()) return;
+    if (unwrapped_.content().read(block) < block.size()) return;
   }
 }
 

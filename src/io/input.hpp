@@ -1,13 +1,12 @@
-// One file being read: its content with any compression taken off, the caller's options, and who else
-// reads it.
+// One file being read: its content with any compression and encoding taken off, the caller's options, and who
+// else reads it.
 #pragma once
 
-#include <memory>
-
 #include "headrace/io.hpp"
+#include "io/format_choice.hpp"
 #include "io/input_file.hpp"
 #include "io/shared_read.hpp"
-#include "io/stream.hpp"
+#include "io/unwrapped.hpp"
 
 namespace headrace::io {
 
@@ -27,15 +26,19 @@ class Input {
     Input& input_;
   };
 
-  Stream& content() { return member_ ? *member_ : expanded_ ? *expanded_ : stored_; }
+  Stream& content() { return member_ ? *member_ : unwrapped_.content(); }
   bool is_in_member() const { return member_.has_value(); }
 
   // The file, if the content lies in it as it is, for threads to read at any offset. Otherwise null.
-  InputFile* seekable_file() { return file_.size() && !expanded_ && !member_ ? &file_ : nullptr; }
+  InputFile* seekable_file() {
+    return file_.size() && unwrapped_.is_as_stored() && !member_ ? &file_ : nullptr;
+  }
 
   // 0 where that is unknown.
   std::int64_t stored_bytes() const { return file_.size().value_or(0); }
 
+  const ReadOptions& options() const { return options_; }
+  const FormatChoice& format() const { return format_; }
   int threads() const { return threads_; }
   const Readers& readers() const { return readers_; }
   bool is_shared() const { return readers_.count > 1; }
@@ -56,10 +59,9 @@ class Input {
   const Readers& readers_;
   int block_;
   int threads_;
+  FormatChoice format_;
   InputFile file_;
-  Stream stored_;
-  std::unique_ptr<Source> decompressor_;
-  std::optional<Stream> expanded_;
+  Unwrapped unwrapped_;
   std::optional<Stream> member_;
 };
 

@@ -26,6 +26,7 @@ class InputFile final : public Source {
   // Fills `buffer`, or less of it at the end of the file. Threads may call it at once.
   std::size_t read_at(std::int64_t offset, std::span<char> buffer);
 
+  std::int64_t bytes_read() const { return bytes_read_; }
   // Roughly how much has been read; 0 where the size is unknown.
   double fraction_read() const;
 

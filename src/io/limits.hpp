@@ -7,6 +7,10 @@ namespace headrace::io {
 
 inline constexpr std::int64_t max_line_bytes = 16 << 20;
 inline constexpr std::int64_t max_header_lines = 1'000'000;
+// The zeros after compressed data or an archive.
+inline constexpr std::int64_t max_padding_bytes = 1 << 30;
+// Archives within archives.
+inline constexpr int max_archive_depth = 4;
 
 // More than a disk holds, and few enough to multiply by a rank or to count in a double.
 inline constexpr std::int64_t max_entries = std::int64_t{1} << 44;

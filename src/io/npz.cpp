@@ -21,7 +21,7 @@ namespace {
 struct Members {
   std::string format;
   std::optional<NpyArray<double>> data;
-  std::optional<NpyArray<std::int32_t>> indices, row, col;
+  std::optional<NpyArray<std::int32_t>> indices, row, col, coords;
   std::optional<NpyArray<std::int64_t>> shape, indptr, offsets;
 };
 
@@ -32,6 +32,7 @@ void read_member(std::string_view name, Source& source, const Input& input, Memb
   if (name == "indices.npy") members.indices = read_npy_array<std::int32_t>(stream, input, Keep::share);
   if (name == "row.npy") members.row = read_npy_array<std::int32_t>(stream, input, Keep::share);
   if (name == "col.npy") members.col = read_npy_array<std::int32_t>(stream, input, Keep::share);
+  if (name == "coords.npy") members.coords = read_npy_array<std::int32_t>(stream, input, Keep::share);
   if (name == "shape.npy") members.shape = read_npy_array<std::int64_t>(stream, input, Keep::all);
   if (name == "indptr.npy") members.indptr = read_npy_array<std::int64_t>(stream, input, Keep::all);
   if (name == "offsets.npy") members.offsets = read_npy_array<std::int64_t>(stream, input, Keep::all);
@@ -186,6 +187,28 @@ HostCsr from_coo(Members& members, Shape shape, const Input& input) {
   return assemble_own_rows(shape.rows, shape.columns, std::ssize(data.items), input, produce);
 }
 
+// A sparse array of one dimension becomes a column. SciPy stores it as it would a single row.
+HostCsr from_one_dimension(Members& members, std::int64_t length, const Input& input) {
+  if (members.format == "csr") {
+    members.format = "csc";
+    return from_csr_or_csc(members, {length, 1}, input);
+  }
+  if (members.format != "coo")
+    refuse("a sparse array of one dimension is csr or coo, and this is {}", excerpt(members.format));
+  const NpyArray<double>& data = require(members.data, "data", 1);
+  // Older versions of SciPy write `col`.
+  const char* name = members.coords ? "coords" : "col";
+  const auto& places = members.coords ? require(members.coords, name, 2) : require(members.col, name, 1);
+  check_same_length(name, places.count, data);
+  const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
+    for (auto i = begin; i < end; ++i) {
+      check_index(places.items[i], length, name);
+      emit(places.items[i], 0, data.items[i]);
+    }
+  };
+  return assemble_own_rows(length, 1, std::ssize(data.items), input, produce);
+}
+
 // data[d][j] belongs to column j of diagonal d. What falls outside the matrix is padding.
 HostCsr from_dia(Members& members, Shape shape, const Input& input) {
   const NpyArray<double>& data = require(members.data, "data", 2);
@@ -216,10 +239,12 @@ HostCsr read_npz(Input& input) {
         "dense array, use numpy.save, and save a spreadsheet as CSV");
   }
   const auto& lengths = require(members.shape, "shape", 1).items;
-  if (lengths.size() != 2) refuse("the sparse array has {} dimensions, and must have 2", lengths.size());
-  const Shape shape{lengths[0], lengths[1]};
+  if (lengths.empty() || lengths.size() > 2)
+    refuse("the sparse array has {} dimensions, and must have 1 or 2", lengths.size());
+  const Shape shape{lengths[0], lengths.size() == 2 ? lengths[1] : 1};
   check_shape(shape.rows, shape.columns, members.data ? members.data->count : 0);
 
+  if (lengths.size() == 1) return from_one_dimension(members, shape.rows, input);
   if (members.format == "csr" || members.format == "csc") return from_csr_or_csc(members, shape, input);
   if (members.format == "bsr") return from_bsr(members, shape, input);
   if (members.format == "coo") return from_coo(members, shape, input);

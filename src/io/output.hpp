@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,18 @@ inline constexpr std::int64_t longest_number = sizeof("-2.2250738585072014e-308"
 
 // In lower case, and without that of any compression: ".mtx" for "A.MTX.gz".
 std::string format_extension(const std::string& path);
+
+inline char separator_for(std::string_view extension) {
+  return extension == ".csv" ? ',' : extension == ".tsv" ? '\t' : ' ';
+}
+
+// Throws InputError where the name's extension promises a format other than those of `own`. The next program
+// would only fail on such a file. `what` is written, in the formats that `advice` lists.
+void refuse_other_format(const std::string& path, std::initializer_list<std::string_view> own,
+                         std::string_view what, std::string_view advice);
+
+// Throws InputError where writing would replace a file that has content, and does not start with `magic`.
+void refuse_other_kind(const std::string& path, std::string_view magic, std::string_view kind);
 
 // Makes the file from what `produce` writes, compressed if its name asks for that.
 void write_file(const std::string& path, const std::function<void(const Write&)>& produce);

@@ -67,6 +67,8 @@ fs::path temporary_beside(const fs::path& target) {
 
 void OutputFile::check(const std::string& path) { find_destination(path); }
 
+bool OutputFile::is_replaced(const std::string& path) { return find_destination(path).is_replaced; }
+
 bool OutputFile::are_same(const std::string& first, const std::string& second) {
   const auto place_of = [](const std::string& path) {
     const Destination destination = find_destination(path);

@@ -15,6 +15,8 @@ class OutputFile {
  public:
   // Throws where the constructor would, without opening anything: a FIFO's reader would see that.
   static void check(const std::string& path);
+  // As opposed to written through.
+  static bool is_replaced(const std::string& path);
   // Whether both names lead to one place, which need not exist yet.
   static bool are_same(const std::string& first, const std::string& second);
 

@@ -13,6 +13,7 @@
 #include "base/memory_limit.hpp"
 #include "io/compressed_share.hpp"
 #include "io/limits.hpp"
+#include "io/petsc_values.hpp"
 #include "io/row_exchange.hpp"
 
 namespace headrace::io {
@@ -171,14 +172,23 @@ class PetscFile {
     HostArray<double> values;
     reserve(values, kept);
     std::int64_t found = 0;
+    const std::optional<bool> is_complex = input_.format().is_petsc_complex;
     const auto take = [&](std::int64_t /*place*/, std::int64_t bits) {
-      if (kept.has(found++)) values.push_back(std::bit_cast<double>(bits));
+      looks_.look_at(bits);
+      const double value = is_complex == true ? real_part_of(bits) : std::bit_cast<double>(bits);
+      if (kept.has(found++)) values.push_back(value);
     };
     const bool has_half = read_up_to(count / 2, 8, take) == count / 2;
     const bool ends_halfway = count > 0 && has_half && is_boundary(count % 2 * 4);
     read_up_to(count - found, 8, take);
     // Further objects in single precision can fill just the room that doubles would take.
-    if (found == count && is_boundary(0) && !ends_halfway) return values;
+    if (found == count && is_boundary(0) && !ends_halfway) {
+      if (is_complex || !looks_.look_complex()) return values;
+      refuse(
+          "the values look like complex numbers in single precision, which have the size of doubles; pass "
+          "--format "
+          "petsc-complex64 if they are, or --format petsc-real if they are doubles");
+    }
 
     if (ends_halfway) {
       refuse(
@@ -213,6 +223,7 @@ class PetscFile {
   Input& input_;
   Stream& stream_;
   int width_;  // of an integer
+  PetscValues looks_;
 };
 
 HostCsr read_first_matrix(PetscFile& file) {

@@ -179,7 +179,7 @@ queens::Puzzle read_puzzle(const std::string& path) try {
   std::string_view text = file;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (text.find('\0') != std::string_view::npos)
-    refuse("it has NUL bytes, as UTF-16 does; save it as UTF-8 text");
+    refuse("it has NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8 text");
   return puzzle_of(read_statements(Tokens(text)));
 } catch (const FormatError& error) {
   throw InputError(fmt::format("{}{}: {}", input_name(path),

@@ -16,26 +16,25 @@
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/petsc.hpp"
-#include "io/plain_text.hpp"
 #include "io/shared_read.hpp"
 #include "io/stored_zip.hpp"
+#include "io/table.hpp"
+#include "io/triangle.hpp"
 
 namespace headrace {
 namespace io {
 namespace {
 
-[[noreturn]] void refuse_unknown(std::string_view start, bool is_text, Wanted wanted) {
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    refuse("the text is UTF-16 or UTF-32, which Windows calls Unicode; save it as UTF-8");
-  }
+[[noreturn]] void refuse_unknown(std::string_view start, bool is_text) {
   if (start.starts_with("MATLAB ")) {
     refuse("this is a MATLAB file; save it as Matrix Market, or download the collection's .tar.gz instead");
   }
   refuse(
-      "not a format that Headrace reads; it reads Matrix Market ({}), {}Harwell-Boeing, Rutherford-Boeing, "
+      "not a format that Headrace reads; it reads Matrix Market ({}), plain numbers, Harwell-Boeing, "
+      "Rutherford-Boeing, "
       "PETSc's binary format, SciPy's .npz, NumPy's .npy and the SuiteSparse collection's .tar.gz",
-      is_text ? "which starts with a %%MatrixMarket banner" : "as text, but this file has NUL bytes",
-      wanted == Wanted::matrix ? "" : "plain numbers, ");
+      is_text ? "which starts with a %%MatrixMarket banner"
+              : "as text, but this file is binary or unmarked UTF-16: it has NUL bytes");
 }
 
 Content read_content(Input& input, Wanted wanted) {
@@ -54,16 +53,23 @@ Content read_content(Input& input, Wanted wanted) {
     return read_matrix_market(input, wants_vectors ? NonFinite::refuse : NonFinite::pass);
   }
   if (is_text && has_boeing_header(start)) return read_harwell_boeing(input, wanted);
-  if (is_text && wants_vectors) return read_plain_text(input);
-  refuse_unknown(start, is_text, wanted);
+  if (is_text && wants_vectors) return read_table_vectors(input);
+  // Without its banner, Matrix Market would lose its symmetry.
+  if (!is_text || start.starts_with("%%") || start.starts_with("MATLAB ")) refuse_unknown(start, is_text);
+  try {
+    return read_table_matrix(input);
+  } catch (const NoNumbers&) {
+    refuse_unknown("", true);
+  }
 }
 
-HostCsr as_matrix(Content content, int threads) {
-  if (const auto* dense = std::get_if<HostDense>(&content)) return to_csr(*dense, threads);
-  return std::get<HostCsr>(std::move(content));
+HostCsr as_matrix(Content content, const Input& input) {
+  if (const auto* dense = std::get_if<HostDense>(&content)) content = to_csr(*dense, input.threads());
+  return settle_triangle(std::get<HostCsr>(std::move(content)), input);
 }
 
-HostDense as_vectors(Content content, int threads) {
+HostDense as_vectors(Content content, const Input& input) {
+  const int threads = input.threads();
   if (const auto* sparse = std::get_if<HostCsr>(&content)) content = to_dense(*sparse, threads);
   HostDense vectors = std::get<HostDense>(std::move(content));
   run_blocks({std::ssize(vectors.values)}, threads, [&](std::int64_t begin, std::int64_t end) {
@@ -88,7 +94,7 @@ auto read_file(const std::string& path, const ReadOptions& options, Wanted wante
       input.check_rest();
       throw;
     }
-    auto result = convert(std::move(content), input.threads());
+    auto result = convert(std::move(content), input);
     if (options.progress) options.progress(1);
     return result;
   } catch (const FormatError& error) {

@@ -33,8 +33,6 @@ queens::Starts BoardReader::next_run() {
 
 void BoardReader::start() {
   const std::string_view first = input_.start();
-  if (first.starts_with("\xff\xfe") || first.starts_with("\xfe\xff"))
-    refuse("the text is UTF-16 or UTF-32, which Windows calls Unicode; save it as UTF-8");
   if (first.starts_with(byte_order_mark)) input_.skip(byte_order_mark.size());
   if (!first.starts_with(npy_magic)) return;
   const std::vector<std::int64_t>& shape = array_.emplace(input_.content()).shape();

@@ -1,244 +1,242 @@
-// Lines before the first number are headings. The first line of numbers settles the separator and the count
-// of columns, and every later line must agree with it: nothing after it is passed over but comments.
-#include "io/plain_text.hpp"
+#include "io/table.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <cmath>
-#include <vector>
 
-#include "io/dense_layouts.hpp"
-#include "io/limits.hpp"
-#include "io/pieces.hpp"
-#include "io/text_reader.hpp"
+#include "io/collectives.hpp"
 
 namespace headrace::io {
 namespace {
 
-using Fields = std::vector<std::string_view>;
-
 constexpr std::size_t not_found = std::string_view::npos;
-constexpr char blanks = ' ';  // as a separator, any run of spaces and tabs
 
-// The line without its comment; empty too if it has only empty cells.
-std::string_view strip_line(std::string_view line) {
-  line = trim(line);
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const bool is_mark = line[i] == '#' || (line[i] == '%' && i == 0);
-    if (is_mark && (i == 0 || is_blank(line[i - 1])) && !starts_with_missing_value(line.substr(i))) {
-      line = trim(line.substr(0, i));
-    }
-  }
-  return line.find_first_not_of(",;|\" \t") == not_found ? "" : line;
-}
-
-char separator_of(std::string_view line) {
-  bool is_quoted = false;
-  char separator = blanks;
-  for (const char c : line) {
-    if (c == '"') is_quoted = !is_quoted;
-    if (!is_quoted && (c == ';' || c == '|')) return c;
-    if (!is_quoted && c == ',') separator = c;
-  }
-  return separator;
-}
-
-// Drops quotes, and the empty fields that separators at the end of a line make.
-void split_fields(std::string_view line, char separator, Fields& fields) {
-  fields.clear();
-  while (!line.empty()) {
-    const bool is_quoted = line.front() == '"' || line.front() == '\'';
-    std::size_t end = is_quoted ? std::min(line.find(line.front(), 1), line.size()) : 0;
-    while (end < line.size() && !(separator == blanks ? is_blank(line[end]) : line[end] == separator)) ++end;
-    std::string_view field = trim(line.substr(0, end));
-    if (is_quoted && field.size() > 1 && field.back() == field.front()) {
-      field = trim(field.substr(1, field.size() - 2));
-    }
-    fields.push_back(field);
-    line = trim(line.substr(std::min(end + 1, line.size())));
-  }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
-}
-
-// pandas writes ",0,1" above columns that have no names.
-bool is_pandas_heading(const Fields& fields) {
-  for (std::size_t i = 1; i < fields.size(); ++i) {
-    if (fields[i] != std::to_string(i - 1)) return false;
-  }
-  return fields.size() > 1 && fields[0].empty();
-}
-
-// A heading starts with a word. A mistyped number is not one, and so gets its error.
-bool is_heading(const Fields& fields) {
-  if (is_pandas_heading(fields)) return true;
-  const auto first = std::ranges::find_if_not(fields, &std::string_view::empty);
-  if (first == fields.end()) return true;
-  if (parse_real(*first) || starts_with_missing_value(*first)) return false;
-  constexpr std::string_view full_width_zero = "\xef\xbc\x90", full_width_nine = "\xef\xbc\x99";
-  if (first->substr(0, 3) >= full_width_zero && first->substr(0, 3) <= full_width_nine) return false;
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  return std::ranges::none_of(*first, is_digit) || is_letter(first->front());
-}
-
-// A row's label may be a word.
-bool has_values_after_label(const Fields& fields) {
-  return !fields[0].empty() && std::any_of(fields.begin() + 1, fields.end(),
-                                           [](std::string_view field) { return !is_heading({field}); });
-}
-
-// "Load case 3" is a title, but "about 1.5" or "x,2" above the numbers may be their first row.
-bool could_be_a_row(const Fields& names, std::size_t columns) {
-  return !is_pandas_heading(names) && std::ranges::any_of(names, [&](std::string_view name) {
-    return parse_real(name) && (names.size() == columns || name.find('.') != not_found);
-  });
-}
-
-bool is_all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
-
-// Such as 12,345,678 where `mark` is a comma.
-bool has_thousands_marks(std::string_view text, char mark) {
-  if (text.size() < 5 || text.size() % 4 == 0) return false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((text.size() - i) % 4 == 0 ? text[i] != mark : !is_digit(text[i])) return false;
-  }
-  return true;
-}
-
-// "1,5" is two columns or a decimal comma, and "1,234.5" two columns or a separator of thousands.
-bool could_be_one_number(std::string_view line) {
-  if (line.starts_with('-') || line.starts_with('+')) line.remove_prefix(1);
-  const std::string_view whole = line.substr(0, line.find(','));
-  const std::string_view fraction = line.substr(std::min(whole.size() + 1, line.size()));
-  return (is_all_digits(whole) && is_all_digits(fraction.substr(0, fraction.find_first_of("eE")))) ||
-         (has_thousands_marks(whole, '.') && is_all_digits(fraction)) ||
-         has_thousands_marks(line.substr(0, line.find('.')), ',');
-}
-
-// pandas and R leave the column of row labels without a name. Between blanks that shows only as a tab before
-// the heading, or as quotes around the label alone.
-bool has_row_labels(const Fields& names, bool is_heading_tabbed, const Fields& fields, std::string_view row) {
-  if (names.size() == fields.size()) return names.size() > 1 && names[0].empty();
-  if (names.empty() || names.size() + 1 != fields.size()) return false;
-  const bool is_row_tabbed = row.find('\t') != not_found && !is_blank(row.front());
-  return (is_heading_tabbed && is_row_tabbed) || (row.front() == '"' && trim(row).back() != '"');
-}
-
-// A row such as "1.5," under "load,heat". Without the second name, that comma would be only a habit.
-bool has_empty_named_column(const Fields& names, bool is_heading_tabbed, const Fields& fields,
-                            std::string_view row, char separator) {
-  if (separator != blanks) return names.size() > fields.size() && trim(row).ends_with(separator);
-  // A row label would move into its place.
-  return is_heading_tabbed && !is_blank(row.front()) && names.size() >= fields.size() &&
-         row[row.find_last_not_of("\r\n")] == '\t';
-}
-
-struct Table {
-  char separator = blanks;
-  std::size_t fields = 0;
-  std::size_t label_fields = 0;  // a first column that numbers or names the rows
-  bool heading_names_each_field = false;
-  std::int64_t first_line = 0;
-  std::string first_row;
+// What a table shows somewhere. Only all of its lines together tell how to read it.
+enum Spelling : unsigned {
+  decimal_point = 1,
+  decimal_comma = 2,
+  comma_of_no_thousands = 4,
+  // A line that cannot be one number, and one such as "1,05", which is hardly two.
+  sure_columns = 8,
+  zero_after_comma = 16,
+  // In the last column, below the first row.
+  bare_integer = 32,
+  whole_real = 64
 };
 
-// Leaves `text` at the first line of numbers.
-Table read_headings(TextReader& text) {
-  std::string heading;
-  std::int64_t heading_line = 0;
-  bool is_heading_tabbed = false;
-  Fields fields;
-  Fields names;
-  for (; !text.line().empty(); text.next_line()) {
-    const std::string_view line = strip_line(text.line());
-    if (line.empty()) continue;
-    const char separator = separator_of(line);
-    split_fields(line, separator, fields);
-    split_fields(heading, separator, names);
-    const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
-    if (is_heading(fields) && !(has_labels && has_values_after_label(fields))) {
-      heading = line;
-      heading_line = text.line_number();
-      is_heading_tabbed = text.line().starts_with('\t');
-      continue;
-    }
-    if (could_be_a_row(names, fields.size())) {
-      throw FormatError(fmt::format("{} could be a heading or a row with a bad value; put # before a heading",
-                                    excerpt(heading)),
-                        heading_line);
-    }
-    if (has_empty_named_column(names, is_heading_tabbed, fields, text.line(), separator)) {
-      throw FormatError(fmt::format("column {} is empty", fields.size() + 1), text.line_number());
-    }
-    const bool names_each_field = names.size() == fields.size();
-    return {separator,        fields.size(),      has_labels ? 1U : 0U,
-            names_each_field, text.line_number(), std::string(line)};
+// As in "1 234,5".
+bool has_space_between_digits(std::string_view line) {
+  for (std::size_t i = 1; i + 1 < line.size(); ++i) {
+    if (line[i] == ' ' && is_digit(line[i - 1]) && is_digit(line[i + 1])) return true;
   }
-  if (heading.empty()) refuse("the file holds no numbers");
-  refuse("no line starts with a number; the last is {}", excerpt(heading));
+  return false;
 }
 
-// The short path for the most common line: one finite number and nothing else.
-bool take_lone_number(const char*& at, const char* limit, std::vector<double>& values) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(at, limit, value);
-  if (error != std::errc{} || *skip_blanks(end) != '\n' || !std::isfinite(value)) return false;
-  values.push_back(value);
-  at = end;
-  return true;
-}
+class RowParser {
+ public:
+  // `first` is what the table's first row has shown.
+  RowParser(const TableHead& head, const FormatChoice& format, NonFinite non_finite, unsigned first)
+      : head_(head), format_(format), non_finite_(non_finite), first_(first) {}
 
-void parse_row(std::string_view line, const Table& table, Fields& fields, std::vector<double>& values) {
-  split_fields(line, table.separator, fields);
-  for (std::size_t i = table.label_fields; i < fields.size(); ++i) {
-    if (fields[i].empty()) refuse("column {} is empty", i + 1);
-    const auto value = parse_real(fields[i]);
+  // As parse_lines wants it.
+  bool take_line(const char*& at, const char* limit, bool is_first) {
+    std::string_view line = take_plain_row(at, limit);
+    if (line.empty()) {
+      line = {at, end_of_line(at)};
+      if (head_.fields == 1 && is_lone_empty_cell(line)) refuse("column 1 is empty");
+      line = strip_line(line);
+      if (line.empty()) return false;
+      take_row(line);
+    }
+    at += line.size();
+    if (head_.separator == ',' && (spellings & sure_columns) == 0) note_commas(line);
+    if (head_.counts_columns && !is_first && (spellings & bare_integer) == 0) note_last_field(line);
+    return true;
+  }
+
+  void take_row(std::string_view line) {
+    split_fields(line, head_.separator, fields_);
+    for (std::size_t i = head_.label_fields; i < fields_.size(); ++i) {
+      if (fields_[i].empty()) refuse("column {} is empty", i + 1);
+      values.push_back(number_in(fields_[i], line));
+      if (non_finite_ == NonFinite::refuse && !std::isfinite(values.back())) refuse_non_finite(values.back());
+    }
+    if (fields_.size() != head_.fields) {
+      refuse(
+          "the count of columns is {} here, but {} in line {}{}", fields_.size(), head_.fields,
+          head_.first_line,
+          head_.separator == ','
+              ? "; a comma separates columns, so write decimals with a point, or pass --format decimal-comma"
+              : "");
+    }
+  }
+
+  std::vector<double> values;
+  unsigned spellings = 0;
+
+ private:
+  // The short path for the most common line: finite numbers as C writes them, and nothing else.
+  std::string_view take_plain_row(const char* start, const char* limit) {
+    if (head_.label_fields > 0 || (first_ & decimal_comma) != 0) return {};
+    const std::size_t held = values.size();
+    for (const char* at = start;;) {
+      double value = 0;
+      const auto [end, error] = std::from_chars(at, limit, value);
+      if (error != std::errc{} || !std::isfinite(value)) break;
+      values.push_back(value);
+      at = skip_blanks(end);
+      if (values.size() == held + head_.fields) {
+        if (*at != '\n') break;
+        if ((spellings & decimal_point) == 0 && std::find(start, end, '.') != end) spellings |= decimal_point;
+        return {start, end};
+      }
+      if (head_.separator == blanks ? at == end : *at != head_.separator) break;
+      if (head_.separator != blanks) at = skip_blanks(at + 1);
+    }
+    values.resize(held);
+    return {};
+  }
+
+  double number_in(std::string_view field, std::string_view line) {
+    if (const auto value = parse_real(field)) {
+      if (field.find('.') == not_found) return *value;
+      if ((first_ & decimal_comma) != 0)
+        refuse("{} has a point, but line {} has a decimal comma; write no separator of thousands",
+               excerpt(field), head_.first_line);
+      spellings |= decimal_point;
+      return *value;
+    }
+    const auto value = parse_decimal_comma(field);
+    if (value && (first_ & decimal_point) == 0 && format_.has_decimal_comma != false) {
+      if (!format_.has_decimal_comma && could_be_other_fields(field, line))
+        refuse("{} is not a number; write a decimal point, or pass --format decimal-comma", excerpt(field));
+      spellings |= decimal_comma | (could_have_thousands_comma(field) ? 0U : comma_of_no_thousands);
+      return *value;
+    }
     // The whole line shows a comma that was taken for a separator.
-    if (!value) refuse_number(fields[i].find_first_of(" \t") != not_found ? line : fields[i]);
-    if (!std::isfinite(*value)) refuse_non_finite(*value);
-    values.push_back(*value);
+    refuse_number(field.find_first_of(" \t") != not_found ? line : field);
   }
-  if (fields.size() != table.fields) {
-    refuse("the count of columns is {} here, but {} in line {}{}", fields.size(), table.fields,
-           table.first_line,
-           table.separator == ',' ? "; a comma separates columns, so write decimals with a point" : "");
+
+  // Spreadsheets set a number with a comma apart by semicolons, tabs or quotes.
+  bool could_be_other_fields(std::string_view field, std::string_view line) {
+    const bool is_quoted = field.data() > line.data() && *(field.data() - 1) == '"';
+    if (head_.separator != blanks || is_quoted) return false;
+    // Once for each line, which may be long.
+    if (std::exchange(checked_line_, line.data()) == line.data()) return false;
+    return line.find('\t') == not_found || has_space_between_digits(line);
   }
+
+  void note_commas(std::string_view line) {
+    if (!could_be_one_number(line)) spellings |= sure_columns;
+    const std::string_view fraction = line.substr(line.find(',') + 1);
+    if (fraction.size() > 1 && fraction[0] == '0' && is_digit(fraction[1])) spellings |= zero_after_comma;
+  }
+
+  void note_last_field(std::string_view line) {
+    split_fields(line, head_.separator, fields_);
+    const std::string_view field = fields_.back();
+    if (field.find_first_of(".,eE") == not_found) spellings |= bare_integer;
+    if (field.ends_with(".0") || field.ends_with(",0")) spellings |= whole_real;
+  }
+
+  const TableHead& head_;
+  const FormatChoice& format_;
+  NonFinite non_finite_;
+  unsigned first_;
+  Fields fields_;
+  const char* checked_line_ = nullptr;
+};
+
+void require_one_reading(const TableHead& head, unsigned spellings, const FormatChoice& format) {
+  const auto shows = [&](Spelling spelling) { return (spellings & spelling) != 0; };
+  if (shows(decimal_point) && shows(decimal_comma))
+    refuse(
+        "some numbers have a point and some a comma; write one kind of decimal mark, and no separator of "
+        "thousands");
+  if (format.has_decimal_comma) return;
+  if (shows(decimal_comma) && !shows(comma_of_no_thousands)) {
+    refuse(
+        "three digits follow each comma, so it could mark decimals or thousands; pass --format "
+        "decimal-comma, or write "
+        "a decimal point and no separator of thousands");
+  }
+  if (head.separator != ',' || head.fields == 1 || shows(sure_columns)) return;
+  const bool is_vouched_for = head.vouches_for_commas || (head.counts_columns && format.has_heading == true);
+  if (is_vouched_for && !shows(zero_after_comma)) return;
+  throw FormatError(
+      fmt::format("{} could be one number or several, as could every line; pass --format decimal-comma for "
+                  "one, or --format "
+                  "decimal-point for several{}",
+                  excerpt(head.first_row),
+                  head.counts_columns ? ", or --format heading if pandas wrote this line as a heading" : ""),
+      head.first_line);
 }
 
 }  // namespace
 
-HostDense read_plain_text(Input& input) {
+Table::Table(Input& input, NonFinite non_finite, std::int64_t max_rows)
+    : format_(input.format()), pieces_(input.threads()) {
   TextReader text(input);
-  const Table table = read_headings(text);
-  Pieces<double> pieces(input.threads());
-  std::atomic<bool> is_ambiguous =
-      table.separator == ',' && table.fields > 1 && !table.heading_names_each_field;
+  head_ = read_table_head(text, format_);
+  RowParser first(head_, format_, non_finite, 0);
+  try {
+    first.take_row(head_.first_row);
+  } catch (FormatError& error) {
+    error.line = head_.first_line;
+    throw;
+  }
+  first_row_ = std::move(first.values);
 
-  const std::int64_t rows = text.parse_rest(max_dimension, [&](const Chunk& chunk) {
-    Fields fields;
-    std::vector<double> values;
+  std::atomic<unsigned> spellings = 0;
+  rows_ = text.parse_rest(max_rows, [&](const Chunk& chunk) {
+    RowParser parser(head_, format_, non_finite, first.spellings);
     const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
-      if (table.fields == 1 && take_lone_number(at, chunk.limit(), values)) return true;
-      const std::string_view line = strip_line({at, end_of_line(at)});
-      if (line.empty()) return false;
-      parse_row(line, table, fields, values);
-      if (is_ambiguous && !could_be_one_number(line)) is_ambiguous = false;
-      at += line.size();
-      return true;
+      return parser.take_line(at, chunk.limit(), chunk.sequence == 0 && parser.values.empty());
     });
-    pieces.add_copy(chunk.sequence, chunk.worker, values);
+    pieces_.add_copy(chunk.sequence, chunk.worker, parser.values);
+    spellings |= parser.spellings;
     return tally;
   });
+  if (rows_ > max_rows) refuse("the table has more than the limit of {} rows", max_rows);
+  for (const unsigned shown : gather(input.readers(), std::vector{spellings.load()})) spellings_ |= shown;
+  require_one_reading(head_, spellings_, format_);
+  for (const auto& [sequence, values] : pieces_.in_order())
+    runs_.push_back({sequence, text.records_before(sequence), values});
+}
 
-  if (is_ambiguous) {
-    throw FormatError(fmt::format("{} could be one number or several, as could every line; write a decimal "
-                                  "point for a decimal comma, or put a space after a comma between columns",
-                                  excerpt(table.first_row)),
-                      table.first_line);
+bool Table::spells_reals_below() const { return (spellings_ & bare_integer) == 0; }
+
+bool Table::spells_whole_reals_below() const {
+  return spells_reals_below() && (spellings_ & whole_real) != 0;
+}
+
+void Table::settle_heading(std::optional<bool> is_heading) {
+  if (format_.has_heading) is_heading = format_.has_heading;
+  if (!is_heading) {
+    throw FormatError(
+        fmt::format("{} could be a row, or the heading that pandas writes above columns with no names; pass "
+                    "--format heading or --format no-heading, or save the file with header=False",
+                    excerpt(head_.first_row)),
+        head_.first_line);
   }
-  const auto columns = static_cast<std::int64_t>(table.fields - table.label_fields);
-  check_shape(rows, columns, rows);
-  return from_row_major(rows, columns, pieces.concatenate(), input.threads());
+  if (*is_heading) drop_first_row();
+}
+
+void Table::drop_first_row() {
+  --rows_;
+  for (Run& run : runs_) {
+    if (run.first_row == 0) {
+      run.values = run.values.subspan(columns());
+    } else {
+      --run.first_row;
+    }
+  }
+}
+
+void Table::release() {
+  runs_.clear();
+  pieces_.release();
 }
 
 }  // namespace headrace::io

@@ -1,6 +1,5 @@
 // Vectors, in the format that the file's name picks.
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "base/threads.hpp"
@@ -14,15 +13,8 @@ namespace io {
 namespace {
 
 std::string vector_extension(const std::string& path) {
-  std::string extension = format_extension(path);
-  // Plain text under one of these names would only fail in the next program.
-  constexpr std::array foreign = {".npz", ".mat", ".h5",    ".hdf5", ".xlsx", ".json",
-                                  ".zip", ".tar", ".petsc", ".rb",   ".hb"};
-  if (std::ranges::find(foreign, extension) != foreign.end()) {
-    throw InputError(fmt::format(
-        "{}: Headrace does not write vectors as {}; it writes .mtx, .npy, .csv and .txt", path, extension));
-  }
-  return extension;
+  refuse_other_format(path, {".mtx", ".mm", ".npy", ".csv", ".tsv"}, "vectors", ".mtx, .npy, .csv and .txt");
+  return format_extension(path);
 }
 
 // Numbers in lines: `at(i)` is the i-th of them.
@@ -65,12 +57,11 @@ void write_format(std::string_view extension, const HostDense& vectors, int thre
               ? npy_header("<f8", fmt::format("{},", vectors.rows))
               : npy_header("<f8", fmt::format("{}, {}", vectors.rows, vectors.columns), true));
     write({reinterpret_cast<const char*>(vectors.values.data()), vectors.values.size() * sizeof(double)});
-  } else if (extension == ".mtx") {
+  } else if (extension == ".mtx" || extension == ".mm") {
     write(fmt::format("%%MatrixMarket matrix array real general\n{} {}\n", vectors.rows, vectors.columns));
     write_grid({.values = vectors.values}, threads, write);
   } else {
-    const char separator = extension == ".csv" ? ',' : extension == ".tsv" ? '\t' : ' ';
-    write_grid({vectors.values, vectors.columns, separator}, threads, write);
+    write_grid({vectors.values, vectors.columns, separator_for(extension)}, threads, write);
   }
 }
 

@@ -47,7 +47,7 @@ void write_array(const std::string& path, const ProduceBoards& produce) {
 
 }  // namespace
 
-void write_board_text(const queens::Batch& batch, int threads, const Write& write) {
+void write_board_text(const queens::Batch& batch, int threads, const Write& write, char separator) {
   constexpr std::int64_t longest_column = sizeof("999999999");
   const auto format = [&](std::int64_t begin, std::int64_t end, HostArray<char>& text) {
     text.resize((end - begin) * longest_column);
@@ -63,7 +63,7 @@ void write_board_text(const queens::Batch& batch, int threads, const Write& writ
       }
       for (std::int64_t i = std::max(first, begin); i < std::min(last, end); ++i) {
         at = std::to_chars(at, at + longest_column, batch.columns[i]).ptr;
-        *at++ = i + 1 == last ? '\n' : ' ';
+        *at++ = i + 1 == last ? '\n' : separator;
       }
     }
     text.resize(at - text.data());
@@ -72,9 +72,13 @@ void write_board_text(const queens::Batch& batch, int threads, const Write& writ
 }
 
 void write_boards(const std::string& path, int threads, const ProduceBoards& produce) {
-  if (format_extension(path) != ".npy") {
+  refuse_other_format(path, {".npy", ".csv", ".tsv"}, "boards", ".npy, .csv and .txt");
+  const std::string extension = format_extension(path);
+  if (extension != ".npy") {
     return write_file(path, [&](const Write& write) {
-      produce([&](const queens::Batch& batch) { write_board_text(batch, threads, write); });
+      produce([&](const queens::Batch& batch) {
+        write_board_text(batch, threads, write, separator_for(extension));
+      });
     });
   }
   if (!lower_case(path).ends_with(".npy"))

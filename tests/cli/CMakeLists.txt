@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-headrace_tests(cli SOURCES cli_test.cpp faults_test.cpp match_test.cpp queens_test.cpp ranks_test.cpp
+headrace_tests(cli SOURCES cli_test.cpp faults_test.cpp match_test.cpp overwriting_test.cpp queens_test.cpp
+  ranks_test.cpp
   LINKS headrace_io nlohmann_json::nlohmann_json)
 add_dependencies(test_cli headrace)
 list(JOIN headrace_mpirun " " mpirun)
@@ -16,6 +17,14 @@ if(HEADRACE_WITH_OPENCL)
   target_sources(test_cli PRIVATE drivers_test.cpp)
   set_source_files_properties(drivers_test.cpp PROPERTIES
     COMPILE_DEFINITIONS HEADRACE_FAKE_OPENCL="$<TARGET_FILE:fake_opencl>")
+endif()
+if(HEADRACE_WITH_CUDA)
+  add_library(old_driver MODULE old_driver.cpp)
+  headrace_configure(old_driver)
+  add_dependencies(test_cli old_driver)
+  target_sources(test_cli PRIVATE unused_gpu_test.cpp)
+  set_source_files_properties(unused_gpu_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS HEADRACE_OLD_DRIVER="$<TARGET_FILE:old_driver>")
 endif()
 if(HEADRACE_WITH_OPENGL)
   target_sources(test_cli PRIVATE view_test.cpp)

@@ -39,6 +39,52 @@ TEST_F(Cli, ReportsInJson) {
   for (const char* part : {"read", "upload", "setup", "solve"}) EXPECT_GE(report.at("seconds").at(part), 0);
 }
 
+TEST_F(Cli, AccountsForTheWholeProcess) {
+  for (const std::string command :
+       {"solve a.mtx", "multiply a.mtx -x b.txt -o y.txt", "info a.mtx", "convert a.mtx a.npz",
+        "match -e 6 b.txt", "queens solve 8", "queens count 8"}) {
+    const json seconds = run(command + " --json").object().at("seconds");
+    double parts = 0;
+    for (const auto& [name, value] : seconds.items()) parts += name == "total" ? 0 : value.get<double>();
+    EXPECT_GE(seconds.at("start"), 0) << command;
+    EXPECT_GT(seconds.at("total"), parts) << command;
+  }
+}
+
+TEST_F(Cli, AsksWhatOneTriangleMeans) {
+  write("lower.mtx",
+        "%%MatrixMarket matrix coordinate real general\n3 3 5\n1 1 2\n2 1 -1\n2 2 2\n3 2 -1\n3 3 2\n");
+  write("b.txt", "1\n0\n1\n");
+  run("convert lower.mtx lower.npz");
+  for (const std::string name : {"lower.mtx", "lower.npz"}) {
+    for (const char* word : {"--triangle mirror", "--triangle keep"}) {
+      expect_failure("solve " + name + " -b b.txt", 2, word);
+      expect_failure("multiply " + name + " -x b.txt", 2, word);
+    }
+    run("solve " + name + " -b b.txt --triangle mirror --rtol 1e-14 -o x.txt");
+    expect_vectors("x.txt", {1, 1, 1});
+    run("solve " + name + " -b b.txt --triangle keep --rtol 1e-14 -o x.txt");
+    expect_vectors("x.txt", {0.5, 0.25, 0.625});
+  }
+  EXPECT_EQ(run("multiply lower.mtx -x b.txt --triangle mirror").out, "2\n-2\n2\n");
+  EXPECT_EQ(run("info lower.mtx --json").object().at("triangle"), "lower");
+  EXPECT_EQ(run("info lower.mtx --triangle mirror --json").object().at("symmetric"), true);
+  EXPECT_THAT(run("convert lower.mtx - --triangle mirror").out, HasSubstr("real symmetric"));
+}
+
+TEST_F(Cli, TakesAFormatForEachDoubt) {
+  write("a.csv", "1,1,2\n2,2,4\n3,3,5\n");
+  write("b.csv", "Last, kN\n1,5\n0,5\n1,25\n");
+  expect_failure("solve a.csv -b b.csv", 2, "--format triplets");
+  expect_failure("solve a.csv -b b.csv --format triplets", 2, "--format decimal-comma");
+  EXPECT_EQ(run("solve --format triplets a.csv -b b.csv --format decimal-comma -o x.txt").status, 0);
+  expect_vectors("x.txt", {0.75, 0.125, 0.25});
+  expect_failure("solve gallery:poisson2d:3 --format csv", 2, "--format takes dense");
+  write("series.csv", "0\n6.0\n7.0\n");
+  run("solve a.mtx -b series.csv -o x.txt");
+  expect_vectors("x.txt", {1, 2});
+}
+
 TEST_F(Cli, SolvesSeveralRightSides) {
   write("two.csv", "load,heat\n6,4\n7,1\n");
   EXPECT_EQ(run("solve a.mtx -b two.csv -o x.npy --json").object().at("results").size(), 2);
@@ -142,7 +188,7 @@ TEST_F(Cli, NamesBadInput) {
   expect_failure("solve absent.mtx", 2, "absent.mtx");
   expect_failure("solve a.mtx -b three.txt", 2,
                  "three.txt: b has the wrong length: 3 rows, but the matrix has 2");
-  expect_failure("solve lower.mtx --method cg", 2,
+  expect_failure("solve lower.mtx --method cg --triangle keep", 2,
                  "lower.mtx: the matrix is not symmetric: it has only its lower triangle");
   expect_failure("solve nan.mtx", 2, "nan.mtx: the matrix has a value that is not finite");
   expect_failure("solve zero.mtx", 2, "zero.mtx, line 3");

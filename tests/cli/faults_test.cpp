@@ -11,20 +11,29 @@ class FaultsCli : public Cli {
   FaultsCli() {
     create_directory(path_of("kept"));
     write("kept/earlier", "earlier");
-    write("kept/earlier.html", "earlier");
+    run("solve a.mtx --device cpu --report kept/earlier.html");
+    run("match -e a --save kept/earlier.hrdb");
+    earlier_ = kept_text();
   }
 
   void expect_only_the_earlier_files(const std::string& arguments) const {
-    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path_of("kept")), {}), 2) << arguments;
-    EXPECT_EQ(text_of("kept/earlier") + text_of("kept/earlier.html"), "earlierearlier") << arguments;
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(path_of("kept")), {}), 3) << arguments;
+    EXPECT_EQ(kept_text(), earlier_) << arguments;
   }
+
+ private:
+  std::string kept_text() const {
+    return text_of("kept/earlier") + text_of("kept/earlier.html") + text_of("kept/earlier.hrdb");
+  }
+
+  std::string earlier_;
 };
 
 TEST_F(FaultsCli, AFullDiskKeepsTheEarlierFile) {
   for (const std::string arguments :
        {"solve gallery:poisson2d:30 -o kept/earlier", "solve gallery:poisson2d:30 --report kept/earlier.html",
         "convert gallery:poisson2d:30 kept/earlier", "convert gallery:poisson2d:30 kept/new.npz",
-        "match -e 'a.{9}b' --save kept/earlier", "queens solve 5000 -o kept/earlier",
+        "match -e 'a.{9}b' --save kept/earlier.hrdb", "queens solve 5000 -o kept/earlier",
         "queens solve 5000 -o kept/new.npy"}) {
     const Ran ran = run(arguments + " --device cpu", "ulimit -f 2 &&");
     EXPECT_EQ(ran.status, 3) << arguments;
@@ -56,6 +65,16 @@ TEST_F(FaultsCli, AClosedPipeEndsEndlessOutput) {
        {"match -e y", "queens solve 1000 --boards 10000000", "convert gallery:poisson2d:200 -"}) {
     run(arguments + " --device cpu", "sh closed");
     EXPECT_THAT(text_of("status"), ::testing::AnyOf("3\n", "141\n")) << arguments;
+  }
+}
+
+TEST_F(FaultsCli, ThreadsThatCannotStartAreTheMachinesFault) {
+  // No stack of this size fits in the address space.
+  for (const std::string arguments :
+       {"solve gallery:poisson2d:200", "match -e a -e b b.txt", "queens solve 100 --boards 1000"}) {
+    const Ran ran = run(arguments + " --device cpu --threads 4 --json", "env OMP_STACKSIZE=400000000G");
+    EXPECT_EQ(ran.status, 3) << arguments;
+    EXPECT_THAT(ran.object().at("message").get<std::string>(), HasSubstr("--threads")) << arguments;
   }
 }
 

@@ -53,18 +53,36 @@ TEST_F(MatchCli, ReadsTextAsItIsSaved) {
         "\xEF\xBB\xBF"
         "b\n");
   expect_output("-e '^b' marked.txt", "b\n");
-  write("odd.txt", "\xFF\xFE a\0b\n"s);
-  expect_output("-e 'a.b' odd.txt", "\xFF\xFE a\0b\n"s);
+  write("cr.txt", "a\rb\r");
+  expect_output("-n -e '^b$' cr.txt", "2:b\n");
   write("odd.txt", "BZh9 is no archive\n");
   expect_output("-c -e BZ odd.txt", "1\n");
-  write("wide.txt",
-        "\xFF\xFE"
-        "b\0\n\0"s);
-  expect_failure("match -e b wide.txt", 2, "wide.txt: the text is in UTF-16");
+  write("wide.txt", "\xFF\xFE\x2F\x04\r\0\n\0"s);
+  expect_output("-e '^Я$' wide.txt", "Я\r\n");
+  expect_output("-c -f wide.txt wide.txt", "1\n");
   EXPECT_EQ(run("match -c -f rules.txt.gz text.gz", "gzip -k rules.txt && gzip <text.txt >text.gz &&").out,
             "2\n");
   write("cut.gz", text_of("text.gz").substr(0, 20));
   expect_failure("match -c -e a cut.gz", 2, "cut.gz");
+  write("joined.gz", text_of("text.gz") + "zebra\n");
+  expect_failure("match -e zebra joined.gz", 2, "other data follows the gzip data");
+}
+
+TEST_F(MatchCli, NamesTheMembersOfAnArchive) {
+  EXPECT_EQ(run("match -n -e '^b' -e 7 all.tgz", "tar czf all.tgz text.txt b.txt &&").out,
+            "all.tgz:text.txt:2:banana\r\nall.tgz:text.txt:4:bean\nall.tgz:b.txt:2:7\n");
+}
+
+TEST_F(MatchCli, DoesNotDenyAMatchInAnUnknownEncoding) {
+  write("wide.txt", "a\0n\0\n\0"s);
+  expect_failure("match -e an wide.txt", 2, "wide.txt: it has NUL bytes, so it is binary or unmarked UTF-16");
+  expect_failure("match -e an --quiet wide.txt", 2, "unmarked UTF-16");
+  expect_output("--bytes -e an wide.txt", "", 1);
+  expect_output("-z -e an wide.txt", "", 1);
+  const Ran ran = run("match --json -e an text.txt wide.txt");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_THAT(ran.err, HasSubstr("wide.txt: it has NUL bytes"));
+  EXPECT_EQ(ran.object().at("files").at(1).at("binary"), true);
 }
 
 // The writer goes on only once it has seen its first line's match.

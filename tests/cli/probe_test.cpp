@@ -75,6 +75,32 @@ TEST_F(CliProbe, PlansForACardThatIsNotHere) {
   EXPECT_EQ(run(limited + "--shared 33K").status, 1);
 }
 
+TEST_F(CliProbe, CountsTheBlocksAndGranulesOfADescribedCard) {
+  const auto share = [&](const std::string& kernel) {
+    const std::string h100 =
+        "plan --units 132 --simds 4 --simd-width 32 --wavefront 32 --unit-wavefronts 64 --unit-registers "
+        "65536 --unit-shared 228K --json ";
+    return run(h100 + kernel).object().at("occupancy").at("share");
+  };
+  EXPECT_EQ(share("--block 32 --registers 16"), 0.5);
+  EXPECT_EQ(share("--block 128 --registers 33"), 0.75);
+  EXPECT_EQ(share("--block 32 --registers 16 --unit-blocks 16"), 0.25);
+  EXPECT_EQ(share("--block 128 --registers 33 --register-granule 1"), 0.9375);
+  EXPECT_THAT(run("plan --units 60 --simds 4 --simd-width 16 --wavefront 64 --unit-wavefronts 40 "
+                  "--unit-registers 65536 --registers 25")
+                  .out,
+              AllOf(HasSubstr("90%"), HasSubstr("as on GCN")));
+}
+
+TEST_F(CliProbe, DropsACeilingThatARunExceeds) {
+  for (const std::string command : {"solve gallery:poisson2d:30", "multiply a.mtx -x b.txt -o y.txt",
+                                    "match -e 6 b.txt", "queens solve 8"}) {
+    const std::string file = store_cpu(1e-3, 1e-7);
+    EXPECT_EQ(run(command + " --device cpu --json").object().at("traffic").at("ceiling"), nullptr) << command;
+    EXPECT_FALSE(std::filesystem::exists(file)) << command;
+  }
+}
+
 TEST_F(CliProbe, NamesBadArguments) {
   expect_failure("probe --device opencl:4096", 3, "opencl:4096");
   expect_failure("probe --device tpu", 2, "unknown device");

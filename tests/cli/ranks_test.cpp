@@ -103,6 +103,15 @@ TEST_F(CliRanks, MayOutnumberTheRows) {
   }
 }
 
+TEST_F(CliRanks, AskOnceWhatOneTriangleMeans) {
+  write("lower.csv", "0,0,2\n1,0,-1\n1,1,2\n2,1,-1\n2,2,2\n");
+  write("b.txt", "1\n0\n1\n");
+  expect_one_message("solve lower.csv -b b.txt", 2, "--triangle mirror");
+  const json report = solved("lower.csv -b b.txt --triangle mirror --rtol 1e-14 -o x.txt", mpirun(2));
+  expect_vectors("x.txt", {1, 1, 1});
+  EXPECT_GT(report.at("seconds").at("start"), 0);
+}
+
 TEST_F(CliRanks, KeepTheNodesOfTheCoordinatesWhole) {
   // Two nodes of seven unknowns, which no rank could have guessed.
   std::string matrix = "%%MatrixMarket matrix coordinate real general\n14 14 14\n";

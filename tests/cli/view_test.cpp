@@ -159,5 +159,19 @@ TEST_F(ViewCli, GivesTheProbeItsHandOver) {
   EXPECT_EQ(sizes, (std::vector<double>{1 << 16, 1 << 18, 1 << 20}));
 }
 
+TEST_F(ViewCli, AsksWhatOneTriangleMeans) {
+  write("lower.txt", "4 0\n1 3\n");
+  expect_failure("view lower.txt --coords b.txt --frames .", 2, "--triangle mirror");
+  EXPECT_EQ(
+      view("lower.txt --coords b.txt -b b.txt --frames . --triangle mirror --json").object().at("range"),
+      view("a.mtx --coords b.txt -b b.txt --frames . --json").object().at("range"));
+}
+
+TEST_F(ViewCli, ReplacesOnlyPictures) {
+  std::filesystem::create_symlink("b.txt", path_of("frame-0002.png"));
+  expect_failure("view gallery:poisson2d:4 --steps 2 --frames .", 2, "not a picture");
+  EXPECT_EQ(text_of("b.txt"), "6\n7\n");
+}
+
 }  // namespace
 }  // namespace headrace::testing

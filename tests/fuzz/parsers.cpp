@@ -12,6 +12,7 @@
 #include "io/descriptor.hpp"
 #include "io/numpy_files.hpp"
 #include "io/puzzle.hpp"
+#include "io/texts.hpp"
 #include "support/allocations.hpp"
 #include "support/seals.hpp"
 
@@ -62,8 +63,7 @@ std::string with_members_zipped(std::string_view bytes) {
   return savez(members);
 }
 
-void read_a_matrix(std::string_view bytes) {
-  const HostCsr a = read_matrix(MemoryFile(with_members_zipped(bytes)).path(), {.threads = 1});
+void require_sound(const HostCsr& a) {
   require(std::ssize(a.row_offsets) == a.rows + 1 && a.row_offsets.front() == 0 &&
               std::ranges::is_sorted(a.row_offsets) && a.row_offsets.back() == std::ssize(a.values) &&
               a.values.size() == a.column_indices.size(),
@@ -85,6 +85,38 @@ void read_a_matrix(std::string_view bytes) {
           "the matrix changes when it is written and read");
 }
 
+void read_a_matrix(std::string_view bytes) {
+  require_sound(read_matrix(MemoryFile(with_members_zipped(bytes)).path(), {.threads = 1}));
+}
+
+// The first line holds the words of --format.
+void read_a_table(std::string_view bytes) {
+  const ReadOptions options = {
+      .threads = 1, .triangle = Triangle::mirror, .format = std::string(take_until(bytes, "\n")), .rows = 2};
+  const MemoryFile file(bytes);
+  try {
+    const HostDense vectors = read_vectors(file.path(), options);
+    require(std::ssize(vectors.values) == vectors.rows * vectors.columns, "the shape does not fit");
+  } catch (const InputError& error) {
+    require(*error.what() != '\0', "the error has no message");
+  }
+  require_sound(read_matrix(file.path(), options));
+}
+
+void read_texts(std::string_view bytes) {
+  io::for_each_text(MemoryFile(bytes).path(), {}, [](io::Text& text) {
+    std::string buffer(4099, '\0');
+    bool has_nul = false;
+    for (int reads = 0; reads < 1000; ++reads) {
+      const std::size_t count = text.read_some(buffer);
+      require(count <= buffer.size(), "a read passes its buffer");
+      if (count == 0) break;
+      has_nul |= buffer.find('\0') < count;
+    }
+    require(has_nul == text.has_nul(), "a NUL was missed");
+  });
+}
+
 void read_some_vectors(std::string_view bytes) {
   const MemoryFile file(with_members_zipped(bytes));
   for (const VectorRole role : {VectorRole::right_hand_sides, VectorRole::guess}) {
@@ -98,6 +130,10 @@ void read_some_vectors(std::string_view bytes) {
       if (role == VectorRole::right_hand_sides) throw;
     }
   }
+}
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
 const Context& one_thread() {
@@ -117,6 +153,9 @@ void read_a_pattern(std::string_view bytes) {
   const bool matches =
       surely([&] { return !Matcher(one_thread(), rules).scan(bytes, offsets).rules.empty(); });
 
+  // Older versions of RE2 give cases to bytes past ASCII.
+  if (options.bytes && !is_ascii(bytes) && (options.ignore_case || pattern.find("(?") != std::string::npos))
+    return;
   RE2::Options judge_options(RE2::Quiet);
   judge_options.set_encoding(options.bytes ? RE2::Options::EncodingLatin1 : RE2::Options::EncodingUTF8);
   judge_options.set_case_sensitive(!options.ignore_case);
@@ -191,6 +230,8 @@ bool Parser::accepts(std::string_view bytes) const {
 const std::vector<Parser>& parsers() {
   static const std::vector<Parser> all = {{"matrices", matrix_samples, read_a_matrix},
                                           {"vectors", vector_samples, read_some_vectors},
+                                          {"tables", table_samples, read_a_table},
+                                          {"texts", text_samples, read_texts},
                                           {"patterns", pattern_samples, read_a_pattern},
                                           {"rule_sets", rule_set_samples, read_a_rule_set},
                                           {"puzzles", puzzle_samples, read_a_puzzle},

@@ -23,6 +23,8 @@ const std::vector<Parser>& parsers();
 
 Samples matrix_samples();
 Samples vector_samples();
+Samples table_samples();
+Samples text_samples();
 Samples pattern_samples();
 Samples rule_set_samples();
 Samples puzzle_samples();

@@ -83,8 +83,30 @@ Samples vector_samples() {
           reals({1, 2, 3}),
           npy("<f4", "1, 2", bytes_of<float>({1, 2}), true, 3),
           marked(sparse("csr", {})),
+          marked(sparse("coo", {{"shape.npy", longs({4})}, {"col.npy", ints({3, 2, 1, 3})}})),
+          marked(sparse("csr", {{"shape.npy", longs({4})}, {"indptr.npy", ints({0, 4})}})),
           compress("1\n2\n", "gzip"),
           tar({{"a/a.mtx", market}, {"a/a_b.mtx", market_array}})};
+}
+
+Samples table_samples() {
+  return {"\n1 1 4\n2 1 -1\n2 2 3\n3 3 1e1\n",
+          "\n3 3 3\n0 0 4\n1 0 -1\n2 2 3\n",
+          "triplets-1\nid;value;col;row\r\n1;1,5;1;2\r\n2;\"4\";2;2\r\n",
+          "\n** x\n1,1, 1,1, 4.\n-2,3, 1,1, -1.\n-2,3, -2,3, 3.\n",
+          "\n0,1\n1.0,2.0\n3.0,4.0\n",
+          "dense,labels,decimal-comma\n# node a b\n1\t0,5\t2\n2\t3\t4\n",
+          "petsc-complex64\n" + petsc(4, {petsc_matrix, 1, 2, -1}, {1, 2})};
+}
+
+Samples text_samples() {
+  const std::string wide("\xff\xfe\x2f\x04\x3d\xd8\x00\xde\r\0a\0", 12);
+  return {"a\rb\r",
+          wide,
+          compress(wide, "zstd"),
+          compress("a\n", "bzip2"),
+          tar({{"a", "one\n"}, {"b.zip", zip({{"c", wide}}, "compression=store")}}),
+          zip({{"a.gz", compress("a\n", "gzip")}, {"b", "two"}}, "compression=deflate")};
 }
 
 Samples pattern_samples() {

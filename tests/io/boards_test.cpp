@@ -83,8 +83,8 @@ TEST_F(BoardFiles, NameTheLineOfAFaultAfterTheBoardsBeforeIt) {
   expect_refusal("[0]\n[1, 0\n", "line 2: the bracket is not closed", 1);
   expect_refusal(std::string(3 << 20, '7'), "is no column");
   expect_refusal(std::string("\xff\xfe"
-                             "1\0",
-                             4),
+                             "1\0 ",
+                             5),
                  "UTF-16");
 }
 

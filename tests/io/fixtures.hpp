@@ -55,6 +55,13 @@ class FileTest : public ::testing::Test {
     return rows_of(read_vectors(file(bytes), {.role = role}));
   }
 
+  Rows matrix(std::string_view bytes, const ReadOptions& options) const {
+    return rows_of(read_matrix(file(bytes), options));
+  }
+  Rows vectors_with(std::string_view bytes, const ReadOptions& options) const {
+    return rows_of(read_vectors(file(bytes), options));
+  }
+
   // The message of the InputError that reading gives, from the file's name on.
   std::string matrix_error(std::string_view bytes, int threads = 0) const;
   std::string vectors_error(std::string_view bytes, VectorRole role = {}) const;

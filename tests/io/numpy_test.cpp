@@ -145,5 +145,21 @@ TEST_F(Npz, NeverMisreadsADamagedFile) {
   }
 }
 
+TEST_F(Npz, OfOneDimensionIsAColumn) {
+  const auto saved = [](const std::string& format, Members members) {
+    members.insert(
+        {{"format.npy", npy("|S3", "", format)}, {"shape.npy", longs({3})}, {"data.npy", reals({7, 5})}});
+    return savez(members);
+  };
+  for (const std::string& bytes :
+       {saved("csr", {{"indptr.npy", ints({0, 2})}, {"indices.npy", ints({2, 0})}}),
+        saved("coo", {{"row.npy", ints({0, 0})}, {"col.npy", ints({2, 0})}}),
+        saved("coo", {{"coords.npy", npy("<i4", "1, 2", bytes_of<std::int32_t>({2, 0}))}})}) {
+    EXPECT_EQ(vectors(bytes), (Rows{{5}, {0}, {7}}));
+  }
+  EXPECT_THAT(vectors_error(saved("coo", {{"col.npy", ints({3, 0})}})),
+              HasSubstr("the index 3 is out of range"));
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -1,4 +1,9 @@
 // PETSc's binary files, with integers of either width.
+#include <bit>
+#include <cmath>
+#include <complex>
+#include <random>
+
 #include "io/fixtures.hpp"
 
 namespace headrace::testing {
@@ -14,6 +19,13 @@ class Petsc : public FileTest, public ::testing::WithParamInterface<int> {
   }
   static std::string vector(const std::vector<double>& values) {
     return object({petsc_vector, std::ssize(values)}, values);
+  }
+  static std::string complex_vector(const std::vector<std::complex<float>>& values) {
+    std::string bytes = object({petsc_vector, std::ssize(values)});
+    for (const std::complex<float> value : values)
+      bytes += petsc(
+          4, {std::bit_cast<std::int32_t>(value.real()), std::bit_cast<std::int32_t>(value.imag())}, {});
+    return bytes;
   }
   static std::string pattern() { return object({petsc_matrix, 2, 3, 3, 2, 1, 2, 0, 1}); }
   static std::string sample() { return pattern() + object({}, {0.1, 4, -7}); }
@@ -68,6 +80,39 @@ TEST_P(Petsc, NamesTheCause) {
            {"after 1 of 2000000000 values", object({petsc_vector, 2'000'000'000}, {1})},
        }) {
     EXPECT_THAT(matrix_error(bytes), HasSubstr(cause));
+  }
+}
+
+TEST_P(Petsc, RefusesValuesThatLookLikeComplexFloats) {
+  using Values = std::vector<std::complex<float>>;
+  for (const Values& values : {Values{{4, 1}, {-1, 0}}, Values{{2, 0.1}, {-1, 0.3}}, Values{{0, 2}},
+                               Values{{0.1, 0}, {0.3, 0}, {1.7, 0}}, Values{{2e5, 0}, {-1e5, 0}}}) {
+    EXPECT_THAT(vectors_error(complex_vector(values)), HasSubstr("--format petsc-complex64")) << values[0];
+  }
+  EXPECT_EQ(vectors_with(complex_vector({{2, 0}, {-1, 0}}), {.format = "petsc-complex64"}),
+            (Rows{{2}, {-1}}));
+  EXPECT_THAT([&] { vectors_with(complex_vector({{4, 1}}), {.format = "petsc-complex64"}); },
+              fails_with("the values are complex"));
+  const double odd = std::bit_cast<double>(0x40800000'3F800000);
+  EXPECT_EQ(vectors_with(vector({odd}), {.format = "petsc-real"}), (Rows{{odd}}));
+}
+
+TEST_P(Petsc, TakesDoublesOfEveryOrigin) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  const std::vector<std::function<double()>> origins = {
+      [&] { return normal(random); },
+      [&] { return static_cast<float>(normal(random)); },
+      [&] { return std::round(1e6 * normal(random)); },
+      [&] { return std::round(100 * normal(random)) / 100; },
+      [&] { return std::round(1e4 * normal(random)) / 1024; },
+      [&] { return std::exp(40 * normal(random)); }};
+  for (const auto& draw : origins) {
+    for (int trial = 0; trial < 20; ++trial) {
+      std::vector<double> values(30);
+      std::ranges::generate(values, draw);
+      EXPECT_EQ(vectors_error(vector(values)), "no error") << values[0];
+    }
   }
 }
 

@@ -52,7 +52,7 @@ TEST_F(PlainText, DoesNotGuessAtCommas) {
   for (const char* text : {"1,5\n-2,25\n", "b\n1,5e-3\n2,0\n", "1,234.5\n2,000.25\n", "1.234,5\n2,5\n"}) {
     EXPECT_THAT(vectors_error(text), HasSubstr("could be one number or several")) << text;
   }
-  for (const char* text : {"1,5;2,5\n", "1,5\t2,5\n", "\"1,5\"\n", "1\n2,5\n", "1,5\n2\n"}) {
+  for (const char* text : {"1\n2,5\n", "1,5\n2\n", "1,5 2,5\n", "1 234,5\t2 345,5\n", "1.234;2,5\n"}) {
     EXPECT_THAT(vectors_error(text), HasSubstr("point")) << text;
   }
   EXPECT_EQ(vectors("a,b\n1,5\n-2,25\n"), (Rows{{1, 5}, {-2, 25}}));
@@ -81,8 +81,73 @@ TEST_F(PlainText, NamesTheLineAndTheCause) {
   EXPECT_THAT(vectors_error("b\n1\r2\r3\r"), HasSubstr("some lines end with CR and some with LF"));
 }
 
-TEST_F(PlainText, IsNoFormatForMatrices) {
-  EXPECT_THAT(matrix_error("1 1 2.5\n2 2 2.5\n"), HasSubstr("starts with a %%MatrixMarket banner"));
+TEST_F(PlainText, ReadsASpreadsheetsDecimalCommas) {
+  for (const char* text : {"1,5;2\n-0,25;3,125\n", "Last, kN;Wärme\r\n1,5;2\r\n-0,25;3,125\r\n;\r\n",
+                           "load case\theat\n1,5\t2\n-2,5E-1\t3,125\n", "\"1,5\",2\n\"-0,25\",\"3,125\"\n",
+                           ";0;1\n0;1,5;2,0\n1;-0,25;3,125\n"}) {
+    EXPECT_EQ(vectors(text), (Rows{{1.5, 2}, {-0.25, 3.125}})) << text;
+  }
+  EXPECT_THAT(vectors_error("1,250\t2\n3\t4,000\n"), HasSubstr("decimals or thousands"));
+  EXPECT_EQ(vectors_with("1,250\t2\n", {.format = "decimal-comma"}), (Rows{{1.25, 2}}));
+  EXPECT_THAT(vectors_error("1,5;2\n3;4.5\n"), HasSubstr("line 2: '4.5' has a point"));
+  EXPECT_THAT(vectors_error("1;2\n3,5;4\n5;6.5\n"), HasSubstr("some numbers have a point and some a comma"));
+}
+
+TEST_F(PlainText, DoesNotTakeAUnitForASecondColumn) {
+  for (const std::string heading : {"Last, kN", "Last,kN", "load,[lbf]", "Сила, кН"}) {
+    const std::string text = heading + "\n1,5\n0,5\n1,25\n";
+    EXPECT_THAT(vectors_error(text), HasSubstr("--format decimal-comma")) << heading;
+    EXPECT_EQ(vectors_with(text, {.format = "decimal-comma"}), (Rows{{1.5}, {0.5}, {1.25}}));
+    EXPECT_EQ(vectors_with(text, {.format = "decimal-point"}), (Rows{{1, 5}, {0, 5}, {1, 25}}));
+  }
+  EXPECT_THAT(vectors_error("a,b\n1,05\n2,5\n"), HasSubstr("one number or several"));
+  EXPECT_EQ(vectors_with("1\n2,5\n", {.format = "decimal-comma"}), (Rows{{1}, {2.5}}));
+  EXPECT_EQ(vectors_with("1.5,2\n", {.format = "decimal-comma"}), (Rows{{1.5, 2}}));
+}
+
+TEST_F(PlainText, LeavesOutColumnsThatNumberTheRows) {
+  for (const char* text : {"node,load\n1,1\n2,0\n3,7\n", "Node No.;Load\n10;1\n20;0\n35;7\n",
+                           "load, NODE_ID\n1, 0\n0, 1\n7, 2\n", "node id\tload (kN)\n1\t1\n2\t0\n3\t7\n",
+                           "# node load\n1.0e0 1\n2.0e0 0\n3.0e0 7\n", "#,load\n1, 1\n2, 0\n3, 7\n",
+                           "node,dof,load\n1,1,1\n1,2,0\n2,1,7\n", ",Unnamed: 0,b\n0,0,1\n1,1,0\n2,2,7\n",
+                           "node,load\nN1,1\nN2,0\nN3,7\n"}) {
+    EXPECT_EQ(vectors(text), (Rows{{1}, {0}, {7}})) << text;
+  }
+  const char* shuffled = "node,load\n2,1\n1,0\n";
+  EXPECT_THAT(vectors_error(shuffled), HasSubstr("does not rise at row 2"));
+  EXPECT_EQ(vectors_with(shuffled, {.format = "labels"}), (Rows{{1}, {0}}));
+  EXPECT_EQ(vectors_with(shuffled, {.format = "no-labels"}), (Rows{{2, 1}, {1, 0}}));
+}
+
+TEST_F(PlainText, AsksAboutAColumnThatCounts) {
+  const char* named = "Knoten;Last\n1;1\n2;0\n3;7\n";
+  EXPECT_THAT(vectors_error(named), HasSubstr("--format labels"));
+  EXPECT_EQ(vectors_with(named, {.format = "labels"}), (Rows{{1}, {0}, {7}}));
+  EXPECT_EQ(vectors("b1,b2\n1,4\n2,5\n3,6\n"), (Rows{{1, 4}, {2, 5}, {3, 6}}));
+  EXPECT_EQ(vectors_with("0.5 1\n2 3\n", {.format = "labels"}), (Rows{{0.5, 1}, {2, 3}}));
+  std::string unnamed;
+  for (int row = 1; row <= 10; ++row) unnamed += std::to_string(row) + " 0.5\n";
+  EXPECT_THAT(vectors_error(unnamed), HasSubstr("--format labels"));
+}
+
+TEST_F(PlainText, KnowsTheHeadingOfPandas) {
+  EXPECT_EQ(vectors_error("0\n1.0\n\"\"\n1.0\n"), "input, line 3: column 1 is empty");
+  EXPECT_EQ(vectors_error("b\n\"\"\n1.0\n"), "input, line 2: column 1 is empty");
+  EXPECT_EQ(vectors_with("0\n1.0\n0.5\n", {.rows = 2}), (Rows{{1}, {0.5}}));
+  EXPECT_EQ(vectors_with("0,1\n1.5,2.5\n3.5,4.5\n", {.rows = 2}), (Rows{{1.5, 2.5}, {3.5, 4.5}}));
+  EXPECT_EQ(vectors("0,1,2\n1.5,2.5,3.5\n"), (Rows{{1.5, 2.5, 3.5}}));
+  for (const char* values : {"0\n0.5\n0.25\n", "0\n1\n2\n", "0\n1.0\n0\n"})
+    EXPECT_EQ(vectors_with(values, {.rows = 3}).size(), 3) << values;
+
+  // One value short; a row of missing values; whole numbers.
+  for (const auto& [text, rows] :
+       {std::pair{"0\n1.0\n1.0\n", 3}, {"0,1\n1.5,2.5\n,\n1.5,2.5\n", 3}, {"0\n6\n7\n", 2}}) {
+    EXPECT_THAT(([&, text = text, rows = rows] { vectors_with(text, {.rows = rows}); }),
+                fails_with("heading that pandas writes"))
+        << text;
+  }
+  EXPECT_EQ(vectors_with("0,1\n6,4\n", {.format = "heading"}), (Rows{{6, 4}}));
+  EXPECT_EQ(vectors_with("0\n1.0\n", {.format = "no-heading"}), (Rows{{0}, {1}}));
 }
 
 }  // namespace

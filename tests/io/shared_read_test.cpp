@@ -22,7 +22,8 @@ using ::testing::HasSubstr;
 struct AnotherReaderFailed {};
 
 // A reader for each path. Throws what the lowest failing one threw.
-std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block = 0) {
+std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block = 0,
+                                Triangle triangle = {}) {
   const int count = static_cast<int>(paths.size());
   std::vector<HostCsr> parts(count);
   std::vector<std::exception_ptr> failures(count);
@@ -41,7 +42,8 @@ std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block
       return received;
     };
     try {
-      parts[rank] = read_matrix_part(paths[rank], {rank, count, exchange}, block, {.threads = 1 + rank % 2});
+      parts[rank] = read_matrix_part(paths[rank], {rank, count, exchange}, block,
+                                     {.threads = 1 + rank % 2, .triangle = triangle});
     } catch (const AnotherReaderFailed&) {
       EXPECT_TRUE(has_failed);
     } catch (...) {
@@ -74,7 +76,8 @@ HostCsr concatenate(const std::vector<HostCsr>& parts) {
 }
 
 // Expects read_matrix's matrix or message from any count of readers. Returns the message, or "read".
-std::string compare_readers(const std::string& path, const std::vector<int>& counts = {1, 2, 3, 4, 8}) {
+std::string compare_readers(const std::string& path, const std::vector<int>& counts = {1, 2, 3, 4, 8},
+                            Triangle triangle = {}) {
   const auto attempt = [](const auto& read) -> std::pair<HostCsr, std::string> {
     try {
       return {read(), "read"};
@@ -82,10 +85,10 @@ std::string compare_readers(const std::string& path, const std::vector<int>& cou
       return {{}, error.what()};
     }
   };
-  const auto [whole, message] = attempt([&] { return read_matrix(path); });
+  const auto [whole, message] = attempt([&] { return read_matrix(path, {.triangle = triangle}); });
   for (const int count : counts) {
     const auto [joined, shared_message] =
-        attempt([&] { return concatenate(read_parts(std::vector(count, path))); });
+        attempt([&] { return concatenate(read_parts(std::vector(count, path), 0, triangle)); });
     EXPECT_EQ(shared_message, message) << count << " readers";
     EXPECT_TRUE(same_bits(joined, whole)) << count << " readers of " << path;
   }
@@ -146,6 +149,32 @@ TEST_F(SharedRead, SumsCoordinatesInTheOrderOfTheFile) {
   std::ranges::replace(text, '\n', '\r');
   text.pop_back();
   EXPECT_EQ(compare(text), "read");
+}
+
+TEST_F(SharedRead, SettlesOneTriangleTogether) {
+  const std::string lower = coordinates("general", 200, 30'000, entry_lines(30'000));
+  EXPECT_EQ(compare_readers(file(lower), {2, 3, 8}, Triangle::mirror), "read");
+  EXPECT_THAT(compare_readers(file(lower), {2, 3, 8}, Triangle::refuse),
+              HasSubstr("only its lower triangle"));
+  // Each reader's own rows are on one side.
+  EXPECT_EQ(compare_readers(file("4 1\n2 3\n"), {2, 3}, Triangle::refuse), "read");
+}
+
+TEST_F(SharedRead, ReadsTablesAlike) {
+  const std::string lines = entry_lines(30'000);
+  std::string abaqus = "1,1, 1,1, 1\n";
+  std::string dense = "0";
+  for (int column = 1; column < 170; ++column) dense += fmt::format(",{}", column);
+  int count = 0;
+  for (const double value : values(170 * 170)) {
+    abaqus += fmt::format("{},{}, {},1, {}\n", 400 + count % 301, 1 + count % 3, count % 97, value);
+    dense += fmt::format("{}{}", count++ % 170 == 0 ? '\n' : ',', value);
+  }
+  for (const std::string& text :
+       {lines, "200 200 30000\n" + lines, lines + "0 0 1\n", compress(lines, "gzip"), abaqus,
+        abaqus + "0,1, 400,1, 5\n400,1, 0,1, 6\n", dense})
+    EXPECT_EQ(compare(text), "read") << text.substr(0, 40);
+  EXPECT_THAT(compare(lines + "1 1.5 1\n"), HasSubstr("entry 30001"));
 }
 
 TEST_F(SharedRead, PlacesTheValuesOfAnArray) {

@@ -61,6 +61,29 @@ TEST_F(Sources, NeverMisreadADamagedFile) {
   }
 }
 
+TEST_F(Sources, DropNothingAfterCompressedDataButZeros) {
+  for (const char* method : methods) {
+    EXPECT_THAT(vectors_error(compress("1\n", method) + "2\n"), HasSubstr("damaged")) << method;
+    EXPECT_THAT(vectors_error(compress("1\n", method) + std::string(200'000, '\0') + "2\n"),
+                HasSubstr("damaged"))
+        << method;
+    EXPECT_EQ(vectors(compress("1\n", method) + std::string(512, '\0')), (Rows{{1}})) << method;
+  }
+}
+
+TEST_F(Sources, TakeTheLargestWindowOfZstd) {
+  // The frame's header asks for 2 GiB, and its one block is stored as it is.
+  const std::string frame("\x28\xb5\x2f\xfd\x00\xa8\x21\0\0", 9);
+  EXPECT_EQ(vectors(frame + "1\n2\n"), (Rows{{1}, {2}}));
+}
+
+TEST_F(Sources, DecodeMarkedUtf16) {
+  std::string wide = "\xff\xfe";
+  for (const char letter : sample) wide += {letter, '\0'};
+  EXPECT_EQ(matrix(wide), sample_rows);
+  EXPECT_THAT(matrix_error(wide.substr(2)), HasSubstr("unmarked UTF-16"));
+}
+
 TEST_F(Sources, ReadStandardInputFromWhereItStands) {
   const Redirect redirect(STDIN_FILENO, file("1 2 3\n4\n5\n"), O_RDONLY);
   lseek(STDIN_FILENO, 6, SEEK_SET);
@@ -77,7 +100,6 @@ TEST_F(Sources, NameWhatCannotBeRead) {
   EXPECT_THAT(matrix_error("A TITLE\n"),
               HasSubstr("not a format that Headrace reads; it reads Matrix Market"));
   EXPECT_THAT(vectors_error({"1\0\n", 3}), HasSubstr("NUL bytes), plain numbers"));
-  EXPECT_THAT(vectors_error({"\xff\xfe-\0", 4}), HasSubstr("the text is UTF-16"));
   EXPECT_THAT(matrix_error("MATLAB 5.0 MAT-file"), HasSubstr("this is a MATLAB file"));
 }
 
