@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <clocale>
 #include <new>
 
 #include <archive.h>
@@ -49,7 +50,11 @@ ArchiveSource::ArchiveSource(Stream& packed, ArchiveKind kind)
 
 std::optional<std::string> ArchiveSource::next_member() {
   archive_entry* entry = nullptr;
+  // libarchive gives names in the locale's encoding, and none that the C locale's ASCII cannot hold.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
   const int status = archive_read_next_header(archive_.get(), &entry);
+  uselocale(previous);
   if (status == ARCHIVE_EOF) {
     // A zip file's directory is left unread.
     if (kind_ != ArchiveKind::zip) expect_end();

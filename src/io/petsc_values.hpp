@@ -13,7 +13,7 @@ class PetscValues {
   void look_at(std::uint64_t bits) {
     if (seen_++ < most_seen && distinct_.size() < most_distinct) distinct_.insert(bits);
   }
-  // False also where they fit both types, as small whole numbers with no imaginary part do.
+  // False also where they fit both types, as a single round value with no imaginary part does.
   bool look_complex() const;
 
  private:

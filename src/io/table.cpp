@@ -20,9 +20,11 @@ enum Spelling : unsigned {
   // A line that cannot be one number, and one such as "1,05", which is hardly two.
   sure_columns = 8,
   zero_after_comma = 16,
-  // In the last column, below the first row.
-  bare_integer = 32,
-  whole_real = 64
+  // Below the first row: "1" in the first column and in the last, and "1.0" in either.
+  integer_first = 32,
+  integer_last = 64,
+  integers = integer_first | integer_last,
+  whole_real = 128
 };
 
 // As in "1 234,5".
@@ -51,7 +53,7 @@ class RowParser {
     }
     at += line.size();
     if (head_.separator == ',' && (spellings & sure_columns) == 0) note_commas(line);
-    if (head_.counts_columns && !is_first && (spellings & bare_integer) == 0) note_last_field(line);
+    if (head_.counts_columns && !is_first && (spellings & integers) != integers) note_outer_fields(line);
     return true;
   }
 
@@ -133,11 +135,13 @@ class RowParser {
     if (fraction.size() > 1 && fraction[0] == '0' && is_digit(fraction[1])) spellings |= zero_after_comma;
   }
 
-  void note_last_field(std::string_view line) {
+  void note_outer_fields(std::string_view line) {
     split_fields(line, head_.separator, fields_);
-    const std::string_view field = fields_.back();
-    if (field.find_first_of(".,eE") == not_found) spellings |= bare_integer;
-    if (field.ends_with(".0") || field.ends_with(",0")) spellings |= whole_real;
+    for (const auto& [field, integer] :
+         {std::pair(fields_.front(), integer_first), {fields_.back(), integer_last}}) {
+      if (field.find_first_of(".,eE") == not_found) spellings |= integer;
+      if (field.ends_with(".0") || field.ends_with(",0")) spellings |= whole_real;
+    }
   }
 
   const TableHead& head_;
@@ -205,7 +209,7 @@ Table::Table(Input& input, NonFinite non_finite, std::int64_t max_rows)
     runs_.push_back({sequence, text.records_before(sequence), values});
 }
 
-bool Table::spells_reals_below() const { return (spellings_ & bare_integer) == 0; }
+bool Table::spells_reals_below() const { return (spellings_ & integers) != integers; }
 
 bool Table::spells_whole_reals_below() const {
   return spells_reals_below() && (spellings_ & whole_real) != 0;

@@ -37,8 +37,8 @@ class Table {
       visit(run.first_row + i, run.values.subspan(i * columns(), columns()));
   }
 
-  // Below a first row that counts the columns: whether the last column is spelled as pandas spells reals,
-  // each with a point or an exponent, and whether one of those ends in ".0".
+  // Below a first row that counts the columns: whether the first or last column is spelled as pandas spells
+  // reals, each with a point or an exponent, and whether one of those ends in ".0".
   bool spells_reals_below() const;
   bool spells_whole_reals_below() const;
 

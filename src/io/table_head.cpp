@@ -1,6 +1,7 @@
 #include "io/table_head.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "io/column_names.hpp"
 
@@ -77,47 +78,61 @@ bool vouches_for_commas(std::string_view heading, const Fields& names) {
   return heading.find(", ") == not_found && (names.size() != 2 || !is_unit(names[1]) || is_unit(names[0]));
 }
 
-// numpy.savetxt makes its heading a comment. Most comments are no headings, so it needs a telling name.
-Fields names_in_comment(std::string_view comment, char separator) {
-  Fields names;
-  split_fields(comment, separator, names);
-  if (comment.starts_with('#') || comment.starts_with('%')) {
-    const std::string_view rest = trim(comment.substr(1));
-    if (!rest.starts_with(separator)) split_fields(rest, separator, names);
+// The names in a line that need not be the heading: one above a row of units, or a comment, which is what
+// numpy.savetxt makes of its heading. So one of them has to be telling.
+Fields telling_names(std::string_view line, char separator) {
+  if (line.starts_with('#') || line.starts_with('%')) {
+    if (const std::string_view rest = trim(line.substr(1)); !rest.starts_with(separator)) line = rest;
   }
+  Fields names;
+  split_fields(line, separator, names);
   if (std::ranges::none_of(names, is_label_name) && std::ranges::none_of(names, is_row_name)) names.clear();
   return names;
+}
+
+// pandas' heading between tabs: an empty cell and 0, 1, 2, above lines that start with their labels.
+bool is_tabbed_pandas_heading(TextReader& text, const Fields& fields) {
+  if (!text.line().starts_with('\t') || !counts_from_zero(fields)) return false;
+  const std::size_t length = text.line().size();
+  const std::string_view lines = text.look_ahead(length + 1);
+  return lines.size() > length && !ends_word(lines[length]);
 }
 
 }  // namespace
 
 TableHead read_table_head(TextReader& text, const FormatChoice& format) {
   std::string heading;
+  std::string upper_heading;
   std::string comment;
   std::int64_t heading_line = 0;
+  std::int64_t empty_cell_line = 0;
   bool is_heading_tabbed = false;
+  bool is_heading_of_pandas = false;
   Fields fields;
   Fields names;
   for (; !text.line().empty(); text.next_line()) {
-    if (!heading.empty() && is_lone_empty_cell(text.line()))
-      throw FormatError("column 1 is empty", text.line_number());
+    if (is_lone_empty_cell(text.line())) empty_cell_line = text.line_number();
     const std::string_view line = strip_line(text.line());
     // Abaqus starts its comments with two stars.
     if (line.empty() || line.starts_with("** ")) {
-      if (!trim(text.line()).empty()) comment = trim(text.line());
+      if (trim(text.line()).find_first_of("#%") == 0) comment = trim(text.line());
       continue;
     }
     const char separator = separator_of(line, format.has_decimal_comma == true);
     split_fields(line, separator, fields);
     split_fields(heading, separator_of_names(heading, line, separator), names);
     const bool has_labels = has_row_labels(names, is_heading_tabbed, fields, text.line());
-    if (is_heading(fields) && !(has_labels && has_values_after_label(fields))) {
-      heading = line;
+    const bool is_tabbed_count = is_tabbed_pandas_heading(text, fields);
+    if (is_tabbed_count || (is_heading(fields) && !(has_labels && has_values_after_label(fields)))) {
+      upper_heading = std::exchange(heading, line);
+      is_heading_of_pandas = is_tabbed_count;
+      empty_cell_line = 0;
       heading_line = text.line_number();
       is_heading_tabbed = text.line().starts_with('\t');
       continue;
     }
-    if (could_be_a_row(names, fields.size())) {
+    if (empty_cell_line > 0 && fields.size() == 1) throw FormatError("column 1 is empty", empty_cell_line);
+    if (!is_heading_of_pandas && could_be_a_row(names, fields.size())) {
       throw FormatError(fmt::format("{} could be a heading or a row with a bad value; put # before a heading",
                                     excerpt(heading)),
                         heading_line);
@@ -133,8 +148,12 @@ TableHead read_table_head(TextReader& text, const FormatChoice& format) {
     const bool is_named = names.size() == fields.size();
     head.vouches_for_commas = is_named && vouches_for_commas(heading, names);
     head.counts_columns = !is_named && !has_labels && counts_from_zero(fields);
-    if (!is_named && !has_labels)
-      names = names_in_comment(comment, separator_of_names(comment, line, separator));
+    const std::string_view other = is_named || has_labels || !upper_heading.empty() ? upper_heading : comment;
+    if (Fields telling = telling_names(other, separator_of_names(other, line, separator));
+        telling.size() == fields.size() && (!is_named || telling_names(heading, separator).empty())) {
+      names = std::move(telling);
+      head.vouches_for_commas = true;
+    }
     if (has_labels || names.size() == fields.size())
       head.names.assign(names.end() - std::ssize(fields) + (has_labels ? 1 : 0), names.end());
     return head;

@@ -188,6 +188,12 @@ class MatrixTable {
       refuse(
           "not a format for a matrix: one row or column of numbers is a vector; --format dense reads it all "
           "the same");
+    if (table_.columns() <= 4 && !input_.format().kind && std::ranges::any_of(head.names, is_row_name) &&
+        std::ranges::any_of(head.names, is_column_name))
+      refuse(
+          "the heading names a row and a column, but triplets have one column of values beside those, and "
+          "this table has {}",
+          table_.columns() - 2);
     const bool may_have_labels = table_.columns() > 1 && head.label_fields == 0;
     const bool is_named_so = !head.names.empty() && is_label_name(head.names[0]);
     const bool has_labels =

@@ -68,7 +68,7 @@ class TextReader {
   bool has_line_break() const { return has_line_break_; }
 
   // A few lines, from the current one on.
-  std::string_view look_ahead() { return input_.content().peek(4096); }
+  std::string_view look_ahead(std::size_t bytes = 4096) { return input_.content().peek(bytes); }
 
   // Parses from the current line to the end, and returns the count of records. It gives up once that passes
   // `max_records`. Of several errors it throws the first in the file. Collective: the count and the

@@ -85,8 +85,9 @@ TEST_P(Petsc, NamesTheCause) {
 
 TEST_P(Petsc, RefusesValuesThatLookLikeComplexFloats) {
   using Values = std::vector<std::complex<float>>;
-  for (const Values& values : {Values{{4, 1}, {-1, 0}}, Values{{2, 0.1}, {-1, 0.3}}, Values{{0, 2}},
-                               Values{{0.1, 0}, {0.3, 0}, {1.7, 0}}, Values{{2e5, 0}, {-1e5, 0}}}) {
+  for (const Values& values :
+       {Values{{4, 1}, {-1, 0}}, Values{{2, 0.1}, {-1, 0.3}}, Values{{0, 2}}, Values{{2, 0}, {-1, 0}},
+        Values{{0.1, 0}, {0.3, 0}, {1.7, 0}}, Values{{2e5, 0}, {-1e5, 0}}}) {
     EXPECT_THAT(vectors_error(complex_vector(values)), HasSubstr("--format petsc-complex64")) << values[0];
   }
   EXPECT_EQ(vectors_with(complex_vector({{2, 0}, {-1, 0}}), {.format = "petsc-complex64"}),
@@ -106,6 +107,7 @@ TEST_P(Petsc, TakesDoublesOfEveryOrigin) {
       [&] { return std::round(1e6 * normal(random)); },
       [&] { return std::round(100 * normal(random)) / 100; },
       [&] { return std::round(1e4 * normal(random)) / 1024; },
+      [&] { return std::ldexp(std::round(5000 * normal(random)), -60); },
       [&] { return std::exp(40 * normal(random)); }};
   for (const auto& draw : origins) {
     for (int trial = 0; trial < 20; ++trial) {

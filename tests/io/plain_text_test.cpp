@@ -109,8 +109,9 @@ TEST_F(PlainText, LeavesOutColumnsThatNumberTheRows) {
   for (const char* text : {"node,load\n1,1\n2,0\n3,7\n", "Node No.;Load\n10;1\n20;0\n35;7\n",
                            "load, NODE_ID\n1, 0\n0, 1\n7, 2\n", "node id\tload (kN)\n1\t1\n2\t0\n3\t7\n",
                            "# node load\n1.0e0 1\n2.0e0 0\n3.0e0 7\n", "#,load\n1, 1\n2, 0\n3, 7\n",
-                           "node,dof,load\n1,1,1\n1,2,0\n2,1,7\n", ",Unnamed: 0,b\n0,0,1\n1,1,0\n2,2,7\n",
-                           "node,load\nN1,1\nN2,0\nN3,7\n"}) {
+                           "node,load\n-,kN\n1,1\n2,0\n3,7\n", "\t0\n0\t1\n1\t0\n2\t7\n",
+                           "Title\n\"\"\nb\n1\n0\n7\n", "node,dof,load\n1,1,1\n1,2,0\n2,1,7\n",
+                           ",Unnamed: 0,b\n0,0,1\n1,1,0\n2,2,7\n", "node,load\nN1,1\nN2,0\nN3,7\n"}) {
     EXPECT_EQ(vectors(text), (Rows{{1}, {0}, {7}})) << text;
   }
   const char* shuffled = "node,load\n2,1\n1,0\n";

@@ -70,6 +70,7 @@ TEST_F(TableMatrix, NamesTheCause) {
                   {"line 2: the count of columns is 2", "1 1 4\n2 2\n"},
                   {"one row or column of numbers is a vector", "6\n7\n"},
                   {"one in 100 must be stored", "i j v\n1 1 1\n2000000000 1 1\n"},
+                  {"this table has 2", "row,col,re,im\n1,1,4,0\n2,2,3,1\n"},
                   {"past the limit", "i j v\n1 1 1\n3000000000 1 1\n"},
                   {"starts with a %%MatrixMarket banner", "%%Market symmetric\n1 1 1\n1 1 4\n"}}) {
     EXPECT_THAT(matrix_error(text), HasSubstr(cause));

@@ -2,6 +2,7 @@
 #include "io/texts.hpp"
 
 #include "io/fixtures.hpp"
+#include "io/numpy_files.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -73,6 +74,12 @@ TEST_F(Texts, AreTheMembersOfArchives) {
   std::string nested = "deep\n";
   for (int depth = 0; depth < 5; ++depth) nested = tar({{"a", nested}});
   EXPECT_THAT([&] { text_in(nested); }, fails_with("nested more than 4 deep"));
+}
+
+TEST_F(Texts, KeepNamesPastAscii) {
+  std::string archive = savez({{"журнал", "one\n"}});
+  archive[7] = 8;  // the flag for UTF-8
+  EXPECT_EQ(texts_at(file(archive)).at(0).first, "журнал");
 }
 
 TEST_F(Texts, AreReadAlikeBySeveralThreads) {
