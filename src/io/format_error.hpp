@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -21,7 +22,7 @@ struct FormatError : std::runtime_error {
 
 template <class... Args>
 [[noreturn, gnu::cold]] void refuse(fmt::format_string<Args...> cause, Args... args) {
-  throw FormatError(fmt::vformat(cause, fmt::make_format_args(args...)));
+  throw FormatError(fmt::format(cause, std::move(args)...));
 }
 
 [[noreturn]] void refuse_complex();

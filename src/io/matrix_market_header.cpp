@@ -36,7 +36,7 @@ std::string_view one_of(std::string_view word, std::string_view role,
                         std::initializer_list<std::string_view> choices) {
   if (std::ranges::find(choices, word) == choices.end()) {
     refuse("the banner's {} is {}; it must be one of: {}", role, excerpt(word),
-           fmt::format("{}", fmt::join(choices, ", ")));
+           fmt::format("{}", fmt::join(choices.begin(), choices.end(), ", ")));
   }
   return word;
 }

@@ -132,7 +132,7 @@ TableHead read_table_head(TextReader& text, const FormatChoice& format) {
       continue;
     }
     if (empty_cell_line > 0 && fields.size() == 1) throw FormatError("column 1 is empty", empty_cell_line);
-    if (!is_heading_of_pandas && could_be_a_row(names, fields.size())) {
+    if (is_heading_of_pandas ? !has_labels : could_be_a_row(names, fields.size())) {
       throw FormatError(fmt::format("{} could be a heading or a row with a bad value; put # before a heading",
                                     excerpt(heading)),
                         heading_line);

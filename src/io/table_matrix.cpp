@@ -216,9 +216,9 @@ class MatrixTable {
   std::optional<Place> take_size_line(const EntryLayout& layout, Survey& survey) {
     const Line line = table_.first_row();
     const std::int64_t entries = table_.rows() - 1;
-    if (table_.head().counts_columns || layout.is_named || input_.format().has_heading == false ||
-        entries == 0 || line[0] != survey.most.row || line[1] != survey.most.column ||
-        !is_whole_within(line[2], entries, max_entries))
+    if (table_.head().counts_columns || layout.row != 0 || layout.column != 1 ||
+        input_.format().has_heading == false || entries == 0 || line[0] != survey.most.row ||
+        line[1] != survey.most.column || !is_whole_within(line[2], entries, max_entries))
       return std::nullopt;
     if (line[2] != entries) {
       throw FormatError(

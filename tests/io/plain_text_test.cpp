@@ -147,6 +147,7 @@ TEST_F(PlainText, KnowsTheHeadingOfPandas) {
                 fails_with("heading that pandas writes"))
         << text;
   }
+  EXPECT_THAT(vectors_error("\t0\n1\n2\n"), HasSubstr("could be a heading or a row"));
   EXPECT_EQ(vectors_with("0,1\n6,4\n", {.format = "heading"}), (Rows{{6, 4}}));
   EXPECT_EQ(vectors_with("0\n1.0\n", {.format = "no-heading"}), (Rows{{0}, {1}}));
 }
