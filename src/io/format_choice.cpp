@@ -20,19 +20,19 @@ struct Word {
 };
 
 constexpr auto words_of_formats = std::to_array<Word>({
-    {"dense", {.kind = TableKind::dense}},
-    {"triplets", {.kind = TableKind::triplets}},
-    {"triplets-0", {.kind = TableKind::triplets, .first_index = 0}},
-    {"triplets-1", {.kind = TableKind::triplets, .first_index = 1}},
-    {"abaqus", {.kind = TableKind::abaqus}},
-    {"heading", {.has_heading = true}},
-    {"no-heading", {.has_heading = false}},
-    {"labels", {.has_labels = true}},
-    {"no-labels", {.has_labels = false}},
-    {"decimal-comma", {.has_decimal_comma = true}},
-    {"decimal-point", {.has_decimal_comma = false}},
-    {"petsc-real", {.is_petsc_complex = false}},
-    {"petsc-complex64", {.is_petsc_complex = true}},
+    {"dense", FormatChoice{.kind = TableKind::dense}},
+    {"triplets", FormatChoice{.kind = TableKind::triplets}},
+    {"triplets-0", FormatChoice{.kind = TableKind::triplets, .first_index = 0}},
+    {"triplets-1", FormatChoice{.kind = TableKind::triplets, .first_index = 1}},
+    {"abaqus", FormatChoice{.kind = TableKind::abaqus}},
+    {"heading", FormatChoice{.has_heading = true}},
+    {"no-heading", FormatChoice{.has_heading = false}},
+    {"labels", FormatChoice{.has_labels = true}},
+    {"no-labels", FormatChoice{.has_labels = false}},
+    {"decimal-comma", FormatChoice{.has_decimal_comma = true}},
+    {"decimal-point", FormatChoice{.has_decimal_comma = false}},
+    {"petsc-real", FormatChoice{.is_petsc_complex = false}},
+    {"petsc-complex64", FormatChoice{.is_petsc_complex = true}},
 });
 
 }  // namespace
