@@ -7,7 +7,7 @@
 #include <exception>
 #include <mutex>
 
-#include <omp.h>
+#include "base/threads.hpp"
 
 namespace headrace {
 
@@ -21,19 +21,20 @@ void run_tasks(std::int64_t count, int threads, const Run& run) {
   std::int64_t failed_task = count;
   std::exception_ptr failure;
 
-#pragma omp parallel num_threads(threads) if (count > 1)
-  for (std::int64_t task = next++; task < count; task = next++) {
-    try {
-      run(task, omp_get_thread_num());
-    } catch (...) {
-      next = count;
-      const std::scoped_lock lock(failure_mutex);
-      if (task < failed_task) {
-        failed_task = task;
-        failure = std::current_exception();
+  run_on_threads(count > 1 ? threads : 1, [&](int worker, int /*workers*/) {
+    for (std::int64_t task = next++; task < count; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        next = count;
+        const std::scoped_lock lock(failure_mutex);
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
       }
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

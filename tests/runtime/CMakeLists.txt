@@ -1,4 +1,4 @@
-headrace_tests(runtime SOURCES plan_test.cpp runtime_test.cpp LINKS headrace_runtime test_support)
+headrace_tests(runtime SOURCES plan_test.cpp runtime_test.cpp thread_governor_test.cpp LINKS headrace_runtime test_support)
 if(HEADRACE_WITH_OPENCL)
   target_sources(test_runtime PRIVATE opencl_test.cpp)
   target_link_libraries(test_runtime PRIVATE headrace_probe)

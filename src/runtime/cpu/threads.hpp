@@ -3,15 +3,17 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
+#include "base/threads.hpp"
 #include "runtime/background.hpp"
 #include "runtime/device.hpp"
 
 namespace headrace::cpu {
 
 // Waking the other threads costs about as much as one thread's pass over this many array elements.
-inline constexpr Count least_parallel_work = 8192;
+inline constexpr Count least_parallel_work = 16384;
 
 enum class Pieces {
   even,   // each thread takes the same run of pieces every time, which keeps them in its cache
@@ -28,14 +30,23 @@ void for_pieces(const Device& device, Count pieces, Count work, const Body& body
   };
   if (threads == 1 || pieces < 2 || work < least_parallel_work) {
     for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
-  } else if constexpr (Kind == Pieces::even) {
-#pragma omp parallel for num_threads(threads) schedule(static)
-    for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
-  } else {
-    const Count run = divide_up(pieces, Count{threads} * 16);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, run)
-    for (Count piece = 0; piece < pieces; ++piece) run_piece(piece);
+    return;
   }
+  // Apart from what the threads only read.
+  struct alignas(64) {
+    std::atomic<Count> piece = 0;
+  } next;
+  run_on_threads(threads, [&](int worker, int workers) {
+    if constexpr (Kind == Pieces::even) {
+      const Count last = divide_up(pieces * (worker + 1), workers);
+      for (Count piece = divide_up(pieces * worker, workers); piece < last; ++piece) run_piece(piece);
+    } else {
+      const Count run = divide_up(pieces, Count{workers} * 16);
+      for (Count first = 0; (first = next.piece.fetch_add(run, std::memory_order_relaxed)) < pieces;) {
+        for (Count piece = first; piece < std::min(first + run, pieces); ++piece) run_piece(piece);
+      }
+    }
+  });
 }
 
 // The sum of body(piece), whose type has `+=` and starts at its identity.
