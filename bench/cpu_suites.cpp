@@ -21,7 +21,8 @@ HostSolve solve_on(const Context& context, const Problem& problem, std::optional
   return fastest_of(runs, [&] {
     HostSolve run = {.x = std::vector<double>(problem.b.size())};
     Solver solver(Matrix(context, problem.matrix.view()), {.precond = Preconditioner::jacobi});
-    run.result = solver.solve(problem.b, run.x, {.rtol = tolerance, .max_iterations = iterations});
+    run.result = solver.solve(problem.b, run.x,
+                              {.rtol = tolerance, .max_iterations = iterations, .stop = StopRule::both});
     if (!iterations) check_solution(problem, run.x, 1.001 * tolerance, "Headrace");
     return run;
   });

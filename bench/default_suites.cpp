@@ -23,8 +23,9 @@ struct Timed {
   }
 };
 
-Timed solve_checked(Solver& solver, const Problem& problem, const DeviceProblem& on) {
-  Timed run = {solver.solve(on.b_span(), on.x_span(), {.rtol = tolerance})};
+Timed solve_checked(Solver& solver, const Problem& problem, const DeviceProblem& on,
+                    StopRule stop = StopRule::accurate) {
+  Timed run = {solver.solve(on.b_span(), on.x_span(), {.rtol = tolerance, .stop = stop})};
   if (run.result.converged()) check_solution(problem, on.take_x(), 1.001 * tolerance, "Headrace");
   return run;
 }
@@ -36,12 +37,12 @@ Timed converged(Timed run, const Problem& problem) {
 
 // From CSR arrays on the device, with nothing kept from an earlier run but the memory pool.
 Timed solve_from_nothing(const Context& context, const Problem& problem, const DeviceProblem& on,
-                         Preconditioner precond) {
+                         Preconditioner precond, StopRule stop = StopRule::accurate) {
   const std::size_t before = context.memory_usage().bytes;
   context.reset_peak_memory();
   Solver solver(Matrix(context, on.view()), {.precond = precond});
   const std::size_t peak = context.memory_usage().peak_bytes;
-  return {solve_checked(solver, problem, on).result, peak - before};
+  return {solve_checked(solver, problem, on, stop).result, peak - before};
 }
 
 // The first update of a solver that was built for values up to 10% larger, entry by entry.
@@ -105,17 +106,20 @@ ManyTimed solve_columns(const Context& context, const Problem& problem, const De
 }  // namespace
 
 void time_defaults(const Context& context, std::span<const Problem> problems) {
-  const Table table("To 1e-8 with no options, ms", {"system", "set-up + solve (iterations)", "total", "by",
-                                                    "peak memory over CSR", "with amg forced"});
+  const Table table("To 1e-8 with no options, ms",
+                    {"system", "set-up + solve (iterations)", "total", "with --stop both",
+                     "cost of the check", "by", "peak memory over CSR", "with amg forced"});
   for (const Problem& problem : problems) {
     const DeviceProblem on(context, problem);
-    const auto best_with = [&](Preconditioner precond) {
-      return converged(fastest_of(runs, [&] { return solve_from_nothing(context, problem, on, precond); }),
-                       problem);
+    const auto best_with = [&](Preconditioner precond, StopRule stop = StopRule::accurate) {
+      return converged(
+          fastest_of(runs, [&] { return solve_from_nothing(context, problem, on, precond, stop); }), problem);
     };
     const Timed own = best_with(Preconditioner::automatic);
+    const Timed unchecked = best_with(Preconditioner::automatic, StopRule::both);
     const Result& result = own.result;
-    table.row({problem.name, own.cell(), in_ms(own.total()),
+    table.row({problem.name, own.cell(), in_ms(own.total()), in_ms(unchecked.total()),
+               fmt::format("{:.0f}%", 100 * (own.total() / unchecked.total() - 1)),
                fmt::format("{}, {}", to_string(result.method), to_string(result.precond)),
                fmt::format("{:.2f}", own.setup_bytes / problem.csr_bytes()),
                result.precond == Preconditioner::amg && result.notes.empty()

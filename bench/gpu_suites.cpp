@@ -72,7 +72,8 @@ OwnSolve solve_from_nothing(const Context& gpu, const Problem& problem, const De
     return true;
   };
   Solver solver(Matrix(gpu, on.view()), {.precond = Preconditioner::jacobi});
-  run.result = solver.solve(on.b_span(), on.x_span(), {.rtol = tolerance, .monitor = note_memory});
+  run.result = solver.solve(on.b_span(), on.x_span(),
+                            {.rtol = tolerance, .stop = StopRule::both, .monitor = note_memory});
   check_solution(problem, on.take_x(), run.result.converged() ? 1.001 * tolerance : peer_tolerance,
                  "Headrace");
   return run;

@@ -92,6 +92,8 @@ class Machine:
         args = self.args
         device = args.device if args.launcher else "cuda:" + ",".join(map(str, args.gpus[: slabs.parts]))
         options = ["--device", device, "--method", method, "--precond", args.precond, "--repeat", str(args.repeat)]
+        # The model is of the iterations, without the check of x.
+        options += ["--stop", "both"]
         if args.launcher:
             options += ["--threads", "1"]
         if slabs.parts > 1:
@@ -118,6 +120,7 @@ class Machine:
         threads = min(slabs.parts, len(os.sched_getaffinity(0)))
         cube = f"gallery:poisson3d:{round((slabs.rows_per_part * threads) ** (1 / 3))}"
         options = ["--device", "cpu", "--threads", str(threads), "--method", method, "--precond", "jacobi"]
+        options += ["--stop", "both"]
         whole = self.launch(None, "headrace", "solve", cube, *options, "--repeat", str(self.args.repeat), "--json")
         bandwidth = whole["bytes_per_iteration"] * whole["iterations"] / whole["seconds"]["solve"]
         links = self.launch(slabs.parts, "headrace-bench-links", str(slabs.plane_bytes))

@@ -47,7 +47,8 @@ void declare_solve(const Grammar& program) {
   command.file("-o,--output", arguments->output, "Where to write x: .mtx, .npy, .csv, plain text, or -");
   add_reading_options(command, "stop and ask");
   command.file("--x0", arguments->guess, "Where to start (default: zero)");
-  command.number("--rtol", options.rtol, 0.0, "Tolerance on |b - A x| / |b| (default: 1e-8)");
+  command.number("--rtol", options.rtol, 0.0,
+                 "Tolerance on |b - A x| / |b|; 100 times it holds for x (default: 1e-8)");
   command.number("--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 200000)");
   command.choice(
@@ -68,8 +69,8 @@ void declare_solve(const Grammar& program) {
   command.choice("--transport", program.common().transport,
                  {Transport::automatic, Transport::peer, Transport::nccl, Transport::mpi, Transport::staged},
                  "How their halos and sums travel");
-  command.choice("--stop", options.stop, {StopRule::both, StopRule::residual},
-                 "Whether rtol must also hold with each row divided by its diagonal");
+  command.choice("--stop", options.stop, {StopRule::accurate, StopRule::both, StopRule::residual},
+                 "What converged means: a right x; a small residual, also row by row; or that alone");
   command.number("--repeat", arguments->repeat, 1,
                  "Upload, set up and solve N times, and report the fastest");
   command.file("--report", arguments->report, "Also write an HTML page with plots");

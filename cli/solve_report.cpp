@@ -28,6 +28,7 @@ Json result_json(const Result& result) {
           {"iterations", result.iterations},
           {"relative_residual", result.relative_residual},
           {"scaled_residual", result.scaled_residual},
+          {"error_estimate", result.error_estimate},
           {"condition_estimate", result.condition_estimate ? Json(*result.condition_estimate) : Json()},
           {"message", result.message},
           {"warnings", result.warnings},
@@ -62,7 +63,9 @@ Json report_json(const SolveReport& report) {
   const Matrix& matrix = report.matrix;
   const std::optional<Communication>& parts = worst.communication;
   Json json = result_json(worst);
-  json.update({{"rows", matrix.columns()},
+  json.update({{"error_estimate",
+                std::ranges::max_element(report.results, {}, &Result::error_estimate)->error_estimate},
+               {"rows", matrix.columns()},
                {"nonzeros", matrix.nonzeros()},
                {"method", to_string(worst.method)},
                {"precond", to_string(worst.precond)},
@@ -94,9 +97,9 @@ Json report_json(const SolveReport& report) {
 }
 
 std::string status_line(const Result& result) {
-  return fmt::format("{} after {} iteration{}, relative residual {:.2e}", to_string(result.status),
-                     format_count(result.iterations), result.iterations == 1 ? "" : "s",
-                     result.relative_residual);
+  return fmt::format("{} after {} iteration{}, relative residual {:.2e}, estimated error {:.0e}",
+                     to_string(result.status), format_count(result.iterations),
+                     result.iterations == 1 ? "" : "s", result.relative_residual, result.error_estimate);
 }
 
 }  // namespace
@@ -118,7 +121,8 @@ Facts report_facts(const SolveReport& report) {
   add("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros()));
   add("method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
                             worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
-  if (worst.condition_estimate) add("condition", fmt::format("{:.1e} or more", *worst.condition_estimate));
+  if (worst.condition_estimate)
+    add("condition", fmt::format("{:.1e} or more, of the preconditioned matrix", *worst.condition_estimate));
   add("layout", describe_layout(matrix));
   add("device", describe_device(matrix.context()));
   add("time",

@@ -4,6 +4,7 @@ import functools
 import operator
 import os
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,7 +21,10 @@ os.register_at_fork(before=_core.end_threads)
 
 @functools.cache
 def _open(device: str, threads: int) -> _core.Context:
-    return _core.Context(device, threads)
+    context = _core.Context(device, threads)
+    for note in context.notes:
+        warnings.warn(note, RuntimeWarning, stacklevel=2)
+    return context
 
 
 def release_memory() -> None:

@@ -1,5 +1,6 @@
 // headrace._core: the library's classes on flat arrays of doubles. The package around it is the interface.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -75,6 +76,7 @@ void bind_context(nb::module_& module) {
           "device"_a, "threads"_a, Unlocked())
       .def_prop_ro("device", &Context::device_id)
       .def_prop_ro("parts", &Context::parts)
+      .def_prop_ro("notes", &Context::notes)
       .def_prop_ro("stream",
                    [](const Context& self) { return reinterpret_cast<std::uintptr_t>(self.stream()); })
       .def(

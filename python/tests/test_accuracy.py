@@ -30,13 +30,13 @@ def test_against_higher_precision(family, device):
         judged += 1
         superlu_error = error_of(a, superlu, exact)
         named = [] if ":" in device else [{"precond": "jacobi", "maxiter": 2000}, {"precond": "amg", "maxiter": 200}]
-        for options in [{}, *named] if a.diagonal().all() else [{}]:
+        for options in [{}, {"x0": 0 * b}, *(named if a.diagonal().all() else [])]:
             result = headrace.solve(a, b, device=device, **options)
             if result.converged:
                 assert error_of(a, result.x, exact) <= max(1e-5, 100 * superlu_error), (seed, options)
                 assert result.error_estimate <= 1e-6, (seed, options)
             else:
-                assert options or superlu_error > 1e-6, (seed, result.message)
+                assert "precond" in options or superlu_error > 1e-6, (seed, result.message)
                 assert "singular" not in result.message, (seed, options)
     assert judged >= len(SEEDS) / 2
 

@@ -129,7 +129,7 @@ def test_bad_records_are_refused(matcher, arguments, cause):
 
 def test_options_reach_the_rules():
     rules = RuleSet.compile(["A.", b"\xe9", "a"], ignore_case=True, literal=True, bytes=True)
-    assert rows(Matcher(rules).scan(["a.", "ab", b"\xc9"])) == [[0, 2], [2], [1]]
+    assert rows(Matcher(rules).scan(["a.", "ab", b"\xe9", b"\xc9"])) == [[0, 2], [2], [1], []]
     assert rows(Matcher(rules, first_only=True).scan(["a."])) == [[0]]
     with pytest.raises(InputError, match="memory"):
         Matcher(rules, memory=100)

@@ -73,6 +73,7 @@ int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const d
                                                                   array(x, x_length, memory, "x"), solve);
     failure = first_failure(results);
     for (headrace::Result& result : results) {
+      result.notes.insert(result.notes.begin(), own.context.notes().begin(), own.context.notes().end());
       KeptResult kept = {.warnings = as_lines(result.warnings), .notes = as_lines(result.notes)};
       kept.result = std::move(result);
       own.results.push_back(std::move(kept));

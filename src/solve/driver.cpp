@@ -92,6 +92,7 @@ Engine Driver::engine() {
       .is_too_slow = [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); },
       .multigrid = strategy_.multigrid(),
       .factors = strategy_.has_exact_factors() ? std::optional(attempt.precond) : std::nullopt,
+      .has_factors = attempt.is_direct(),
       .turn_to_factors = [this](Count iterations) { return strategy_.turn_to_factors(iterations); }};
 }
 
@@ -184,7 +185,7 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   column.problem.follow_row_scales();
   // The result's scaled residual is by the diagonal.
   if (had_row_norms && !column.problem.is_zero()) outcome.relative = relative_residual(system_, column);
-  verifier_->estimate(last, column);
+  estimate_error(last, column);
   strategy_.end_solve(outcome);
   if (given_b) return put_back(options, std::move(*given_b), column);
   if (may_be_singular && outcome.is_trouble())

@@ -21,6 +21,9 @@ class Driver {
   // `prepare` and `solve` change it in place.
   const System& system() const { return system_; }
 
+  // Since the last call.
+  double take_setup_seconds() { return strategy_.take_setup_seconds() + verifier_->take_setup_seconds(); }
+
   void prepare(Reuse reuse = Reuse::automatic);
   // Forgets all that it has built and learnt.
   void start_afresh();

@@ -57,7 +57,7 @@ PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
     : communicator_(communicator), matrix_(matrix) {
   Stopwatch stopwatch;
   driver_ = std::make_unique<Driver>(communicator, matrix, std::move(map), options);
-  driver_->strategy().take_setup_seconds();
+  driver_->take_setup_seconds();
   setup_seconds_ = stopwatch.lap();
 }
 
@@ -73,7 +73,7 @@ void PartSolver::follow_values(Reuse reuse) {
   begin_change();
   driver_->prepare(reuse);
   is_changing_ = false;
-  driver_->strategy().take_setup_seconds();
+  driver_->take_setup_seconds();
   setup_seconds_ = stopwatch.lap();
 }
 
@@ -95,6 +95,7 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
   };
   Column& column = columns.emplace_back(driver_->system(), bring(call.vectors.b).data());
   column.has_x = column.has_guess = call.has_guess;
+  column.is_one_of_many = call.vectors.columns > 2;
   if (column.has_x) column.problem.import_guess(bring(call.vectors.guess).data(), column.x.data());
 }
 
@@ -120,7 +121,7 @@ void PartSolver::write_x(const Column& column, double* x, Timings& seconds) cons
 void PartSolver::precondition(const Vectors& vectors) {
   begin_change();
   driver_->prepare();
-  setup_seconds_ += driver_->strategy().take_setup_seconds();
+  setup_seconds_ += driver_->take_setup_seconds();
   Timings unused;
   std::deque<Column> columns;
   add_column({vectors, {}, false}, 0, columns, unused);
@@ -178,7 +179,7 @@ void PartSolver::solve_columns(Call& call, Count count) {
     call.results.push_back(std::move(result));
   }
 
-  const double late_setup = driver_->strategy().take_setup_seconds();
+  const double late_setup = driver_->take_setup_seconds();
   setup_seconds_ += late_setup;
   seconds.setup = setup_seconds_;
   seconds.solve = stopwatch.lap() - late_setup - seconds.upload - seconds.download;
@@ -208,7 +209,7 @@ std::vector<Result> PartSolver::solve(const Vectors& vectors, const SolveOptions
   begin_change();
   for (Count most = max_vectors; std::ssize(call.results) < vectors.columns;) {
     driver_->prepare();
-    setup_seconds_ += driver_->strategy().take_setup_seconds();
+    setup_seconds_ += driver_->take_setup_seconds();
     const Count count =
         std::min({vectors.columns - std::ssize(call.results), most, Count{driver_->columns_at_once()}});
     try {

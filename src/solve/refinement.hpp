@@ -16,7 +16,9 @@ struct Column {
   // The best solution so far, if `has_x`.
   Buffer<double> x;
   bool has_x = false;
+  // Both suggest more solves with the same values.
   bool has_guess = false;
+  bool is_one_of_many = false;
   Outcome outcome;
 };
 

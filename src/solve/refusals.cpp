@@ -91,7 +91,7 @@ std::string one_triangle_advice(const MatrixData& matrix) {
   if ((matrix.entries.above_diagonal == 0) == (matrix.entries.below_diagonal == 0)) return "";
   return fmt::format(
       "the matrix is not symmetric: it has only its {} triangle. If that stands for a symmetric matrix, give "
-      "both triangles, or write 'symmetric' in place of 'general' in a Matrix Market file's first line",
+      "both triangles, or have the command mirror it with --triangle mirror",
       matrix.entries.above_diagonal == 0 ? "lower" : "upper");
 }
 

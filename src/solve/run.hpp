@@ -27,6 +27,8 @@ struct Engine {
   // The preconditioner, where it is multigrid; or its kind, where it is exact factors of the present values.
   const amg::Multigrid* multigrid = nullptr;
   std::optional<Preconditioner> factors;
+  // Of any values.
+  bool has_factors = false;
   // May be empty. Makes exact factors the next attempt, where they are allowed and cheap beside the
   // iterations so far, and returns whether it has.
   std::function<bool(Count iterations)> turn_to_factors;

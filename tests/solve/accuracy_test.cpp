@@ -194,31 +194,29 @@ TEST_P(Accuracy, NewValuesMayBringWeakLinks) {
   for (const Preconditioner precond : {Preconditioner::amg, Preconditioner::cholesky}) {
     for (const Reuse reuse : {Reuse::automatic, Reuse::refresh, Reuse::keep}) {
       Solver solver(Matrix(context(), even.a.view()), {.precond = precond});
-      for (int repeat = 0; repeat < 2; ++repeat) expect_right(even, solve(solver, even.b));
+      expect_right(even, solve(solver, even.b));
       solver.update_values(system.a.values, reuse);
       expect_right(system, solve(solver, system.b));
     }
   }
 }
 
-TEST_P(Accuracy, LaterRightSidesAreRightToo) {
+TEST_P(Accuracy, ManyRightSidesAreRightToo) {
   for (const KnownSystem& system : hard_systems(20)) {
-    Solver solver(Matrix(context(), system.a.view()));
-    for (const int seed : {1, 2})
-      EXPECT_TRUE(solve(solver, random_vector(system.a.rows, seed)).converged()) << system.name;
-    Vector b = system.b;
+    Vector b = random_vector(2 * system.a.rows);
     b.insert(b.end(), system.b.begin(), system.b.end());
     Vector x(b.size());
-    const std::vector<Result> results = solver.solve_many(2, b, x);
-    expect_right(system, {results[1], Vector(x.begin() + system.a.rows, x.end())});
+    const std::vector<Result> results = Solver(Matrix(context(), system.a.view())).solve_many(3, b, x);
+    EXPECT_TRUE(results[0].converged() && results[1].converged()) << system.name;
+    expect_right(system, {results[2], Vector(x.end() - system.a.rows, x.end())});
   }
 }
 
 TEST_P(Accuracy, AnOperatorIsCheckedWithoutItsEntries) {
   for (const KnownSystem& system : {layered_diffusion(10, 0x1p-28), hard_systems(10).front()}) {
     Solver solver(context(), std::make_shared<WrappedMatrix>(context(), system.a));
-    for (int repeat = 0; repeat < 3; ++repeat) {
-      const Solved solved = solve(solver, system.b);
+    for (const Vector& guess : {Vector(), Vector(system.a.rows, 0)}) {
+      const Solved solved = solve(solver, system.b, {.guess = guess});
       EXPECT_TRUE(solved.converged()) << solved.message;
       EXPECT_LT(system.error_of(solved.x), 1e-5) << system.name;
     }
@@ -242,13 +240,34 @@ TEST_P(Accuracy, OrdinarySystemsTakeNoFurtherIteration) {
             expect_solved(free, b, to_residual, with_amg).iterations + 2);
 }
 
-TEST_P(Accuracy, ARandomRightSideSparesLaterSolvesTheCheck) {
+TEST_P(Accuracy, ARandomRightSideSparesASeriesOfSolvesTheCheck) {
   const HostCsr a = gallery_matrix("poisson2d", 40);
   const Vector b(a.rows, 1);
+  const Vector zero(a.rows, 0);
   Solver solver(Matrix(context(), a.view()), {.precond = Preconditioner::jacobi});
   const std::int64_t plain = expect_solved(solver, a, b, to_residual).iterations;
-  for (int repeat = 0; repeat < 2; ++repeat) EXPECT_GT(expect_solved(solver, a, b).iterations, 1.2 * plain);
-  EXPECT_EQ(expect_solved(solver, a, b).iterations, plain);
+  EXPECT_GT(expect_solved(solver, a, b).iterations, 1.2 * plain);
+  const Solved first = expect_solved(solver, a, b, {.guess = zero});
+  EXPECT_EQ(first.iterations, plain);
+  EXPECT_EQ(expect_solved(solver, a, b, {.guess = first.x}).iterations, 0);
+}
+
+TEST_P(Accuracy, TheSameCallGivesTheSameBitsWhateverCameBefore) {
+  const HostCsr a = gallery_matrix("elasticity3d", 5);
+  const Vector b = reference_product(a, random_vector(a.rows));
+  const Vector guess = random_vector(a.rows, 2);
+  for (const Preconditioner precond :
+       {Preconditioner::jacobi, Preconditioner::amg, Preconditioner::cholesky}) {
+    for (const SolveOptions& options : {SolveOptions(), SolveOptions{.guess = guess}}) {
+      Solver solver(Matrix(context(), a.view()), {.precond = precond});
+      const Solved first = expect_solved(solver, a, b, options);
+      expect_solved(solver, a, guess, {.guess = b});
+      const Solved again = expect_solved(solver, a, b, options);
+      EXPECT_TRUE(again.x == first.x) << to_string(precond);
+      EXPECT_EQ(again.iterations, first.iterations) << to_string(precond);
+      EXPECT_EQ(again.error_estimate, first.error_estimate) << to_string(precond);
+    }
+  }
 }
 
 TEST_P(Accuracy, TheErrorFollowsTheTolerance) {

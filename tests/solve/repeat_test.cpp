@@ -146,7 +146,10 @@ TEST_P(Repeats, ColumnsSolvedTogetherMatchThoseSolvedAlone) {
         EXPECT_TRUE(results[c].converged()) << results[c].message;
         EXPECT_EQ(std::ssize(results[c].history), results[c].iterations + 1);
         if (c % 4 == 2) {
-          EXPECT_NEAR(results[c].iterations, solve(solver, {own.begin(), own.end()}).iterations, 1);
+          // With a guess, a lone column is checked as one of many is.
+          const Vector zero(a.rows, 0);
+          EXPECT_NEAR(results[c].iterations,
+                      solve(solver, {own.begin(), own.end()}, {.guess = zero}).iterations, 1);
         }
         if (c != 2) {
           EXPECT_LE(relative_residual(a, own, column_of(x, a.rows, c)), 1.01e-8);

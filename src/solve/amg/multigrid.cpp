@@ -29,6 +29,15 @@ struct Growth {
   }
 };
 
+Growth growth_since(const MatrixPart& matrix, const float* before) {
+  const double* now = matrix.row_scales.data();
+  return matrix.communicator.merge(
+      reduce<Growth>(matrix.device(), matrix.rows, [=] HEADRACE_HD(Count i, Growth & total) {
+        total.least.add(now[i] / before[i]);
+        total.most.add(now[i] / before[i]);
+      }));
+}
+
 // What entering the cycle and leaving it have in common.
 struct Passage {
   Product product;
@@ -127,14 +136,13 @@ void Multigrid::refresh() {
 }
 
 double Multigrid::growth_spread() const {
-  const float* first = (first_row_scales_.empty() ? row_scales_ : first_row_scales_).data();
-  const double* now = matrix_.row_scales.data();
-  const Growth growth = matrix_.communicator.merge(
-      reduce<Growth>(matrix_.device(), matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
-        total.least.add(now[i] / first[i]);
-        total.most.add(now[i] / first[i]);
-      }));
+  const Growth growth =
+      growth_since(matrix_, (first_row_scales_.empty() ? row_scales_ : first_row_scales_).data());
   return growth.most.value / growth.least.value;
+}
+
+double Multigrid::growth() const {
+  return is_of_present_values() ? 1 : growth_since(matrix_, row_scales_.data()).most.value * value_scale_;
 }
 
 bool Multigrid::has_drifted() const {

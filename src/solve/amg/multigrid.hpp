@@ -31,6 +31,8 @@ class Multigrid final : public Preconditioning {
   bool is_of_present_values() const { return aggregated_version_ == matrix_.version; }
   // The ratio of the most to the least that a row has grown by since they were made.
   double growth_spread() const;
+  // The most that a row has grown by beyond the values that the levels hold.
+  double growth() const;
   const Reach& reach() const { return hierarchy_->reach(); }
 
   // Whether it has nodes such as a solid's, and only their translations to go by.

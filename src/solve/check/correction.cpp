@@ -28,14 +28,13 @@ ResidualNorms Correction::shares_of(const double* vector) const {
   return problem_.relative(problem_.norms_of(vector));
 }
 
-void Correction::iterate(const SolveOptions& options, double reduction, Outcome& outcome, bool is_apart) {
+void Correction::iterate(const SolveOptions& options, double reduction, Outcome& outcome) {
   const System& system = engine_.system;
   const double start = outcome.history.back();
-  const auto shown = [&](double share) { return is_apart ? start : start * share; };
   SolveOptions own = {.rtol = reduction, .max_iterations = options.max_iterations, .stop = StopRule::both};
   if (options.monitor) {
     own.monitor = [&](const Progress& progress) {
-      return options.monitor({progress.iterations, shown(progress.relative_residual)});
+      return options.monitor({progress.iterations, start * progress.relative_residual});
     };
   }
 
@@ -46,7 +45,7 @@ void Correction::iterate(const SolveOptions& options, double reduction, Outcome&
   const Count earlier = outcome.iterations - engine_.first_iteration;
   patient.is_too_slow = [&](Count iterations, double iterations_left) {
     if (iterations < patience * earlier) iterations_left = std::min<double>(iterations_left, earlier);
-    return !is_apart && engine_.is_too_slow && engine_.is_too_slow(iterations, iterations_left);
+    return engine_.is_too_slow && engine_.is_too_slow(iterations, iterations_left);
   };
   // On a null space its residual wanders on for hundreds of iterations.
   if (engine_.method == Method::bicgstab && earlier >= least_telling_iterations)
@@ -54,7 +53,7 @@ void Correction::iterate(const SolveOptions& options, double reduction, Outcome&
   Run run(patient, own, problem_, inner);
   problem_.copy_b(run.residual());
   failure = run.iterate(problem_.b_norms(), true);
-  for (const double share : std::span(inner.history).subspan(1)) outcome.history.push_back(shown(share));
+  for (const double share : std::span(inner.history).subspan(1)) outcome.history.push_back(start * share);
   outcome.iterations = inner.iterations;
   outcome.spectrum = inner.spectrum;
   if (run.has_passed_its_best()) {
@@ -65,8 +64,8 @@ void Correction::iterate(const SolveOptions& options, double reduction, Outcome&
   d.swap(run.solution());
 }
 
-void Correction::run(const SolveOptions& options, double reduction, Outcome& outcome, bool is_apart) {
-  iterate(options, reduction, outcome, is_apart);
+void Correction::run(const SolveOptions& options, double reduction, Outcome& outcome) {
+  iterate(options, reduction, outcome);
   const System& system = engine_.system;
   leftover = {system.device, system.rows};
   const TrueResidual residual = problem_.residual(d.data(), leftover.data());

@@ -16,10 +16,9 @@ class Correction {
   // The norms of another vector of rows, over r's.
   ResidualNorms shares_of(const double* vector) const;
 
-  // Until both norms of r have fallen by `reduction`. The iterations count in `outcome`. Its history and the
-  // monitor see the column's residual fall in step, unless `is_apart` says that d is not meant for its x.
-  // Such a run gives way to no other attempt.
-  void run(const SolveOptions& options, double reduction, Outcome& outcome, bool is_apart = false);
+  // Until both norms of r have fallen by `reduction`. The iterations count in `outcome`, whose history falls
+  // in step.
+  void run(const SolveOptions& options, double reduction, Outcome& outcome);
 
   // Why it stopped short.
   std::optional<Ending> failure;
@@ -33,7 +32,7 @@ class Correction {
   Buffer<double> last_iterate;
 
  private:
-  void iterate(const SolveOptions& options, double reduction, Outcome& outcome, bool is_apart);
+  void iterate(const SolveOptions& options, double reduction, Outcome& outcome);
 
   const Engine& engine_;
   System unordered_;

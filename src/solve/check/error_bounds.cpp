@@ -33,6 +33,18 @@ constexpr double probe_leftover = 1e-3;
 constexpr double least_probe_reduction = 1e-6;
 // And its share may be small by chance.
 constexpr double probe_margin = 10;
+// It takes about as many iterations as the solve before it, unless that had a good guess.
+constexpr Count least_probe_iterations = 300;
+
+// A probe costs about as much as refinement, and serves every solve with these values. Only what the call
+// itself shows decides, and no earlier call, so that the same b gives the same x again.
+bool repays_probe(const Engine& engine, const Column& column) {
+  return engine.has_factors || column.has_guess || column.is_one_of_many;
+}
+
+Count probe_iterations(const Engine& engine, const Outcome& outcome) {
+  return std::max(least_probe_iterations, 2 * (outcome.iterations - engine.first_iteration));
+}
 
 // What a Krylov method needs so many iterations for.
 double condition_behind(Count iterations, double reduction) {
@@ -70,25 +82,27 @@ bool damps_noise(const System& system, double weight) {
 
 }  // namespace
 
-void ErrorBounds::note(const std::optional<Spectrum>& spectrum) {
-  if (spectrum) spectrum_ = spectrum->joined(spectrum_);
-}
-
 void ErrorBounds::forget_preconditioner() {
-  spectrum_.reset();
   damps_noise_.reset();
-  is_spectrum_whole_ = false;
+  probe_.reset();
+  was_probed_ = false;
 }
 
-double ErrorBounds::by_spectrum(const Engine& engine, const Column& column, double* r, double tolerance,
-                                const NullSpace* null_space) {
+double ErrorBounds::by_spectrum(const Engine& engine, const Column& column, std::optional<Spectrum> spectrum,
+                                double* r, double tolerance, const NullSpace* null_space) {
   const System& system = engine.system;
-  if (!spectrum_) return 1;
   if (null_space != nullptr) null_space->remove_from(r, system.row_scales);
   const Buffer<double> z = preconditioned(system, r);
   if (null_space != nullptr) null_space->remove_from(z.data());
+  // A guess may have needed no iteration. This is what the first would have shown.
+  if (!spectrum) {
+    const Buffer<double> product(system.device, system.rows);
+    system.matrix.multiply({z.data(), product.data()});
+    const double quotient = std::fabs(dot_of(system, z.data(), product.data()) / dot_of(system, z.data(), r));
+    spectrum = quotient > 0 ? Spectrum{quotient, quotient} : Spectrum{1, 1};
+  }
   const double least =
-      std::min(spectrum_->least, engine.multigrid != nullptr ? spectrum_->most / least_condition : HUGE_VAL);
+      std::min(spectrum->least, engine.multigrid != nullptr ? spectrum->most / least_condition : HUGE_VAL);
   // With no diagonal to go by, r itself says nothing of x.
   const Buffer<double> error =
       error_bound(system, 1 / least, system.has_diagonal ? r : z.data(), system.row_scales, z.data());
@@ -99,6 +113,7 @@ std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, c
                                                          double* r, double tolerance) {
   if (engine.multigrid == nullptr || !is_cg(engine.method)) return std::nullopt;
   const amg::Multigrid& multigrid = *engine.multigrid;
+  const std::optional<Spectrum>& spectrum = column.outcome.spectrum;
   const amg::Reach reach = multigrid.reach();
   const double hidden = residual_rounding / reach.least_energy.value;
   if (reach.has_gaps || hidden > tolerance / 2) return std::nullopt;
@@ -106,20 +121,20 @@ std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, c
   // Aggregates that were not made for each row's present links may straddle a weak one.
   const bool is_diffusion = structure_->is_diffusion();
   if (!is_diffusion || multigrid.block() > 1 || !multigrid.is_of_present_values()) {
-    const bool is_matched = !spectrum_ || spectrum_->condition() <= most_trusted_condition;
+    const bool is_matched = !spectrum || spectrum->condition() <= most_trusted_condition;
     const bool is_even =
         structure_->contrast() <= most_trusted_contrast ||
         (is_diffusion && multigrid.block() == 1 && multigrid.growth_spread() <= most_trusted_growth);
     if (!is_matched || !is_even || !(is_diffusion || structure_->is_differential())) return std::nullopt;
     if (multigrid.has_drifted() || structure_->has_floating_region()) return std::nullopt;
-    if (!is_diffusion && spectrum_ && !damps_noise_)
+    if (!is_diffusion && !damps_noise_)
       damps_noise_ =
-          damps_noise(engine.system, (structure_->matrix().diagonal.positive ? 1 : -1) / spectrum_->most);
+          damps_noise(engine.system, (structure_->matrix().diagonal.positive ? 1 : -1) / multigrid.growth());
     if (!damps_noise_.value_or(true)) return std::nullopt;
   }
   const NullSpace* null_space = reach.null_vectors > 0 ? &structure_->null_space() : nullptr;
   if (null_space != nullptr && null_space->dimension() < reach.null_vectors) return std::nullopt;
-  return ErrorBound{by_spectrum(engine, column, r, tolerance, null_space), hidden};
+  return ErrorBound{by_spectrum(engine, column, spectrum, r, tolerance, null_space), hidden};
 }
 
 std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& column, double* r,
@@ -140,17 +155,17 @@ std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& 
   if (const Structure::Dominance* dominance = structure_ != nullptr ? structure_->dominance() : nullptr)
     offer(residual_rounding / dominance->least_share,
           [&] { return by_scales(1, dominance->margins.data(), nullptr); });
-  if (inverse_norm_ && was_probed_by_cg_ == is_cg(engine.method)) {
+  if (const std::optional<Probe> probe = repays_probe(engine, column) ? probe_ : std::nullopt) {
     const NullSpace* null_space = structure_ != nullptr ? structure_->symmetric_null_space() : nullptr;
-    offer(residual_rounding * condition_, [&] {
-      return is_spectrum_whole_ ? by_spectrum(engine, column, r, tolerance, null_space)
-                                : by_scales(probe_margin * *inverse_norm_, system.row_scales, null_space);
+    offer(residual_rounding * probe->condition, [&] {
+      return probe->spectrum ? by_spectrum(engine, column, probe->spectrum, r, tolerance, null_space)
+                             : by_scales(probe_margin * probe->inverse_norm, system.row_scales, null_space);
     });
   }
   return best;
 }
 
-double ErrorBounds::guess(const Engine& engine, const Column& column) const {
+double guess_error(const Engine& engine, const Column& column) {
   const System& system = engine.system;
   const Outcome& outcome = column.outcome;
   if (engine.factors) {
@@ -158,41 +173,55 @@ double ErrorBounds::guess(const Engine& engine, const Column& column) const {
     column.problem.residual(column.x.data(), r.data());
     return relative_size(system, preconditioned(system, r.data()).data(), column.x.data());
   }
+  const std::optional<Spectrum>& spectrum = outcome.spectrum;
   const double residual = std::max(outcome.relative.scaled, unit_roundoff);
-  const double condition = spectrum_
-                               ? spectrum_->condition()
-                               : condition_behind(outcome.iterations - engine.first_iteration, residual);
+  const double condition = spectrum ? spectrum->condition()
+                                    : condition_behind(outcome.iterations - engine.first_iteration, residual);
   if (!system.is_jacobi) return std::min(1.0, condition * residual);
   // Under Jacobi's preconditioner a smooth b has a far larger x than the condition number allows for.
   const double scaled_b = column.problem.b_norms().scaled / column.problem.weights().scaled;
-  const double error = residual * scaled_b * (spectrum_ ? 1 / spectrum_->least : condition);
+  const double error = residual * scaled_b * (spectrum ? 1 / spectrum->least : condition);
   return error < norm_of(system, column.x.data()) ? error / norm_of(system, column.x.data()) : 1;
 }
 
-bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, Count most_iterations,
-                        Outcome& outcome) {
+bool ErrorBounds::wants_probe(const Engine& engine, const SolveOptions& options, const Column& column) const {
+  const Count iterations = column.outcome.iterations;
+  return !was_probed_ && repays_probe(engine, column) &&
+         iterations + 2 * probe_iterations(engine, column.outcome) <= iteration_limit(options);
+}
+
+bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, const Outcome& outcome) {
   const System& system = engine.system;
   const Buffer<double> b = random_vector(system, system.row_scales);
   const NullSpace* null_space = structure_ != nullptr ? structure_->symmetric_null_space() : nullptr;
   if (null_space != nullptr) null_space->remove_from(b.data(), system.row_scales);
-  Correction correction(engine, b.data());
-  if (correction.is_zero()) return true;
+  Engine patient = engine;
+  patient.is_too_slow = nullptr;
+  Correction correction(patient, b.data());
+  was_probed_ = correction.is_zero();
+  if (was_probed_) return true;
 
   const auto rows = static_cast<double>(system.communicator.merge(system.rows));
   const double reduction = std::min(least_probe_reduction, probe_leftover / std::sqrt(rows));
-  correction.run({.max_iterations = outcome.iterations + most_iterations, .monitor = options.monitor},
-                 reduction, outcome, true);
-  if (correction.failure || correction.left.scaled > 2 * reduction)
-    return correction.failure != Ending::monitor;
+  SolveOptions own = {.max_iterations = outcome.iterations + probe_iterations(engine, outcome)};
+  if (options.monitor) {
+    own.monitor = [&](const Progress& /*progress*/) {
+      return options.monitor({outcome.iterations, outcome.history.back()});
+    };
+  }
+  Outcome apart = {.iterations = outcome.iterations, .history = {1}};
+  correction.run(own, reduction, apart);
+  was_probed_ = correction.failure != Ending::monitor;
+  if (correction.failure || correction.left.scaled > 2 * reduction) return was_probed_;
+
   if (null_space != nullptr) null_space->remove_from(correction.d.data());
-  inverse_norm_ = norm_of(system, correction.d.data());
-  condition_ = *inverse_norm_;
+  const double inverse_norm = norm_of(system, correction.d.data());
+  double norm = 1;
   if (structure_ == nullptr) {
     system.matrix.multiply({b.data(), correction.d.data()});
-    condition_ *= norm_of(system, correction.d.data()) / std::sqrt(rows);
+    norm = norm_of(system, correction.d.data()) / std::sqrt(rows);
   }
-  note(outcome.spectrum);
-  is_spectrum_whole_ = was_probed_by_cg_ = is_cg(engine.method);
+  probe_ = {apart.spectrum, inverse_norm, norm * inverse_norm};
   return true;
 }
 

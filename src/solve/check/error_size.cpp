@@ -95,8 +95,7 @@ double worst_relative_size(const System& system, Structure* structure, const dou
     x = centred.data();
   }
   const Norms whole = norms_of(system, error, x);
-  if (structure != nullptr && !structure->has_components() && whole.rowwise_share <= tolerance)
-    return whole.rowwise_share;
+  if (structure != nullptr && whole.rowwise_share <= tolerance) return whole.rowwise_share;
   if (structure == nullptr || structure->components().count() == 1) return share_of(whole.error, whole.x);
 
   const std::vector<double> errors = norms_by_component(system, structure->components(), error);

@@ -40,7 +40,6 @@ class Structure {
 
   const MatrixPart& matrix() const { return matrix_; }
   const Components& components();
-  bool has_components() const { return components_ != nullptr; }
   // Of constant vectors. For an unsymmetric matrix they say nothing of which b are consistent.
   const NullSpace& null_space();
   // The same, or null for such a matrix.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/stopwatch.hpp"
 #include "solve/check/correction.hpp"
 #include "solve/check/error_size.hpp"
 #include "solve/check/precise_refinement.hpp"
@@ -16,7 +17,6 @@ constexpr double bound_margin = 0.3;
 constexpr double floor_margin = 10;
 constexpr int most_bound_runs = 4;
 
-constexpr Count least_probe_iterations = 20;
 // Of a solution's norm, over that of the one without the null space.
 constexpr double most_null_share = 100;
 
@@ -48,7 +48,6 @@ bool Verifier::has_gap(const Engine& engine) {
 std::optional<Ending> Verifier::meet_bound(const Check& check) {
   const auto& [engine, options, structure, column, tolerance] = check;
   for (int run = 0; run < most_bound_runs; ++run) {
-    bounds_.note(column.outcome.spectrum);
     Buffer<double> r(engine.system.device, engine.system.rows);
     const TrueResidual residual = column.problem.residual(column.x.data(), r.data());
     if (!meets_rtol(options, column.problem, residual)) break;
@@ -59,7 +58,7 @@ std::optional<Ending> Verifier::meet_bound(const Check& check) {
       return Ending::converged;
     }
 
-    // A bound of 1 is none yet: a short run gives the spectrum, or shows a component that is far behind.
+    // A bound of 1 says only that some component is far behind.
     const double reduction =
         bound->reducible < 1 ? bound_margin * (tolerance - bound->hidden) / bound->reducible : bound_margin;
     if (reduction * residual.norms.scaled <= floor_margin * residual.rounding.scaled) break;
@@ -79,11 +78,12 @@ Ending Verifier::decide(const Check& check) {
   const auto& [engine, options, structure, column, tolerance] = check;
   Outcome& outcome = column.outcome;
   if (const auto ending = meet_bound(check)) return *ending;
-  if (refining_iterations_ && !was_probed_) {
-    const Count most = std::max(*refining_iterations_, least_probe_iterations);
-    was_probed_ = outcome.iterations + 3 * most <= iteration_limit(options);
-    if (was_probed_ && !bounds_.probe(engine, options, most, outcome)) return Ending::monitor;
-    if (const auto ending = was_probed_ ? meet_bound(check) : std::nullopt) return *ending;
+  if (outcome.ending == Ending::converged && bounds_.wants_probe(engine, options, column)) {
+    Stopwatch stopwatch;
+    const bool goes_on = bounds_.probe(engine, options, outcome);
+    setup_seconds_ += stopwatch.lap();
+    if (!goes_on) return Ending::monitor;
+    if (const auto ending = meet_bound(check)) return *ending;
   }
 
   const Buffer<double> start = copy_of_x(engine.system, column);
@@ -92,9 +92,7 @@ Ending Verifier::decide(const Check& check) {
   const Ending ending = is_singular_ && !engine.factors ? Ending::stalled : refine_precisely(check);
   if (is_interruption(ending)) return ending;
   if (ending == Ending::converged) {
-    const bool is_doubtful = hangs_on_rounding(check);
-    if (!is_doubtful) refining_iterations_ = outcome.iterations - engine.first_iteration;
-    if (!is_doubtful || (engine.factors && !has_gap(engine))) return ending;
+    if (!hangs_on_rounding(check) || (engine.factors && !has_gap(engine))) return ending;
     if (engine.factors) return choose_among_solutions(check);
   }
 
@@ -105,7 +103,7 @@ Ending Verifier::decide(const Check& check) {
     return Ending::ill_conditioned;
   if (check.may_be_singular() && (!engine.factors || has_gap(engine))) {
     const auto singular = engine.factors ? solve_singular_by_factors(check, *shifted_)
-                                         : solve_singular_by_iteration(check, bounds_.guess(engine, column));
+                                         : solve_singular_by_iteration(check, guess_error(engine, column));
     outcome.is_singular = singular == Ending::converged || singular == Ending::inconsistent;
     is_singular_ = is_singular_ || outcome.is_singular;
     if (singular) return *singular;
@@ -159,12 +157,11 @@ void Verifier::verify(const Engine& engine, const SolveOptions& options, Column&
   outcome.is_final = engine.factors && (ending == Ending::ill_conditioned || ending == Ending::inconsistent);
 }
 
-void Verifier::estimate(const Engine& engine, Column& column) {
+void estimate_error(const Engine& engine, Column& column) {
   Outcome& outcome = column.outcome;
-  bounds_.note(outcome.spectrum);
   if (outcome.error) return;
   const double least = outcome.ending == Ending::converged ? 0 : outcome.least_error;
-  outcome.error = column.problem.is_zero() ? 0 : std::max(bounds_.guess(engine, column), least);
+  outcome.error = column.problem.is_zero() ? 0 : std::max(guess_error(engine, column), least);
 }
 
 }  // namespace headrace

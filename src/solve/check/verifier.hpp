@@ -26,8 +26,8 @@ class Verifier {
 
   // After `refine`. Where that has come near enough, this decides the ending and sets the error.
   void verify(const Engine& engine, const SolveOptions& options, Column& column);
-  // Sets the error where `verify` has not, from what the iterations have met.
-  void estimate(const Engine& engine, Column& column);
+  // Spent on what serves later solves too, since the last call.
+  double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
   Ending decide(const Check& check);
@@ -39,14 +39,14 @@ class Verifier {
 
   std::unique_ptr<Structure> structure_;
   ErrorBounds bounds_;
-  // Of the last solve that took steps of refinement and found nothing amiss. A probe then costs the next one
-  // about as much, and spares all later ones.
-  std::optional<Count> refining_iterations_;
-  bool was_probed_ = false;
+  double setup_seconds_ = 0;
   // Once a solve has shown a null space that is not of constants.
   bool is_singular_ = false;
   bool was_gap_sought_ = false;
   std::unique_ptr<ShiftedFactors> shifted_;
 };
+
+// Collective. Sets the error where `verify` has not, from what the iterations have met.
+void estimate_error(const Engine& engine, Column& column);
 
 }  // namespace headrace
