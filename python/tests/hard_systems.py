@@ -143,7 +143,9 @@ def exact_residual(a, b, x):
         return high, values - high
 
     terms = np.column_stack([-left * right for left in halves(a.data) for right in halves(x[a.indices])])
-    return np.array([math.fsum([load, *row.flat]) for load, row in zip(b, np.split(terms, a.indptr[1:-1]), strict=True)])
+    return np.array(
+        [math.fsum([load, *row.flat]) for load, row in zip(b, np.split(terms, a.indptr[1:-1]), strict=True)]
+    )
 
 
 def solutions(a, b):

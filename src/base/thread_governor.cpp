@@ -20,7 +20,8 @@ void ThreadGovernor::add(double gain) {
 void ThreadGovernor::note_short(double elapsed) { add(elapsed / 4); }
 
 void ThreadGovernor::note(const LoopTimes& loop, double now) {
-  const double with_half = std::max(loop.all_busy / ((loop.threads + 1) / 2), loop.longest_busy);
+  const int half = (loop.threads + 1) / 2;
+  const double with_half = std::max(loop.all_busy / half, loop.longest_busy);
   add(with_half - loop.elapsed);
   if (credit_ >= 0) return;
   // Each cut costs a stall to learn from, so the second in a row goes all the way.

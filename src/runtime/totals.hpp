@@ -23,6 +23,21 @@ struct Smallest {
   HEADRACE_HD void operator+=(const Smallest& other) { add(other.value); }
 };
 
+template <class T>
+struct LeastAndMost {
+  Smallest<T> least;
+  Largest<T> most;
+
+  HEADRACE_HD void add(T value) {
+    least.add(value);
+    most.add(value);
+  }
+  HEADRACE_HD void operator+=(const LeastAndMost& other) {
+    least += other.least;
+    most += other.most;
+  }
+};
+
 // The lowest position at which something was seen.
 struct FirstSeen {
   static constexpr Count nowhere = std::numeric_limits<Count>::max();

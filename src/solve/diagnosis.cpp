@@ -60,7 +60,7 @@ class Causes {
   std::string hardness() const {
     if (spread_ > ruinous_spread) return uneven_diagonal();
     if (empty_row_) return "the matrix is singular: " + empty_row();
-    const std::string cause = "the matrix is too ill-conditioned for this b; check the boundary conditions";
+    std::string cause = "the matrix is too ill-conditioned for this b; check the boundary conditions";
     if (method_ == Method::cg || is_direct()) return cause;
     if (method_ == Method::pipelined_cg) return "the system needs the accuracy of the method cg, or " + cause;
     return fmt::format("{} does not suit the matrix, or {}", attempt(), cause);

@@ -36,12 +36,12 @@ Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared
               .user_rows = matrix != nullptr ? matrix->order.user_rows() : nullptr,
               .names = matrix != nullptr ? matrix->names : operator_names_,
               .typical_scale = 1,
-              .has_diagonal = matrix != nullptr} {
+              .has_diagonal = matrix != nullptr},
+      verifier_(matrix) {
   if (matrix == nullptr) {
     unit_scales_ = buffer_of(device_, std::vector(rows_, 1.0));
     operator_names_.first = communicator.sum_before(rows_);
   }
-  verifier_.emplace(matrix);
   if (options.custom_precond)
     user_precond_.emplace(device_, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
   prepare();
@@ -49,7 +49,7 @@ Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared
 
 void Driver::prepare(Reuse reuse) {
   if (matrix_ != nullptr) {
-    if (std::exchange(version_, matrix_->version) != matrix_->version) verifier_.emplace(matrix_);
+    if (std::exchange(version_, matrix_->version) != matrix_->version) verifier_ = Verifier(matrix_);
     system_.typical_scale = matrix_->diagonal.typical_scale();
   }
   strategy_.prepare(reuse);
@@ -57,7 +57,7 @@ void Driver::prepare(Reuse reuse) {
 }
 
 void Driver::start_afresh() {
-  verifier_.emplace(matrix_);
+  verifier_ = Verifier(matrix_);
   strategy_.start_afresh();
 }
 
@@ -65,10 +65,10 @@ void Driver::choose_scales(bool wants_row_norms) {
   system_.has_row_norms = false;
   system_.row_scales = system_.jacobi_scales =
       (matrix_ != nullptr ? matrix_->row_scales : unit_scales_).data();
-  if (!wants_row_norms || matrix_ == nullptr || !verifier_->structure()->has_light_diagonal()) return;
+  if (!wants_row_norms || matrix_ == nullptr || !verifier_.structure()->has_light_diagonal()) return;
   system_.has_row_norms = true;
-  system_.row_scales = verifier_->structure()->row_norms();
-  system_.jacobi_scales = verifier_->structure()->jacobi_scales();
+  system_.row_scales = verifier_.structure()->row_norms();
+  system_.jacobi_scales = verifier_.structure()->jacobi_scales();
 }
 
 Engine Driver::engine() {
@@ -81,7 +81,7 @@ Engine Driver::engine() {
                   : attempt.precond == Preconditioner::amg             ? multigrid_batch
                                                                        : queued_batch;
   if (std::exchange(last_choice_, strategy_.choice()) != strategy_.choice())
-    verifier_->forget_preconditioner();
+    verifier_.forget_preconditioner();
 
   const bool may_reside = attempt.method == Method::cg && system_.preconditioner == nullptr;
   if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
@@ -115,7 +115,7 @@ void Driver::precondition(Column& column) const {
 }
 
 std::optional<Buffer<double>> Driver::project(Column& column) {
-  const NullSpace& null_space = verifier_->structure()->null_space();
+  const NullSpace& null_space = verifier_.structure()->null_space();
   if (null_space.is_empty()) return std::nullopt;
   // An inconsistent b drives x far along the null vectors.
   null_space.remove_from(column.x.data());
@@ -155,14 +155,14 @@ Count Driver::try_attempt(const SolveOptions& options, Column& column) {
   choose_scales(is_accurate && !is_cg(ready.method));
   column.problem.follow_row_scales();
   refine(ready, options, column);
-  if (is_accurate) verifier_->verify(ready, options, column);
+  if (is_accurate) verifier_.verify(ready, options, column);
   return ready.first_iteration;
 }
 
 void Driver::solve(const SolveOptions& options, Column& column) {
   Outcome& outcome = column.outcome;
   if (column.has_guess && options.stop == StopRule::accurate)
-    clear_unloaded(system_, verifier_->structure(), column.problem.b(), column.x.data());
+    clear_unloaded(system_, verifier_.structure(), column.problem.b(), column.x.data());
   Count first_iteration = try_attempt(options, column);
   // Only trouble is worth the search for null vectors.
   const bool may_be_singular = matrix_ != nullptr && kind_of(matrix_) != MatrixKind::unsymmetric;
@@ -171,7 +171,7 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   // An attempt that has given way has made the next one ready.
   if (given_b && outcome.ending != Ending::slow && outcome.ending != Ending::ill_conditioned) {
     outcome.spectrum.reset();
-    verifier_->forget_preconditioner();
+    verifier_.forget_preconditioner();
     first_iteration = try_attempt(options, column);
   }
   while (outcome.is_failure() && strategy_.move_on(outcome)) {
@@ -189,7 +189,7 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   strategy_.end_solve(outcome);
   if (given_b) return put_back(options, std::move(*given_b), column);
   if (may_be_singular && outcome.is_trouble())
-    outcome.inconsistency = verifier_->structure()->rounded_null_space().inconsistency_of(column.problem.b());
+    outcome.inconsistency = verifier_.structure()->rounded_null_space().inconsistency_of(column.problem.b());
 }
 
 }  // namespace headrace

@@ -22,7 +22,7 @@ class Driver {
   const System& system() const { return system_; }
 
   // Since the last call.
-  double take_setup_seconds() { return strategy_.take_setup_seconds() + verifier_->take_setup_seconds(); }
+  double take_setup_seconds() { return strategy_.take_setup_seconds() + verifier_.take_setup_seconds(); }
 
   void prepare(Reuse reuse = Reuse::automatic);
   // Forgets all that it has built and learnt.
@@ -60,7 +60,7 @@ class Driver {
   std::optional<ResidentCg> resident_;
   bool is_resident_planned_ = false;
   // Of the values of this version.
-  std::optional<Verifier> verifier_;
+  Verifier verifier_;
   Count version_ = 0;
   Count last_choice_ = 0;
 };

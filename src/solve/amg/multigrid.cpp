@@ -19,23 +19,13 @@ constexpr double most_growth_spread = 1.25;
 constexpr double least_energy_share = 0.02;
 constexpr double most_energy_share = 1.25;
 
-struct Growth {
-  Smallest<double> least;
-  Largest<double> most;
-
-  HEADRACE_HD void operator+=(const Growth& other) {
-    least += other.least;
-    most += other.most;
-  }
-};
+using Growth = LeastAndMost<double>;
 
 Growth growth_since(const MatrixPart& matrix, const float* before) {
   const double* now = matrix.row_scales.data();
   return matrix.communicator.merge(
-      reduce<Growth>(matrix.device(), matrix.rows, [=] HEADRACE_HD(Count i, Growth & total) {
-        total.least.add(now[i] / before[i]);
-        total.most.add(now[i] / before[i]);
-      }));
+      reduce<Growth>(matrix.device(), matrix.rows,
+                     [=] HEADRACE_HD(Count i, Growth & total) { total.add(now[i] / before[i]); }));
 }
 
 // What entering the cycle and leaving it have in common.
@@ -159,8 +149,7 @@ bool Multigrid::has_drifted() const {
   const int block = block_;
   auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
     const double old = before[i] / scale;
-    total.least.add(now[i] / old);
-    total.most.add(now[i] / old);
+    total.add(now[i] / old);
     // Each unknown of a node gets a value of its own, so that no translation is missed.
     r[i] = old < heavy ? unit * old * (1 - 0.8 * (user_row(level_rows, i) % block)) : 0;
   });

@@ -42,8 +42,7 @@ Structure::RowSums survey_sums(const MatrixPart& matrix, const double* sums) {
     total.smooth +=
         std::fabs(share) <= zero_sum || (share >= least_plain_sum && share <= most_plain_sum) ? 1 : 0;
     if (share > support_sum) return;
-    total.least_coupled.add(diagonal[i]);
-    total.most_coupled.add(diagonal[i]);
+    total.coupled.add(diagonal[i]);
   };
   return matrix.communicator.merge(reduce<Structure::RowSums>(matrix.device(), matrix.rows, add_row));
 }
@@ -62,23 +61,13 @@ Buffer<double> add_up_couplings(const MatrixPart& matrix) {
 }
 
 // Of a vector's entries over the diagonal's.
-struct Shares {
-  Smallest<double> least;
-  Largest<double> most{0};
-
-  HEADRACE_HD void operator+=(const Shares& other) {
-    least += other.least;
-    most += other.most;
-  }
-};
+using Shares = LeastAndMost<double>;
 
 Shares shares_of(const MatrixPart& matrix, const double* vector) {
   const double* diagonal = matrix.row_scales.data();
   return matrix.communicator.merge(
-      reduce<Shares>(matrix.device(), matrix.rows, [=] HEADRACE_HD(Count i, Shares & total) {
-        total.least.add(vector[i] / diagonal[i]);
-        total.most.add(vector[i] / diagonal[i]);
-      }));
+      reduce<Shares>(matrix.device(), matrix.rows,
+                     [=] HEADRACE_HD(Count i, Shares & total) { total.add(vector[i] / diagonal[i]); }));
 }
 
 Buffer<double> margins_of(const MatrixPart& matrix, const double* couplings) {
@@ -137,7 +126,7 @@ bool Structure::has_only_constant_null_vectors() {
 
 bool Structure::is_differential() { return 2 * row_sums().smooth > matrix_.whole.rows; }
 
-double Structure::contrast() { return row_sums().most_coupled.value / row_sums().least_coupled.value; }
+double Structure::contrast() { return row_sums().coupled.most.value / row_sums().coupled.least.value; }
 
 bool Structure::has_floating_region() {
   if (has_floating_region_) return *has_floating_region_;

@@ -18,14 +18,12 @@ class Structure {
     // Those that add up to zero or to a small, plain share of the diagonal, as a differential operator's do.
     Count smooth = 0;
     // The diagonal, in the rows that it does not dominate by far.
-    Smallest<double> least_coupled;
-    Largest<double> most_coupled{0};
+    LeastAndMost<double> coupled;
 
     HEADRACE_HD void operator+=(const RowSums& other) {
       negative += other.negative;
       smooth += other.smooth;
-      least_coupled += other.least_coupled;
-      most_coupled += other.most_coupled;
+      coupled += other.coupled;
     }
   };
 
