@@ -84,7 +84,7 @@ struct Progress {
 struct SolveOptions {
   double rtol = 1e-8;
   double atol = 0;
-  // 200,000 by default.
+  // 200,000 by default, and three times that once the residual is small and x is being checked.
   std::optional<std::int64_t> max_iterations;
   StopRule stop = StopRule::accurate;
   // Where to start, in host or device memory; zero if empty. It may be x itself. With several right-hand

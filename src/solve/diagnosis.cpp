@@ -67,6 +67,7 @@ class Causes {
   }
 
   std::string conditioning(const Outcome& outcome) const {
+    if (empty_row_ && outcome.relative.plain > singular_residual) return hardness();
     const std::string condition =
         outcome.least_condition > 1e8
             ? fmt::format(", with a condition number of {:.0e} or more", outcome.least_condition)

@@ -16,6 +16,9 @@ constexpr int cpu_batch = 4;
 // Exact factors that need more iterations than this are of a matrix that is singular to working precision.
 constexpr Count longest_factored_run = 40;
 
+// Checking x can take twice as many iterations again, so the default limit grows by this once that has begun.
+constexpr Count checking_room = 3;
+
 // A sum of b below this share of its size is rounding.
 constexpr double least_inconsistency = 1e-13;
 
@@ -144,6 +147,18 @@ void Driver::put_back(const SolveOptions& options, Buffer<double> given_b, Colum
   if (outcome.ending != Ending::inconsistent || is_rounding) outcome.inconsistency = {};
 }
 
+// The residual of the whole does not show that a component with a small load has no solution.
+void Driver::find_small_inconsistency(const SolveOptions& options, Column& column) {
+  const NullSpace* null_space = verifier_.structure()->found_null_space();
+  if (null_space == nullptr || null_space->is_empty()) return;
+  const double* b = column.problem.b();
+  const Inconsistency worst = null_space->inconsistency_of(b, least_inconsistency * norm_of(system_, b));
+  if (worst.share <= std::max(error_over_rtol * options.rtol, least_inconsistency)) return;
+  column.outcome.inconsistency = worst;
+  column.outcome.ending = Ending::inconsistent;
+  column.outcome.is_singular = false;
+}
+
 Count Driver::try_attempt(const SolveOptions& options, Column& column) {
   Engine ready = engine();
   ready.first_iteration = column.outcome.iterations;
@@ -154,8 +169,10 @@ Count Driver::try_attempt(const SolveOptions& options, Column& column) {
   }
   choose_scales(is_accurate && !is_cg(ready.method));
   column.problem.follow_row_scales();
-  refine(ready, options, column);
-  if (is_accurate) verifier_.verify(ready, options, column);
+  SolveOptions extended = options;
+  extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit(options));
+  refine(ready, column.outcome.is_past_residual ? extended : options, column);
+  if (is_accurate) verifier_.verify(ready, extended, column);
   return ready.first_iteration;
 }
 
@@ -187,9 +204,13 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   if (had_row_norms && !column.problem.is_zero()) outcome.relative = relative_residual(system_, column);
   estimate_error(last, column);
   strategy_.end_solve(outcome);
-  if (given_b) return put_back(options, std::move(*given_b), column);
-  if (may_be_singular && outcome.is_trouble())
+  if (given_b) {
+    put_back(options, std::move(*given_b), column);
+  } else if (may_be_singular && outcome.is_trouble()) {
     outcome.inconsistency = verifier_.structure()->rounded_null_space().inconsistency_of(column.problem.b());
+  }
+  const bool was_judged = outcome.ending == Ending::converged || outcome.ending == Ending::ill_conditioned;
+  if (may_be_singular && was_judged && outcome.is_past_residual) find_small_inconsistency(options, column);
 }
 
 }  // namespace headrace

@@ -46,6 +46,7 @@ class Driver {
   std::optional<Buffer<double>> project(Column& column);
   // Judges x by that b again.
   void put_back(const SolveOptions& options, Buffer<double> given_b, Column& column);
+  void find_small_inconsistency(const SolveOptions& options, Column& column);
 
   Device& device_;
   const MatrixPart* matrix_;

@@ -188,6 +188,59 @@ TEST_P(Accuracy, APenaltyOnTheDivergenceDoesNotHideTheRest) {
   expect_right(system, solve(system.a, system.b, {}, defaults));
 }
 
+TEST_P(Accuracy, ATrussDoesNotHideAWeakBay) {
+  // Pinned bars along the axes and one diagonal, clamped at the first column. A shear mixes the two
+  // directions, so that no entry shows the mechanism.
+  constexpr int side = 30;
+  for (const double shear : {0.0, 0.5}) {
+    std::vector<Triplet> triplets;
+    const auto add_bar = [&](int x, int y, int dx, int dy) {
+      const double stiffness = dx + dy == 2 && x == side / 2 ? 0x1p-30 : 1;
+      const double along[] = {dx + shear * dy, dy - shear * dx};
+      const int ends[] = {2 * ((x - 1) * side + y), 2 * ((x + dx - 1) * side + y + dy)};
+      for (int k = 0; k < 16; ++k) {
+        const int from = ends[k / 8], to = ends[k / 4 % 2], i = k / 2 % 2, j = k % 2;
+        if (from >= 0 && to >= 0)
+          triplets.push_back({from + i, to + j, (from == to ? 1 : -1) * stiffness * along[i] * along[j]});
+      }
+    };
+    for (int node = 0; node < side * side; ++node) {
+      for (const auto& [dx, dy] : {std::pair(1, 0), {0, 1}, {1, 1}}) {
+        if (node / side + dx < side && node % side + dy < side) add_bar(node / side, node % side, dx, dy);
+      }
+    }
+    constexpr int rows = 2 * side * (side - 1);
+    for (const Vector& x : {Vector(rows, 1), whole_numbers(rows)}) {
+      KnownSystem system = {"truss", from_triplets(rows, rows, triplets), {}, x};
+      system.b = reference_product(system.a, x);
+      for (const Choices choices : {defaults, with_amg})
+        expect_right(system, solve(system.a, system.b, {}, choices));
+    }
+  }
+}
+
+TEST_P(Accuracy, ALooseToleranceStillFindsAWeakGrounding) {
+  KnownSystem system = {
+      "Robin", plus_diagonal(neumann_grid(64), Vector(64, 0x1p-39)), {}, random_vector(64 * 64)};
+  for (double& value : system.x) value = std::round(4 * value + 0.5);
+  system.b = reference_product(system.a, system.x);
+  const Solved solved = solve(system.a, system.b, {.rtol = 1e-5}, defaults);
+  EXPECT_TRUE(solved.converged()) << solved.message;
+  EXPECT_LE(system.error_of(solved.x), 1e-3);
+}
+
+TEST_P(Accuracy, ASmallLoadMustBeConsistentToo) {
+  const HostCsr a = side_by_side({gallery_matrix("poisson2d", 20), neumann_grid(20)});
+  Vector b(800, 1);
+  std::fill(b.begin() + 400, b.end(), 1e-10);
+  for (const Choices choices : {defaults, with_amg})
+    EXPECT_THAT(solve(a, b, {}, choices).message,
+                HasSubstr("add up to zero over the 400 rows connected to row 401"));
+  const HostCsr flow = side_by_side({gallery_matrix("convection3d", 4), from_triplets(2, 2, {})});
+  EXPECT_THAT(solve(flow, Vector(flow.rows, 1), {}, defaults).message,
+              HasSubstr("row 65 (counted from 1) is empty"));
+}
+
 TEST_P(Accuracy, NewValuesMayBringWeakLinks) {
   const KnownSystem system = layered_diffusion(60, 0x1p-30);
   const KnownSystem even = layered_diffusion(60, 1);
@@ -328,6 +381,44 @@ TEST_P(Accuracy, AnyNullSpaceIsLeftOut) {
   EXPECT_THAT(solve(rod, reference_product(rod, random_vector(40)), {}, {.precond = Preconditioner::cholesky})
                   .warnings,
               ElementsAre(HasSubstr("null space")));
+}
+
+TEST_P(Accuracy, ADenseMatrixOfLowRankIsSolved) {
+  constexpr int rows = 10;
+  constexpr int rank = 5;
+  constexpr int entries = 2 * rows * rank;
+  for (int seed = 0; seed < 12; ++seed) {
+    const Vector factors = random_vector(entries, seed);
+    std::vector<Triplet> triplets;
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < rows; ++j) {
+        double value = 0;
+        for (int k = 0; k < rank; ++k) value += factors[i * rank + k] * factors[(rows + j) * rank + k];
+        triplets.push_back({i, j, value});
+      }
+    }
+    const HostCsr a = from_triplets(rows, rows, triplets);
+    expect_solved(a, reference_product(a, random_vector(rows, seed)), {}, defaults);
+  }
+}
+
+TEST_P(Accuracy, RoundingDoesNotLendASingularMatrixASolution) {
+  // The columns of a Markov chain's generator add up to zero, but for their rounding.
+  for (int seed = 0; seed < 6; ++seed) {
+    std::vector<Triplet> triplets;
+    const std::vector<Triplet> grid = triplets_of(neumann_grid(30));
+    const Vector rates = random_vector(std::ssize(grid), seed);
+    for (std::size_t k = 0; k < grid.size(); ++k) {
+      const auto [row, column, value] = grid[k];
+      if (row != column)
+        triplets.insert(triplets.end(), {{row, column, -2 - rates[k]}, {column, column, 2 + rates[k]}});
+    }
+    const HostCsr a = from_triplets(900, 900, triplets);
+    Vector b = reference_product(a, random_vector(900, seed));
+    for (double& value : b) value += 1e-6;
+    for (const Choices choices : {defaults, with_amg})
+      EXPECT_FALSE(solve(a, b, {.max_iterations = 3000}, choices).converged()) << seed;
+  }
 }
 
 TEST_P(Accuracy, AMonitorCanStopTheCheck) {

@@ -11,6 +11,8 @@ namespace headrace {
 namespace {
 
 constexpr Count run_length = 256;
+constexpr int sampled_links = 3;
+constexpr Count sampled_roots = 32;
 
 // Shortens the path on its way. A parent is never above its child, so the root is a tree's lowest node.
 HEADRACE_HD unsigned find_root(unsigned* parents, unsigned node) {
@@ -33,32 +35,84 @@ HEADRACE_HD unsigned unite(unsigned* parents, unsigned a, unsigned b) {
   }
 }
 
-// For each row and then each ghost, the lowest that this part's entries connect it to.
-Buffer<unsigned> find_roots(const MatrixPart& matrix, const double* own_bars) {
-  Device& device = matrix.device();
-  const Index own = matrix.rows;
-  const Buffer<unsigned> parent_buffer(device, matrix.coupling ? matrix.coupling->halo().size() : own);
-  unsigned* parents = parent_buffer.data();
-  const bool has_bars = matrix.communicator.any(own_bars != nullptr);
-  const DeviceInput<double> all_bars = has_bars ? with_ghosts(matrix, own_bars) : DeviceInput<double>();
-  const double* bars = all_bars.data();
-  const bool is_symmetric = matrix.entries.is_symmetric();
+// Which entries join two rows. Its arrays go on over the ghosts.
+struct LinkTest {
+  const double* bars;
+  const double* fields;
 
-  for_each(device, parent_buffer.size(), [=] HEADRACE_HD(Count i) { parents[i] = static_cast<unsigned>(i); });
-  for_each_row(matrix, [=] HEADRACE_HD(const WholeRows& rows, Count row, Team team) {
-    auto root = static_cast<unsigned>(row);
-    rows.visit(row, team, [&](Index column, double value) {
-      if (is_symmetric && column >= row && column < own) return;
-      // Most entries find their ends joined already, which this shows without reading the value.
-      if (atomic_read(parents[column]) == root) return;
-      if (std::fabs(value) > (bars != nullptr ? larger(bars[row], bars[column]) : 0))
-        root = unite(parents, root, column);
-    });
-  });
-  Buffer<unsigned> root_buffer(device, parent_buffer.size());
+  HEADRACE_HD bool operator()(Count row, Index column, double value) const {
+    return std::fabs(value) > (bars != nullptr ? larger(bars[row], bars[column]) : 0) &&
+           (fields == nullptr || fields[row] == fields[column]);
+  }
+};
+
+void flatten(Device& device, unsigned* parents, const Buffer<unsigned>& root_buffer) {
   unsigned* roots = root_buffer.data();
   for_each(device, root_buffer.size(),
            [=] HEADRACE_HD(Count i) { roots[i] = find_root(parents, static_cast<unsigned>(i)); });
+}
+
+// A few links of each row join nearly all rows of a large component (Sutton, Ben-Nun and Barak). Returns the
+// root that most rows then have.
+unsigned join_samples(const MatrixPart& matrix, LinkTest is_link, unsigned* parents,
+                      const Buffer<unsigned>& root_buffer) {
+  Device& device = matrix.device();
+  const RowReader reader = matrix.stored->reader();
+  const NodeRows a = reader.rows;
+  for_each(device, matrix.rows, [=] HEADRACE_HD(Count row) {
+    const Index node = static_cast<Index>(row) / a.block;
+    const auto i = static_cast<int>(row - node * a.block);
+    const NodeRows::Row own = a.row(node);
+    auto root = static_cast<unsigned>(row);
+    std::uint64_t lots = scramble(row);
+    for (int sample = 0; sample < sampled_links && own.length > 0; ++sample, lots >>= 16) {
+      const NodeRows::Block block = a.at(own, static_cast<Index>((lots & 0xffff) * own.length >> 16));
+      const int j = is_link.fields != nullptr ? i : (i + sample) % a.block;
+      const Index column = block.column * a.block + j;
+      if (block.column >= 0 && is_link(row, column, block(i, j))) root = unite(parents, root, column);
+    }
+  });
+  flatten(device, parents, root_buffer);
+
+  const Buffer<unsigned> sample_buffer(device, sampled_roots);
+  unsigned* samples = sample_buffer.data();
+  const unsigned* roots = root_buffer.data();
+  const Count rows = matrix.rows;
+  for_each(device, sampled_roots, [=] HEADRACE_HD(Count i) { samples[i] = roots[scramble(i) % rows]; });
+  const std::vector<unsigned> seen = sample_buffer.to_host();
+  return std::ranges::max(seen, {}, [&](unsigned root) { return std::ranges::count(seen, root); });
+}
+
+// For each row and then each ghost, the lowest that this part's entries connect it to.
+Buffer<unsigned> find_roots(const MatrixPart& matrix, const Components::Links& links) {
+  Device& device = matrix.device();
+  const Buffer<unsigned> parent_buffer(device,
+                                       matrix.coupling ? matrix.coupling->halo().size() : matrix.rows);
+  Buffer<unsigned> root_buffer(device, parent_buffer.size());
+  unsigned* parents = parent_buffer.data();
+  const auto whole = [&](const double* own) {
+    return matrix.communicator.any(own != nullptr) ? with_ghosts(matrix, own) : DeviceInput<double>();
+  };
+  const DeviceInput<double> bars = whole(links.bars);
+  const DeviceInput<double> fields = whole(links.fields);
+  const LinkTest is_link = {bars.data(), fields.data()};
+  for_each(device, parent_buffer.size(), [=] HEADRACE_HD(Count i) { parents[i] = static_cast<unsigned>(i); });
+
+  // The rows of the largest piece need not be read, since a link from it to any other row is in that row too.
+  const bool may_skip = matrix.entries.is_symmetric() && matrix.rows > 0;
+  const unsigned largest = may_skip ? join_samples(matrix, is_link, parents, root_buffer) : 0;
+  const unsigned* first_roots = root_buffer.data();
+  for_each_row(matrix, [=] HEADRACE_HD(const WholeRows& rows, Count row, Team team) {
+    auto root = static_cast<unsigned>(row);
+    const auto join = [&](Index column, double value) {
+      // Most entries find their ends joined already, which this shows without reading the value.
+      if (atomic_read(parents[column]) != root && is_link(row, column, value))
+        root = unite(parents, root, column);
+    };
+    if (!may_skip || first_roots[row] != largest) rows.visit_own(row, team, join);
+    rows.visit_ghosts(row, team, join);
+  });
+  flatten(device, parents, root_buffer);
   return root_buffer;
 }
 
@@ -144,10 +198,10 @@ struct SharedSum {
 
 }  // namespace
 
-Components::Components(const MatrixPart& matrix, const double* bars)
+Components::Components(const MatrixPart& matrix, const Links& links)
     : matrix_(matrix), component_of_row_(matrix.device(), matrix.rows) {
   Device& device = matrix.device();
-  Buffer<unsigned> roots = find_roots(matrix, bars);
+  Buffer<unsigned> roots = find_roots(matrix, links);
   if (matrix.coupling) join_across(matrix.coupling->halo(), roots);
   own_count_ = number_components(device, roots.data(), component_of_row_);
   if (!shared_.empty()) {

@@ -11,9 +11,15 @@ namespace headrace {
 // device memory in the solver's order, while a value for each component is on the host.
 class Components {
  public:
-  // Collective. An entry in either triangle joins two rows, if its magnitude is above both their `bars`, or
-  // without those, above zero. The matrix outlives this.
-  explicit Components(const MatrixPart& matrix, const double* bars = nullptr);
+  // An entry in either triangle joins two rows if it is not zero. Where these are given, its magnitude must
+  // also be above both their bars, and they must be of one field.
+  struct Links {
+    const double* bars;
+    const double* fields;
+  };
+
+  // Collective. The matrix outlives this.
+  explicit Components(const MatrixPart& matrix, const Links& links = {});
 
   // In the whole matrix, and in this part.
   Count count() const { return count_; }

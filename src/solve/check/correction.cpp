@@ -77,4 +77,18 @@ void Correction::run(const SolveOptions& options, double reduction, Outcome& out
   if (!failure && !std::isfinite(left.plain + left.scaled)) failure = Ending::overflowed;
 }
 
+std::optional<Spectrum> Correction::run_apart(const SolveOptions& options, double reduction,
+                                              Count most_iterations, const Outcome& outcome) {
+  engine_.is_too_slow = nullptr;
+  SolveOptions own = {.max_iterations = outcome.iterations + most_iterations};
+  if (options.monitor) {
+    own.monitor = [&](const Progress& /*progress*/) {
+      return options.monitor({outcome.iterations, outcome.history.back()});
+    };
+  }
+  Outcome apart = {.iterations = outcome.iterations, .history = {1}};
+  run(own, reduction, apart);
+  return apart.spectrum;
+}
+
 }  // namespace headrace

@@ -19,6 +19,10 @@ class Correction {
   // Until both norms of r have fallen by `reduction`. The iterations count in `outcome`, whose history falls
   // in step.
   void run(const SolveOptions& options, double reduction, Outcome& outcome);
+  // The same for a d that is not meant for x. It gives way to no other attempt, and the outcome and the
+  // monitor see no progress. Returns what conjugate gradients have met.
+  std::optional<Spectrum> run_apart(const SolveOptions& options, double reduction, Count most_iterations,
+                                    const Outcome& outcome);
 
   // Why it stopped short.
   std::optional<Ending> failure;
@@ -34,7 +38,7 @@ class Correction {
  private:
   void iterate(const SolveOptions& options, double reduction, Outcome& outcome);
 
-  const Engine& engine_;
+  Engine engine_;
   System unordered_;
   ScaledProblem problem_;
 };

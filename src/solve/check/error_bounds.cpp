@@ -18,6 +18,10 @@ constexpr double residual_rounding = 4 * unit_roundoff;
 // have others, wherever stiff rows meet soft ones or the cycle proves a poor match.
 constexpr double most_trusted_contrast = 1e4;
 constexpr double most_trusted_condition = 1e3;
+// A structure may hide a mechanism that no entry shows. Only a load that moves its softest vectors would have
+// moved that too, and x then has no more energy than they. A single field has no mechanisms, and
+// shows itself by how well multigrid does without any vector but the constant.
+constexpr double most_scalar_condition = 10;
 // Aggregates serve diffusion whose rows have since grown by factors no further apart than this.
 constexpr double most_trusted_growth = 100;
 // Nor does a cycle touch the kernel of a penalty that is spread over the whole matrix. The share of the
@@ -57,6 +61,12 @@ Buffer<double> preconditioned(const System& system, const double* r) {
   Buffer<double> z(system.device, system.rows);
   VectorSteps(system, {}, nullptr).precondition(r, z.data());
   return z;
+}
+
+bool moves_smooth_vectors(const System& system, const Column& column, const amg::Reach& reach) {
+  const double energy = std::fabs(dot_of(system, column.x.data(), column.problem.b()));
+  const double mass = dot_of(system, column.x.data(), column.x.data(), system.row_scales);
+  return energy <= reach.least_energy.value * mass && std::isfinite(mass);
 }
 
 // `weight` brings the top of the preconditioned spectrum to 1.
@@ -126,7 +136,11 @@ std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, c
         structure_->contrast() <= most_trusted_contrast ||
         (is_diffusion && multigrid.block() == 1 && multigrid.growth_spread() <= most_trusted_growth);
     if (!is_matched || !is_even || !(is_diffusion || structure_->is_differential())) return std::nullopt;
-    if (multigrid.has_drifted() || structure_->has_floating_region()) return std::nullopt;
+    const bool is_scalar_field =
+        multigrid.block() == 1 && spectrum && spectrum->condition() <= most_scalar_condition;
+    if (!is_diffusion && !is_scalar_field && !moves_smooth_vectors(engine.system, column, reach))
+      return std::nullopt;
+    if (multigrid.has_drifted() || structure_->has_floating_region(multigrid.block())) return std::nullopt;
     if (!is_diffusion && !damps_noise_)
       damps_noise_ =
           damps_noise(engine.system, (structure_->matrix().diagonal.positive ? 1 : -1) / multigrid.growth());
@@ -195,22 +209,14 @@ bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, const
   const Buffer<double> b = random_vector(system, system.row_scales);
   const NullSpace* null_space = structure_ != nullptr ? structure_->symmetric_null_space() : nullptr;
   if (null_space != nullptr) null_space->remove_from(b.data(), system.row_scales);
-  Engine patient = engine;
-  patient.is_too_slow = nullptr;
-  Correction correction(patient, b.data());
+  Correction correction(engine, b.data());
   was_probed_ = correction.is_zero();
   if (was_probed_) return true;
 
   const auto rows = static_cast<double>(system.communicator.merge(system.rows));
   const double reduction = std::min(least_probe_reduction, probe_leftover / std::sqrt(rows));
-  SolveOptions own = {.max_iterations = outcome.iterations + probe_iterations(engine, outcome)};
-  if (options.monitor) {
-    own.monitor = [&](const Progress& /*progress*/) {
-      return options.monitor({outcome.iterations, outcome.history.back()});
-    };
-  }
-  Outcome apart = {.iterations = outcome.iterations, .history = {1}};
-  correction.run(own, reduction, apart);
+  const std::optional<Spectrum> spectrum =
+      correction.run_apart(options, reduction, probe_iterations(engine, outcome), outcome);
   was_probed_ = correction.failure != Ending::monitor;
   if (correction.failure || correction.left.scaled > 2 * reduction) return was_probed_;
 
@@ -221,7 +227,7 @@ bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, const
     system.matrix.multiply({b.data(), correction.d.data()});
     norm = norm_of(system, correction.d.data()) / std::sqrt(rows);
   }
-  probe_ = {apart.spectrum, inverse_norm, norm * inverse_norm};
+  probe_ = {spectrum, inverse_norm, norm * inverse_norm};
   return true;
 }
 

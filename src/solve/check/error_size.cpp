@@ -76,9 +76,11 @@ std::vector<double> norms_by_component(const System& system, const Components& c
 
 double norm_of(const System& system, const double* vector) { return norms_of(system, vector, vector).error; }
 
-double dot_of(const System& system, const double* a, const double* b) {
-  return system.communicator.merge(reduce<double>(
-      system.device, system.rows, [=] HEADRACE_HD(Count i, double& total) { total += a[i] * b[i]; }));
+double dot_of(const System& system, const double* a, const double* b, const double* weights) {
+  return system.communicator.merge(
+      reduce<double>(system.device, system.rows, [=] HEADRACE_HD(Count i, double& total) {
+        total += a[i] * (weights != nullptr ? weights[i] : 1) * b[i];
+      }));
 }
 
 double relative_size(const System& system, const double* error, const double* x) {

@@ -8,7 +8,7 @@
 namespace headrace {
 
 double norm_of(const System& system, const double* vector);
-double dot_of(const System& system, const double* a, const double* b);
+double dot_of(const System& system, const double* a, const double* b, const double* weights = nullptr);
 
 // |error| / |x|, and at most 1.
 double relative_size(const System& system, const double* error, const double* x);

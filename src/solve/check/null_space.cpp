@@ -7,6 +7,9 @@
 namespace headrace {
 namespace {
 
+// A vector that is all null vector must leave zero, and not the rounding of its mean.
+constexpr double mean_rounding = 1e-14;
+
 std::vector<bool> find_singular(const MatrixPart& matrix, const Components& components,
                                 const double* row_sums, NullSpace::Tolerance tolerance) {
   const double* diagonal = matrix.row_scales.data();
@@ -51,11 +54,13 @@ void NullSpace::remove_from(double* vector, const double* weights) const {
   for (std::size_t c = 0; c < means.size(); ++c) means[c] = is_singular_[c] ? means[c] / totals[c] : 0;
   const Buffer<double> mean_buffer = components_.spread(means);
   const double* mean = mean_buffer.data();
-  for_each(matrix_.device(), matrix_.rows,
-           [=] HEADRACE_HD(Count i) { vector[i] -= mean[i] * (weights != nullptr ? weights[i] : 1); });
+  for_each(matrix_.device(), matrix_.rows, [=] HEADRACE_HD(Count i) {
+    const double share = mean[i] * (weights != nullptr ? weights[i] : 1);
+    vector[i] = std::fabs(vector[i] - share) > mean_rounding * std::fabs(share) ? vector[i] - share : 0;
+  });
 }
 
-Inconsistency NullSpace::inconsistency_of(const double* b) const {
+Inconsistency NullSpace::inconsistency_of(const double* b, double least_norm) const {
   if (is_empty()) return {};
   const std::vector<double> sums = components_.sum(b);
   const auto magnitude = [=] HEADRACE_HD(Count i) { return std::fabs(b[i]); };
@@ -63,14 +68,15 @@ Inconsistency NullSpace::inconsistency_of(const double* b) const {
       components_.sum(vector_of(matrix_.device(), matrix_.rows, magnitude).data());
   WorstComponent worst;
   for (Index c = 0; c < std::ssize(sums); ++c) {
-    if (!is_singular_[c]) continue;
     const double sum = std::fabs(sums[c]);
-    worst += {sum / std::sqrt(sizes_[c]),
+    if (!is_singular_[c] || sum < least_norm * std::sqrt(sizes_[c])) continue;
+    worst += {least_norm > 0 ? sum / magnitudes[c] : sum / std::sqrt(sizes_[c]),
               c,
               {0, static_cast<Count>(sizes_[c]), sum != 0 ? sum / magnitudes[c] : 0, dimension_}};
   }
   if (worst.miss >= 0) worst.id = components_.id(static_cast<Index>(worst.id));
   worst = matrix_.communicator.merge(worst);
+  if (worst.miss < 0) return {};
   worst.inconsistency.row = components_.first_row(worst.id);
   return worst.inconsistency;
 }

@@ -39,7 +39,9 @@ class NullSpace {
   // Brings the vector's sum on each such component to zero, by subtracting a multiple of `weights` there, or
   // without those a constant.
   void remove_from(double* vector, const double* weights = nullptr) const;
-  Inconsistency inconsistency_of(const double* b) const;
+  // That with the largest residual; or of those whose residual passes a `least_norm` above zero, that with
+  // the largest share.
+  Inconsistency inconsistency_of(const double* b, double least_norm = 0) const;
 
  private:
   const MatrixPart& matrix_;

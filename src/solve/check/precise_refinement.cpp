@@ -10,9 +10,9 @@ namespace headrace {
 namespace {
 
 // An unseen singular value s leaves an error of the backward error over s. Refinement goes deep enough for
-// the tolerance down to this s, and never less deep than the default tolerance asks: x then has three digits
-// wherever a stable factorisation has one.
-constexpr double least_singular_value = 1e-12;
+// the tolerance down to the least s that double precision resolves, but at most so deep that x has three
+// digits there.
+constexpr double least_singular_value = 1e-15;
 constexpr double least_depth = 1e-18;
 // The true residual may lie this far above the aim, as a whole and row by row.
 constexpr double whole_margin = 10;

@@ -11,10 +11,12 @@ namespace headrace {
 namespace {
 
 // Rounding moves a null vector's singular value to at most a hundredth of the first, which leaves most room
-// for the other ones. Where left and right null vectors differ, it can take the second.
-constexpr double shifts[] = {1e-13, 1e-10};
-// Of a null vector's product, over the magnitudes that went into it.
-constexpr double null_share = 1e-14;
+// for the other ones. Where left and right null vectors differ, it can take the others.
+constexpr double shifts[] = {1e-13, 1e-10, 1e-7};
+// Of a null vector's product, over the magnitudes that went into it. Unsymmetric rounding leaves more than
+// the first, but the second is safe only of a matrix that refinement has shown to be beyond double precision.
+constexpr double strict_null_share = 1e-14;
+constexpr double loose_null_share = 1e-13;
 // Three passes of the filter and three of its complement leave a millionth of such a vector, and at least
 // 5e-4 of one within a decade of the shift.
 constexpr int band_passes = 3;
@@ -25,8 +27,8 @@ constexpr int solve_passes = 6;
 }  // namespace
 
 std::unique_ptr<ShiftedFactors> ShiftedFactors::with_gap(const System& system, const MatrixPart& matrix,
-                                                         Preconditioner kind) {
-  for (const double shift : shifts) {
+                                                         Preconditioner kind, bool defies_refinement) {
+  for (const double shift : std::span(shifts, kind == Preconditioner::lu ? std::size(shifts) : 1)) {
     std::unique_ptr<ShiftedFactors> factors;
     try {
       direct::on_host(matrix.communicator,
@@ -36,7 +38,8 @@ std::unique_ptr<ShiftedFactors> ShiftedFactors::with_gap(const System& system, c
     } catch (const OutOfMemory&) {
       break;
     }
-    if (factors->has_gap(matrix)) return factors;
+    const bool is_loose = defies_refinement && shift > shifts[0];
+    if (factors->has_gap(matrix, is_loose ? loose_null_share : strict_null_share)) return factors;
   }
   return nullptr;
 }
@@ -61,7 +64,7 @@ void ShiftedFactors::filter(double* v, double kept, double passed, int times) co
   }
 }
 
-bool ShiftedFactors::has_gap(const MatrixPart& matrix) const {
+bool ShiftedFactors::has_gap(const MatrixPart& matrix, double null_share) const {
   const Buffer<double> v = random_vector(system_, nullptr);
   // In this order, since each pass rounds a thousandth of what it is given into the null space.
   filter(v.data(), 1, -1, band_passes);

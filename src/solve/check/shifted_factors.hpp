@@ -17,7 +17,7 @@ class ShiftedFactors {
   // Null where the matrix has no null space with a gap above it, or there is no room to find out. `system`
   // and `matrix` outlive the result.
   static std::unique_ptr<ShiftedFactors> with_gap(const System& system, const MatrixPart& matrix,
-                                                  Preconditioner kind);
+                                                  Preconditioner kind, bool defies_refinement);
 
   ShiftedFactors(const System& system, const MatrixPart& matrix, Preconditioner kind, double shift);
 
@@ -26,7 +26,7 @@ class ShiftedFactors {
 
  private:
   // Whether all that lies below ten times the shift is null space.
-  bool has_gap(const MatrixPart& matrix) const;
+  bool has_gap(const MatrixPart& matrix, double null_share) const;
   // v = kept v + passed M^-1 A v, several times over.
   void filter(double* v, double kept, double passed, int times) const;
 

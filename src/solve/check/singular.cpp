@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solve/check/correction.hpp"
 #include "solve/check/error_size.hpp"
 #include "solve/check/precise_residual.hpp"
 #include "solve/check/precise_step.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 // Of how far x would move if the matrix were rounded once more.
 constexpr double most_sensitivity = 1e-3;
+// What may be left of a null vector's typical share in that rounding.
+constexpr double sensitivity_leftover = 0.01;
 
 // The rounding of b keeps a singular system's backward error from falling far below this.
 constexpr double singular_backward_error = unit_roundoff;
@@ -22,21 +25,35 @@ constexpr double extrapolation_margin = 30;
 
 }  // namespace
 
-bool hangs_on_rounding(const Check& check) {
+Ending test_sensitivity(const Check& check) {
   const auto& [engine, options, structure, column, tolerance] = check;
   const System& system = engine.system;
-  if (!check.may_be_singular()) return false;
-  if (!engine.factors)
-    return relative_residual(system, column).plain > std::max(options.rtol, most_sensitivity);
+  // An x that has run far along a null vector has a large residual by its rounding alone.
+  if (!check.may_be_singular() ||
+      (!engine.factors && relative_residual(system, column).plain <= options.rtol))
+    return Ending::converged;
+  const MatrixPart* matrix = structure != nullptr ? &structure->matrix() : nullptr;
   const Buffer<double> rounding = random_vector(
-      system,
-      precise_residual(system, &structure->matrix(), column.problem.b(), column.x.data()).magnitudes.data());
-  const NullSpace* null_space = structure->symmetric_null_space();
+      system, precise_residual(system, matrix, column.problem.b(), column.x.data()).magnitudes.data());
+  const NullSpace* null_space = structure != nullptr ? structure->symmetric_null_space() : nullptr;
   if (null_space != nullptr) null_space->remove_from(rounding.data(), system.row_scales);
-  const Buffer<double> change(system.device, system.rows);
-  system.preconditioner->multiply({rounding.data(), change.data()});
+
+  Buffer<double> change(system.device, system.rows);
+  if (engine.factors) {
+    system.preconditioner->multiply({rounding.data(), change.data()});
+  } else {
+    Correction correction(engine, rounding.data());
+    if (correction.is_zero()) return Ending::converged;
+    const double rows = static_cast<double>(system.communicator.merge(system.rows));
+    correction.run_apart(options, sensitivity_leftover / std::sqrt(rows),
+                         iteration_limit(options) - column.outcome.iterations, column.outcome);
+    if (correction.failure)
+      return is_interruption(correction.failure) ? *correction.failure : Ending::stalled;
+    change.swap(correction.d);
+  }
   if (null_space != nullptr) null_space->remove_from(change.data());
-  return unit_roundoff * norm_of(system, change.data()) > most_sensitivity * norm_of(system, column.x.data());
+  const double moved = unit_roundoff * norm_of(system, change.data());
+  return moved <= most_sensitivity * norm_of(system, column.x.data()) ? Ending::converged : Ending::stalled;
 }
 
 std::optional<Ending> solve_singular_by_factors(const Check& check, const ShiftedFactors& factors) {

@@ -7,8 +7,9 @@
 
 namespace headrace {
 
-// After refinement has converged: whether x may be the exact solution of a singular matrix as it was rounded.
-bool hangs_on_rounding(const Check& check);
+// After refinement has converged. Returns `stalled` where x may be the exact solution of a singular matrix as
+// it was rounded, and otherwise `converged` unless it is interrupted.
+Ending test_sensitivity(const Check& check);
 
 // Each returns the ending, or nothing where x cannot be shown to be right even without the null space.
 std::optional<Ending> solve_singular_by_factors(const Check& check, const ShiftedFactors& factors);

@@ -38,6 +38,8 @@ class Structure {
 
   const MatrixPart& matrix() const { return matrix_; }
   const Components& components();
+  // Null unless it has been asked for.
+  const NullSpace* found_null_space() const { return null_space_ ? &*null_space_ : nullptr; }
   // Of constant vectors. For an unsymmetric matrix they say nothing of which b are consistent.
   const NullSpace& null_space();
   // The same, or null for such a matrix.
@@ -55,8 +57,10 @@ class Structure {
   bool is_differential();
   // The ratio of the diagonal's extremes, penalties and identity rows aside.
   double contrast();
-  // Whether some rows are tied to the ground by weak links alone.
-  bool has_floating_region();
+  // Whether some rows are tied to the ground by weak links alone. Each of the `block` unknowns of a node is
+  // looked at apart, since a part may be held in one direction and free in another. That number never
+  // changes.
+  bool has_floating_region(int block);
   // Null unless the diagonal dominates every row.
   const Dominance* dominance();
 

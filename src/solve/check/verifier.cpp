@@ -38,10 +38,10 @@ Verifier::Verifier(const MatrixPart* matrix)
     : structure_(matrix != nullptr ? std::make_unique<Structure>(*matrix) : nullptr),
       bounds_(structure_.get()) {}
 
-bool Verifier::has_gap(const Engine& engine) {
+bool Verifier::has_gap(const Engine& engine, bool defies_refinement) {
   if (!shifted_ && !std::exchange(was_gap_sought_, true))
     shifted_ = ShiftedFactors::with_gap(engine.system, structure_->matrix(),
-                                        engine.factors.value_or(Preconditioner::lu));
+                                        engine.factors.value_or(Preconditioner::lu), defies_refinement);
   return shifted_ != nullptr;
 }
 
@@ -89,19 +89,20 @@ Ending Verifier::decide(const Check& check) {
   const Buffer<double> start = copy_of_x(engine.system, column);
   const auto go_back = [&] { engine.system.device.copy(column.x.data(), start.data(), start.bytes()); };
   const std::optional<Spectrum> spectrum = outcome.spectrum;
-  const Ending ending = is_singular_ && !engine.factors ? Ending::stalled : refine_precisely(check);
-  if (is_interruption(ending)) return ending;
+  Ending ending = is_singular_ && !engine.factors ? Ending::stalled : refine_precisely(check);
   if (ending == Ending::converged) {
-    if (!hangs_on_rounding(check) || (engine.factors && !has_gap(engine))) return ending;
-    if (engine.factors) return choose_among_solutions(check);
+    ending = test_sensitivity(check);
+    if (ending == Ending::stalled && engine.factors)
+      return has_gap(engine, false) ? choose_among_solutions(check) : Ending::converged;
   }
+  if (ending == Ending::converged || is_interruption(ending)) return ending;
 
   go_back();
   outcome.spectrum = spectrum;
   const Count iterations = outcome.iterations - engine.first_iteration;
   if (!engine.factors && engine.turn_to_factors && engine.turn_to_factors(iterations))
     return Ending::ill_conditioned;
-  if (check.may_be_singular() && (!engine.factors || has_gap(engine))) {
+  if (check.may_be_singular() && (!engine.factors || has_gap(engine, true))) {
     const auto singular = engine.factors ? solve_singular_by_factors(check, *shifted_)
                                          : solve_singular_by_iteration(check, guess_error(engine, column));
     outcome.is_singular = singular == Ending::converged || singular == Ending::inconsistent;
@@ -139,8 +140,11 @@ void Verifier::verify(const Engine& engine, const SolveOptions& options, Column&
 
   const bool has_met_rtol = outcome.ending == Ending::converged;
   const NullSpace* null_space = !has_met_rtol && structure_ ? structure_->symmetric_null_space() : nullptr;
-  // An inconsistent b drives x far along the null vectors.
-  if (null_space != nullptr) null_space->remove_from(column.x.data());
+  if (null_space != nullptr) {
+    if (null_space->inconsistency_of(column.problem.b()).share > std::max(tolerance, rounding_step)) return;
+    // An inconsistent b drives x far along the null vectors.
+    null_space->remove_from(column.x.data());
+  }
   const Count iterations = outcome.iterations;
   const Ending ending = outcome.ending = decide({engine, options, structure(), column, tolerance});
   outcome.is_past_residual = true;

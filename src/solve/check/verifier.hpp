@@ -34,7 +34,7 @@ class Verifier {
   // Nothing where no bound can be had or met.
   std::optional<Ending> meet_bound(const Check& check);
   // Whether `shifted_` holds factors.
-  bool has_gap(const Engine& engine);
+  bool has_gap(const Engine& engine, bool defies_refinement);
   Ending choose_among_solutions(const Check& check);
 
   std::unique_ptr<Structure> structure_;

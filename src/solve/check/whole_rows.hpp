@@ -15,11 +15,21 @@ struct WholeRows {
   // Calls body(column, value) for this member's share of a row. Ghosts come after the part's own columns.
   template <class Body>
   HEADRACE_HD void visit(Count row, Team team, const Body& body) const {
+    visit_own(row, team, body);
+    visit_ghosts(row, team, body);
+  }
+
+  template <class Body>
+  HEADRACE_HD void visit_own(Count row, Team team, const Body& body) const {
     const Index node = static_cast<Index>(row) / own.block;
     const auto i = static_cast<int>(row - node * own.block);
     own.visit(own.row(node), team.lane, team.size, [&](const NodeRows::Block& block) {
       for (int j = 0; j < own.block; ++j) body(block.column * own.block + j, block(i, j));
     });
+  }
+
+  template <class Body>
+  HEADRACE_HD void visit_ghosts(Count row, Team team, const Body& body) const {
     const Count k = outer.find(user_row(user_rows, row));
     if (k == outer.csr.rows) return;
     for (Count entry = outer.csr.offsets[k] + team.lane; entry < outer.csr.offsets[k + 1]; entry += team.size)
