@@ -12,6 +12,7 @@ option(HEADRACE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVE
 option(HEADRACE_BUILD_PYTHON "Build the Python module" OFF)
 option(HEADRACE_BUILD_BENCH "Build the benchmark program" OFF)
 option(HEADRACE_INSTALL "Build the shared libraries, and add the rules that install" ${PROJECT_IS_TOP_LEVEL})
+option(HEADRACE_BATCHES "Compile the files of a folder together" ON)
 option(HEADRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -29,6 +30,7 @@ endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+include(cmake/Batches.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Optional.cmake)
 include(cmake/Packages.cmake)

@@ -13,9 +13,11 @@ function(headrace_configure target)
   if(HEADRACE_WITH_OPENGL)
     target_include_directories(${target} SYSTEM PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${HEADRACE_OPENGL_INCLUDE_DIRS}>)
   endif()
-  # Options are given by designated initializers, which leave fields out on purpose.
+  # Options are given by designated initializers, which leave fields out on purpose. GCC takes a file of a batch for
+  # a header, whose types may not be local.
   target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
 
   if(HEADRACE_WITH_CUDA)
@@ -34,39 +36,36 @@ function(headrace_configure target)
   endif()
 endfunction()
 
-# Adds C++ files whose loops run on either device. nvcc compiles them where there is one.
-function(headrace_portable_sources target)
-  target_sources(${target} PRIVATE ${ARGN})
-  if(HEADRACE_WITH_CUDA AND ARGN)
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
-    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
-  endif()
-endfunction()
-
-# headrace_library(name SOURCES ... [PORTABLE ...] [CUDA ...] [OPENCL ...] [LINKS ...])
+# headrace_library(name SOURCES ... [ALONE ...] [PORTABLE ...] [CUDA ...] [OPENCL ...] [LINKS ...])
 #   SOURCES   plain C++
-#   PORTABLE  as above
-#   CUDA      left out where there is no toolkit
+#   ALONE     C++ that is not batched, such as hot loops, where no other file should sway what is inlined
+#   PORTABLE  C++ whose loops run on either device, which nvcc compiles where there is one
+#   CUDA      left out where there is no toolkit; a .cu file has its own tuning constants, and is not batched
 #   OPENCL    C++ that is left out where there are no OpenCL headers
 function(headrace_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;OPENCL;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;ALONE;PORTABLE;CUDA;OPENCL;LINKS")
   set(target headrace_${name})
-  add_library(${target} STATIC ${arg_SOURCES})
+  add_library(${target} STATIC ${arg_ALONE})
   add_library(Headrace::${name} ALIAS ${target})
   headrace_configure(${target})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_libraries(${target} PUBLIC ${arg_LINKS})
-  headrace_portable_sources(${target} ${arg_PORTABLE})
+  headrace_batches(${target} host ${arg_SOURCES})
+  headrace_batches(${target} portable ${arg_PORTABLE})
   if(HEADRACE_WITH_CUDA AND arg_CUDA)
-    target_sources(${target} PRIVATE ${arg_CUDA})
+    set(kernels ${arg_CUDA})
+    list(FILTER kernels INCLUDE REGEX "\\.cu$")
+    list(FILTER arg_CUDA EXCLUDE REGEX "\\.cu$")
+    target_sources(${target} PRIVATE ${kernels})
+    headrace_batches(${target} cuda ${arg_CUDA})
     target_link_libraries(${target} PRIVATE CUDA::cudart_static)
   endif()
   if(HEADRACE_WITH_OPENCL)
-    target_sources(${target} PRIVATE ${arg_OPENCL})
+    headrace_batches(${target} opencl ${arg_OPENCL})
   endif()
   # The test of the planner goes through the kernels of all these.
-  if(arg_PORTABLE OR arg_CUDA)
+  if(arg_PORTABLE OR arg_CUDA OR kernels)
     set_property(GLOBAL APPEND PROPERTY HEADRACE_LIBRARIES_WITH_KERNELS ${target})
   endif()
 endfunction()

@@ -6,9 +6,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS src/match.cpp src/module.cpp src/queens.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS)
 headrace_configure(_core)
-headrace_portable_sources(_core src/fingerprint.cpp)
+headrace_batches(_core host src/match.cpp src/module.cpp src/queens.cpp)
+headrace_batches(_core portable src/fingerprint.cpp)
 target_link_libraries(_core PRIVATE headrace_solve headrace_match headrace_queens)
 headrace_export_only(_core PyInit__core)
 install(TARGETS _core LIBRARY DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,1 +1,1 @@
-target_sources(headrace PRIVATE grammar.cpp match.cpp printer.cpp rules.cpp summary.cpp)
+headrace_batches(headrace host grammar.cpp match.cpp printer.cpp rules.cpp summary.cpp)

@@ -1,1 +1,1 @@
-target_sources(headrace PRIVATE devices.cpp grammar.cpp plan.cpp probe.cpp probe_json.cpp probe_page.cpp probe_text.cpp)
+headrace_batches(headrace host devices.cpp grammar.cpp plan.cpp probe.cpp probe_json.cpp probe_page.cpp probe_text.cpp)

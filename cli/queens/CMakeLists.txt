@@ -1,1 +1,1 @@
-target_sources(headrace PRIVATE check.cpp count.cpp grammar.cpp puzzle.cpp solve.cpp)
+headrace_batches(headrace host check.cpp count.cpp grammar.cpp puzzle.cpp solve.cpp)

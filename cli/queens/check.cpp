@@ -12,7 +12,7 @@
 namespace headrace::cli {
 namespace {
 
-constexpr std::int64_t run_values = 1 << 22;
+constexpr std::int64_t values_per_check = 1 << 22;
 
 ExitStatus report_clash(const CommonArguments& common, std::int64_t board, const std::string& place,
                         const queens::Clash& clash) {
@@ -35,7 +35,7 @@ ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments
   // It runs on the CPU, but a device that is named and missing is an error here too.
   if (common.device != "auto") take_inventory({common.device});
   refuse_overwriting("-", {arguments.boards_to_check});
-  io::BoardReader reader(arguments.boards_to_check, run_values, io::BoardKind::answers);
+  io::BoardReader reader(arguments.boards_to_check, values_per_check, io::BoardKind::answers);
   ProgressBar progress("checking", common.quiet);
   std::int64_t boards = 0;
   for (queens::Starts run; !(run = reader.next_run()).columns.empty();

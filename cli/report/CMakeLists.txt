@@ -1,1 +1,1 @@
-target_sources(headrace PRIVATE facts.cpp page.cpp plots.cpp solve_page.cpp traffic.cpp)
+headrace_batches(headrace host facts.cpp page.cpp plots.cpp solve_page.cpp traffic.cpp)

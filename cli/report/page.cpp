@@ -21,7 +21,7 @@ constexpr std::string_view opening = R"(<!DOCTYPE html>
 )";
 
 // The series' colours are Okabe and Ito's, which stay apart for the colour-blind.
-constexpr std::string_view style = R"(
+constexpr std::string_view style_sheet = R"(
 :root { color-scheme: light dark; --ink: #1c2128; --faint: #59636e; --rule: #d8dee4; --paper: #fff }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6edf3; --faint: #9ba5b0; --rule: #38404a; --paper: #14181d } }
 body { font: 15px/1.45 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 70rem;
@@ -76,7 +76,7 @@ Page::Page(std::string_view title)
 <body>
 {}
 )",
-                          opening, element("title", title), style, element("h1", title))) {}
+                          opening, element("title", title), style_sheet, element("h1", title))) {}
 
 void Page::heading(std::string_view text) { markup_ += element("h2", text) + '\n'; }
 

@@ -1,5 +1,5 @@
-target_sources(headrace PRIVATE grammar.cpp)
+headrace_batches(headrace host grammar.cpp)
 if(HEADRACE_WITH_OPENGL)
-  target_sources(headrace PRIVATE frames.cpp inputs.cpp simulation.cpp summary.cpp view.cpp window.cpp)
+  headrace_batches(headrace host frames.cpp inputs.cpp simulation.cpp summary.cpp view.cpp window.cpp)
   target_link_libraries(headrace PRIVATE headrace_view PNG::PNG)
 endif()

@@ -50,8 +50,8 @@ nb::tuple searched(queens::SolveOptions options, const Search& search) {
   return nb::make_tuple(to_string(summary.answer), summary.device.id);
 }
 
-nb::tuple solve(const queens::Puzzle& puzzle, const nb::callable& receive, const std::string& device,
-                int threads, std::int64_t boards, std::uint64_t seed, std::int64_t memory) {
+nb::tuple solve_queens(const queens::Puzzle& puzzle, const nb::callable& receive, const std::string& device,
+                       int threads, std::int64_t boards, std::uint64_t seed, std::int64_t memory) {
   return searched({device, threads, boards, seed, memory}, [&](const queens::SolveOptions& options) {
     return queens::solve(puzzle, passing_to(receive), options);
   });
@@ -94,7 +94,7 @@ nb::object check(const Integers& board) {
 
 void bind_queens(nb::module_& module) {
   nb::class_<queens::Puzzle>(module, "Puzzle").def_static("of", &puzzle_of);
-  module.def("solve_queens", &solve)
+  module.def("solve_queens", &solve_queens)
       .def("complete_queens", &complete)
       .def("count_queens", &count)
       .def("check_queens", &check);

@@ -1,3 +1,4 @@
-headrace_library(base SOURCES format.cpp host_array.cpp memory_limit.cpp thread_governor.cpp threads.cpp
-  version.cpp)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}")
+# The tests of failed allocations link their own host_array.
+headrace_library(base SOURCES format.cpp memory_limit.cpp thread_governor.cpp threads.cpp version.cpp
+  ALONE host_array.cpp)
+target_compile_definitions(headrace_base PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")

@@ -1,10 +1,11 @@
 # It holds its own copy of the engines and shows only the C functions, so its interface outlives changes to
 # theirs, and a C or Fortran compiler can link it.
-add_library(headrace_c SHARED arguments.cpp context.cpp errors.cpp matrix.cpp options.cpp refusals.cpp
-  results.cpp solver.cpp)
+add_library(headrace_c SHARED)
 add_library(Headrace::c ALIAS headrace_c)
 headrace_configure(headrace_c)
-headrace_portable_sources(headrace_c one_based.cpp)
+headrace_batches(headrace_c host arguments.cpp context.cpp errors.cpp matrix.cpp options.cpp refusals.cpp results.cpp
+  solver.cpp)
+headrace_batches(headrace_c portable one_based.cpp)
 headrace_export_only(headrace_c "headrace_*")
 target_link_libraries(headrace_c PRIVATE headrace_solve)
 target_include_directories(headrace_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t longest_word = 1000;
 constexpr std::size_t most_titles = 10;
 
-constexpr auto marks = [] {
+constexpr auto is_mark = [] {
   std::array<bool, 256> table{};
   for (const unsigned char mark : std::string_view(" \t\r\n,;|[]()\"#")) table[mark] = true;
   return table;
@@ -45,7 +45,7 @@ BoardText::Found BoardText::parse(std::string_view& text, HostArray<std::int32_t
       text.remove_prefix(more.size());
     }
     const std::size_t length =
-        std::ranges::find_if(text, [](unsigned char mark) { return marks[mark]; }) - text.begin();
+        std::ranges::find_if(text, [](unsigned char mark) { return is_mark[mark]; }) - text.begin();
     if (length > longest_word) refuse("{} is no column", excerpt(text.substr(0, length)));
     if (length == text.size()) return Found::nothing_yet;
     if (length > 0) {

@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
+#include "io/numbers.hpp"
+
 namespace headrace::io {
 namespace {
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 // Reads a format from left to right. Each call takes its part only if that comes next.
 class FormatScanner {

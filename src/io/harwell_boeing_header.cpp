@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "io/limits.hpp"
+#include "io/numbers.hpp"
 
 namespace headrace::io {
 namespace {
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 using Words = std::vector<std::string>;
 

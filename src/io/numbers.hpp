@@ -10,6 +10,8 @@
 
 namespace headrace::io {
 
+inline constexpr std::size_t not_found = std::string_view::npos;
+
 // CR counts as a blank, which is all that CRLF needs.
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }

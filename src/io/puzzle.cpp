@@ -13,9 +13,9 @@
 namespace headrace::io {
 namespace {
 
-constexpr std::int64_t most_bytes = std::int64_t{1} << 30;
+constexpr std::int64_t most_puzzle_bytes = std::int64_t{1} << 30;
 
-struct Entry {
+struct NumberPair {
   std::int32_t first;
   std::int32_t second;
   std::int64_t line;
@@ -86,8 +86,8 @@ bool accept_end_of_list(Tokens& tokens) {
 }
 
 // [[a, b], [c, d]], or MiniZinc's [| a, b | c, d |].
-std::vector<Entry> read_pairs(Tokens& tokens) {
-  std::vector<Entry> entries;
+std::vector<NumberPair> read_pairs(Tokens& tokens) {
+  std::vector<NumberPair> entries;
   if (!tokens.accept("[")) tokens.expected("a list of pairs, such as [[3, 1], [4, 3]]");
   while (!accept_end_of_list(tokens)) {
     const bool has_bar = tokens.accept("|");
@@ -102,8 +102,8 @@ std::vector<Entry> read_pairs(Tokens& tokens) {
 }
 
 struct Statements {
-  std::map<std::string, Entry> numbers;
-  std::map<std::string, std::vector<Entry>> lists;
+  std::map<std::string, NumberPair> numbers;
+  std::map<std::string, std::vector<NumberPair>> lists;
 };
 
 Statements read_statements(Tokens tokens) {
@@ -150,7 +150,7 @@ queens::Puzzle puzzle_of(Statements statements) {
           line);
     puzzle.queens.push_back({row, column});
   }
-  const std::vector<Entry>& diagonals = statements.lists["diags"];
+  const std::vector<NumberPair>& diagonals = statements.lists["diags"];
   if (const auto stated = statements.numbers.find("numdiags");
       stated != statements.numbers.end() && stated->second.first != std::ssize(diagonals))
     throw FormatError(
@@ -175,7 +175,7 @@ queens::Puzzle puzzle_of(Statements statements) {
 }  // namespace
 
 queens::Puzzle read_puzzle(const std::string& path) try {
-  const std::string file = StreamedInput(path).read_all(most_bytes);
+  const std::string file = StreamedInput(path).read_all(most_puzzle_bytes);
   std::string_view text = file;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (text.find('\0') != std::string_view::npos)

@@ -6,11 +6,10 @@
 #include <cmath>
 
 #include "io/collectives.hpp"
+#include "io/numbers.hpp"
 
 namespace headrace::io {
 namespace {
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 // What a table shows somewhere. Only all of its lines together tell how to read it.
 enum Spelling : unsigned {

@@ -4,11 +4,10 @@
 #include <utility>
 
 #include "io/column_names.hpp"
+#include "io/numbers.hpp"
 
 namespace headrace::io {
 namespace {
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 bool counts_from_zero(std::span<const std::string_view> fields) {
   for (std::size_t i = 0; i < fields.size(); ++i) {

@@ -8,8 +8,6 @@
 namespace headrace::io {
 namespace {
 
-constexpr std::size_t not_found = std::string_view::npos;
-
 // Such as 12,345,678 where `mark` is a comma.
 bool has_thousands_marks(std::string_view text, char mark) {
   if (text.size() < 5 || text.size() % 4 == 0) return false;

@@ -11,6 +11,7 @@
 #include "base/tasks.hpp"
 #include "io/collectives.hpp"
 #include "io/limits.hpp"
+#include "io/numbers.hpp"
 
 namespace headrace::io {
 namespace {
@@ -20,8 +21,6 @@ constexpr std::size_t chunk_bytes = 256 << 10;
 
 // How far to look for the end of a line at first.
 constexpr std::size_t usual_line_bytes = 256;
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 void check_line_length(std::size_t bytes) {
   if (bytes > max_line_bytes) {

@@ -9,14 +9,13 @@
 #include "io/archive_source.hpp"
 #include "io/collection_archive.hpp"
 #include "io/limits.hpp"
+#include "io/numbers.hpp"
 #include "io/stored_zip.hpp"
 #include "io/text_reader.hpp"
 #include "io/unwrapped.hpp"
 
 namespace headrace::io {
 namespace {
-
-constexpr std::size_t not_found = std::string_view::npos;
 
 // Makes each CR and each CRLF an LF.
 class CrLines final : public Source {

@@ -1,11 +1,12 @@
 headrace_library(solve
   SOURCES attempts.cpp diagnosis.cpp driver.cpp forecast.cpp names.cpp part_options.cpp part_solver.cpp
     preconditioners.cpp refinement.cpp refusals.cpp run.cpp solver.cpp strategy.cpp tracker.cpp user_operator.cpp
-    amg/cpu/galerkin.cpp amg/crossings.cpp amg/cycle.cpp amg/invert.cpp
+    amg/crossings.cpp amg/cycle.cpp amg/invert.cpp
     check/correction.cpp check/error_bounds.cpp check/precise_refinement.cpp check/shifted_factors.cpp
     check/singular.cpp check/verifier.cpp
     direct/cholesky.cpp direct/direct.cpp direct/lu.cpp
-    krylov/cpu/cg_steps.cpp krylov/cpu/pipelined_step.cpp krylov/krylov.cpp krylov/spectrum.cpp
+    krylov/krylov.cpp krylov/spectrum.cpp
+  ALONE amg/cpu/galerkin.cpp krylov/cpu/cg_steps.cpp krylov/cpu/pipelined_step.cpp
   PORTABLE corrected_jacobi.cpp profile.cpp scaled_problem.cpp
     amg/aggregate.cpp amg/coarse_rows.cpp amg/dense_inverse.cpp amg/galerkin.cpp amg/hierarchy.cpp
     amg/level_matrix.cpp amg/multigrid.cpp amg/nodes.cpp amg/prolongator.cpp amg/split_sweep.cpp
@@ -19,4 +20,4 @@ target_link_libraries(headrace_solve PRIVATE Eigen3::Eigen)
 # Eigen then refuses to compile its few parts under the LGPL, and starts no threads of its own.
 target_compile_definitions(headrace_solve PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
 # Under its own name, the linker would merge Eigen's templates with a program's, which may align differently.
-set_source_files_properties(direct/cholesky.cpp direct/lu.cpp PROPERTIES COMPILE_DEFINITIONS Eigen=HeadraceEigen)
+target_compile_definitions(headrace_solve PRIVATE Eigen=HeadraceEigen)

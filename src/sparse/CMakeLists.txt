@@ -1,6 +1,6 @@
 headrace_library(sparse
-  SOURCES matrix_data.cpp refusals.cpp layouts/choose.cpp cpu/csr.cpp cpu/diagonals.cpp cpu/ellrt.cpp cpu/plain_sweep.cpp
-    cpu/row_sums.cpp cpu/slices.cpp
+  SOURCES matrix_data.cpp refusals.cpp layouts/choose.cpp
+  ALONE cpu/csr.cpp cpu/diagonals.cpp cpu/ellrt.cpp cpu/plain_sweep.cpp cpu/row_sums.cpp cpu/slices.cpp
   PORTABLE block_matrix.cpp import.cpp node_pattern.cpp reorder.cpp summary.cpp survey.cpp
     layouts/csr.cpp layouts/diagonals.cpp layouts/ellrt.cpp layouts/long_rows.cpp layouts/slice_plan.cpp
     layouts/products.cpp layouts/slices.cpp

@@ -1,15 +1,13 @@
 find_package(nlohmann_json REQUIRED)
 
-headrace_tests(cli SOURCES cli_test.cpp faults_test.cpp match_test.cpp overwriting_test.cpp queens_test.cpp
-  ranks_test.cpp
-  LINKS headrace_io nlohmann_json::nlohmann_json)
+headrace_tests(cli SOURCES cli_test.cpp faults_test.cpp match_test.cpp overwriting_test.cpp probe_test.cpp
+  queens_test.cpp ranks_test.cpp
+  LINKS headrace_io headrace_probe nlohmann_json::nlohmann_json)
 add_dependencies(test_cli headrace)
 list(JOIN headrace_mpirun " " mpirun)
 target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>" HEADRACE_MPIRUN="${mpirun}"
   HEADRACE_SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")
 
-target_sources(test_cli PRIVATE probe_test.cpp)
-target_link_libraries(test_cli PRIVATE headrace_probe)
 if(HEADRACE_WITH_OPENCL)
   add_library(fake_opencl MODULE fake_opencl.cpp)
   headrace_configure(fake_opencl)

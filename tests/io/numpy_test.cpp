@@ -13,9 +13,9 @@ using ::testing::HasSubstr;
 using Npy = FileTest;
 using Npz = FileTest;
 
-const Rows expected = {{1, 0, 2, 0}, {0, 3, 0, 4}};
+const Rows npz_rows = {{1, 0, 2, 0}, {0, 3, 0, 4}};
 
-// `arrays` on top of those of `expected` in CSR form.
+// `arrays` on top of those of `npz_rows` in CSR form.
 Members sparse(const std::string& format, Members arrays = {}) {
   arrays.insert({{"format.npy", npy("|S3", "", format)},
                  {"shape.npy", longs({2, 4})},
@@ -69,8 +69,8 @@ TEST_F(Npy, NamesTheCause) {
 TEST_F(Npz, ReadsEveryKindOfZip) {
   for (const std::string& bytes : {savez(sparse("csr")), zip(sparse("csr"), "compression=deflate"),
                                    zip(sparse("csr"), "compression=deflate,zip64")}) {
-    EXPECT_EQ(matrix(bytes), expected);
-    through_pipe(bytes, [&](const std::string& pipe) { EXPECT_EQ(rows_of(read_matrix(pipe)), expected); });
+    EXPECT_EQ(matrix(bytes), npz_rows);
+    through_pipe(bytes, [&](const std::string& pipe) { EXPECT_EQ(rows_of(read_matrix(pipe)), npz_rows); });
   }
 }
 
@@ -92,7 +92,7 @@ TEST_F(Npz, ReadsEveryFormat) {
            sparse("dia", {{"offsets.npy", ints({2, 0})},
                           {"data.npy", npy("<f8", "2, 4", bytes_of<double>({9, 9, 2, 4, 1, 3, 9, 9}))}}),
        }) {
-    EXPECT_EQ(matrix(savez(members)), expected) << members.at("format.npy");
+    EXPECT_EQ(matrix(savez(members)), npz_rows) << members.at("format.npy");
   }
 }
 
@@ -139,7 +139,7 @@ TEST_F(Npz, NeverMisreadsADamagedFile) {
       std::string flipped = bytes;
       flipped[i] ^= 16;
       for (const std::string& damaged : {flipped, bytes.substr(0, i)}) {
-        EXPECT_TRUE(matrix_error(damaged) != "no error" || matrix(damaged) == expected) << i;
+        EXPECT_TRUE(matrix_error(damaged) != "no error" || matrix(damaged) == npz_rows) << i;
       }
     }
   }

@@ -31,15 +31,15 @@ class Petsc : public FileTest, public ::testing::WithParamInterface<int> {
   static std::string sample() { return pattern() + object({}, {0.1, 4, -7}); }
 };
 
-const Rows sample_rows = {{4, 0, 0.1}, {0, -7, 0}};
+const Rows petsc_rows = {{4, 0, 0.1}, {0, -7, 0}};
 
 TEST_P(Petsc, ReadsTheFirstMatrix) {
-  EXPECT_EQ(matrix(sample()), sample_rows);
-  EXPECT_EQ(matrix(vector({1, 2}) + sample() + object({petsc_matrix, 1, 1, -1}, {5})), sample_rows);
-  EXPECT_EQ(matrix(object({petsc_matrix, 2, 3, -1}, {4, 0, 0.1, 0, -7, 0})), sample_rows);
+  EXPECT_EQ(matrix(sample()), petsc_rows);
+  EXPECT_EQ(matrix(vector({1, 2}) + sample() + object({petsc_matrix, 1, 1, -1}, {5})), petsc_rows);
+  EXPECT_EQ(matrix(object({petsc_matrix, 2, 3, -1}, {4, 0, 0.1, 0, -7, 0})), petsc_rows);
   EXPECT_EQ(matrix(object({petsc_matrix, 1, 1, 0, 0})), (Rows{{0}}));
   through_pipe(compress(sample(), "gzip"),
-               [&](const std::string& pipe) { EXPECT_EQ(rows_of(read_matrix(pipe)), sample_rows); });
+               [&](const std::string& pipe) { EXPECT_EQ(rows_of(read_matrix(pipe)), petsc_rows); });
 }
 
 TEST_P(Petsc, GivesTheVectorsBesideAMatrix) {

@@ -7,7 +7,7 @@ namespace {
 using ::testing::HasSubstr;
 using TableMatrix = FileTest;
 
-const Rows sample = {{4, -1.5}, {2, 3}};
+const Rows table_rows = {{4, -1.5}, {2, 3}};
 
 TEST_F(TableMatrix, ReadsTriplets) {
   for (const char* text : {
@@ -23,7 +23,7 @@ TEST_F(TableMatrix, ReadsTriplets) {
            "2 2 4\n0 0 4\n0 1 -1.5\n1 0 2\n1 1 3\n",
            "2 2 3\n2 1 2\n1 2 -1.5\n1 1 3\n1 1 1\n",
        }) {
-    EXPECT_EQ(matrix(text), sample) << text;
+    EXPECT_EQ(matrix(text), table_rows) << text;
   }
   EXPECT_EQ(matrix("1 1 5\n2 3 6\n1 2 7\n2 4 0\n"), (Rows{{5, 7, 0, 0}, {0, 0, 6, 0}}));
 }
@@ -31,7 +31,7 @@ TEST_F(TableMatrix, ReadsTriplets) {
 TEST_F(TableMatrix, ReadsDenseTables) {
   for (const char* text :
        {"4 -1.5\n2 3\n", "a;b\n4;-1,5\n2;3\n", ",0,1\n0,4.0,-1.5\n1,2.0,3.0\n", "0,1\n4.0,-1.5\n2.0,3.0\n"}) {
-    EXPECT_EQ(matrix(text), sample) << text;
+    EXPECT_EQ(matrix(text), table_rows) << text;
   }
   EXPECT_EQ(matrix("2 -1 0\n-1 2 -1\n0 -1 2\n"), (Rows{{2, -1, 0}, {-1, 2, -1}, {0, -1, 2}}));
   EXPECT_EQ(matrix("dof,u,v\n1,0.5,1\n2,-2,3\n"), (Rows{{0.5, 1}, {-2, 3}}));

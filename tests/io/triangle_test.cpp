@@ -7,11 +7,11 @@ namespace {
 
 using OneTriangle = FileTest;
 
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
+const std::string general_banner = "%%MatrixMarket matrix coordinate real general\n";
 
 TEST_F(OneTriangle, IsMirroredKeptOrRefusedInEveryFormat) {
   for (const std::string& lower :
-       {general + "2 2 4\n1 1 4\n2 1 1\n1 2 0\n2 2 3\n", std::string("4 0\n1 3\n"),
+       {general_banner + "2 2 4\n1 1 4\n2 1 1\n1 2 0\n2 2 3\n", std::string("4 0\n1 3\n"),
         std::string("i j v\n1 1 4\n2 1 1\n2 2 3\n"), npy("<f8", "2, 2", bytes_of<double>({4, 0, 1, 3})),
         petsc(4, {petsc_matrix, 2, 2, 3, 1, 2, 0, 0, 1}, {4, 1, 3})}) {
     EXPECT_EQ(matrix(lower), (Rows{{4, 0}, {1, 3}}));

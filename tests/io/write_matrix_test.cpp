@@ -19,12 +19,12 @@ class WriteMatrix : public FileTest {
   }
 };
 
-const HostCsr symmetric = {2, 2, {0, 2, 3}, {0, 1, 0}, {4, -0.1, -0.1}};
+const HostCsr symmetric_csr = {2, 2, {0, 2, 3}, {0, 1, 0}, {4, -0.1, -0.1}};
 const std::string banner = "%%MatrixMarket matrix coordinate real ";
 
 TEST_F(WriteMatrix, StoresOneTriangleOnlyOfAnExactMirrorImage) {
-  EXPECT_EQ(written("a.mtx", symmetric), banner + "symmetric\n2 2 2\n1 1 4\n2 1 -0.1\n");
-  HostCsr nearly = symmetric;
+  EXPECT_EQ(written("a.mtx", symmetric_csr), banner + "symmetric\n2 2 2\n1 1 4\n2 1 -0.1\n");
+  HostCsr nearly = symmetric_csr;
   nearly.values[1] = std::nextafter(-0.1, 0);
   EXPECT_EQ(written("a.mtx", nearly), banner + "general\n2 2 3\n1 1 4\n1 2 -0.09999999999999999\n2 1 -0.1\n");
   EXPECT_EQ(written("a.mtx", {2, 2, {0, 2, 3}, {1, 1, 0}, {1, 1, 1}}),
@@ -44,7 +44,7 @@ TEST_F(WriteMatrix, LosesNoBit) {
     a.row_offsets.push_back(a.nonzeros());
   }
   for (const char* name : {"a.mtx", "a.MTX.gz", "a.npz", "a.npz.zst", "a"}) {
-    for (const HostCsr& matrix : {a, symmetric, HostCsr{}}) {
+    for (const HostCsr& matrix : {a, symmetric_csr, HostCsr{}}) {
       EXPECT_EQ(written(name, matrix, 1), written(name, matrix, 3)) << name;
       EXPECT_TRUE(same_bits(read_matrix(path(name)), matrix)) << name;
     }
@@ -53,7 +53,7 @@ TEST_F(WriteMatrix, LosesNoBit) {
 
 // Python finds the members through the directory, which Headrace's own reader never looks at.
 TEST_F(WriteMatrix, GivesAnNpzItsDirectory) {
-  const std::string bytes = written("a.npz", symmetric);
+  const std::string bytes = written("a.npz", symmetric_csr);
   const std::unique_ptr<archive, int (*)(archive*)> reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip_seekable(reader.get());
   ASSERT_EQ(archive_read_open_memory(reader.get(), bytes.data(), bytes.size()), ARCHIVE_OK);
@@ -70,7 +70,7 @@ TEST_F(WriteMatrix, GivesAnNpzItsDirectory) {
 }
 
 TEST_F(WriteMatrix, RefusesBadArraysAndKeepsTheEarlierFile) {
-  const std::string earlier = written("a.mtx", symmetric);
+  const std::string earlier = written("a.mtx", symmetric_csr);
   for (const HostCsr& bad : std::vector<HostCsr>{{-1, 2, {}},
                                                  {2, 2, {0, 1}, {0}, {1}},
                                                  {2, 2, {0, 2, 1}, {0}, {1}},
@@ -80,8 +80,8 @@ TEST_F(WriteMatrix, RefusesBadArraysAndKeepsTheEarlierFile) {
     EXPECT_THAT([&] { written("a.mtx", bad); }, fails_with("the matrix to write is malformed"));
   }
   EXPECT_EQ(contents_of(path("a.mtx")), earlier);
-  EXPECT_THAT([&] { written("a.rua.gz", symmetric); }, fails_with("does not write a matrix as .rua"));
-  EXPECT_THAT([&] { write_matrix("/dev/full", symmetric); }, fails_with<IoError>("No space"));
+  EXPECT_THAT([&] { written("a.rua.gz", symmetric_csr); }, fails_with("does not write a matrix as .rua"));
+  EXPECT_THAT([&] { write_matrix("/dev/full", symmetric_csr); }, fails_with<IoError>("No space"));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ if(HEADRACE_WITH_CUDA)
   # Every kernel of the project is linked in, and the test listens as each is registered with CUDA.
   get_property(libraries GLOBAL PROPERTY HEADRACE_LIBRARIES_WITH_KERNELS)
   list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-  headrace_tests(occupancy SOURCES occupancy_test.cpp ${objects} LINKS ${libraries} CUDA::cudart_static)
+  headrace_tests(occupancy SOURCES occupancy_test.cpp LINKS ${libraries} CUDA::cudart_static)
+  target_sources(test_occupancy PRIVATE ${objects})
   target_link_options(test_occupancy PRIVATE LINKER:--wrap=__cudaRegisterFunction)
 endif()

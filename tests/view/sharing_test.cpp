@@ -100,22 +100,22 @@ TEST_P(Shared, BufferTakesASolversX) {
 }
 
 TEST_P(Shared, TextureGivesTheDeviceWhatOpenGlDrew) {
-  constexpr int width = 5;
-  constexpr int height = 3;
+  constexpr int columns = 5;
+  constexpr int rows = 3;
   for (const SharingPath path : paths()) {
     const auto texture = view::GlTexture::made_by(glCreateTextures, GL_TEXTURE_2D);
-    glTextureStorage2D(texture, 1, GL_RG32F, width, height);
+    glTextureStorage2D(texture, 1, GL_RG32F, columns, rows);
     const auto frame = view::GlObject<view::GlKind::framebuffer>::made_by(glCreateFramebuffers);
     glNamedFramebufferTexture(frame, GL_COLOR_ATTACHMENT0, texture, 0);
     SharedTexture shared(context(), texture, path);
-    const Buffer<float> texels(*device_of(context()), Count{2} * width * height);
+    const Buffer<float> texels(*device_of(context()), Count{2} * columns * rows);
     for (const float first : {1.5F, -7.0F}) {
       std::array<float, 4> colour = {first, 2, 0, 0};
       glClearNamedFramebufferfv(frame, GL_COLOR, 0, colour.data());
       glTextureSubImage2D(texture, 0, 3, 2, 1, 1, GL_RG, GL_FLOAT, std::array<float, 2>{8, 9}.data());
       shared.read(std::as_writable_bytes(texels.span()));
       std::vector<float> expected;
-      for (int i = 0; i < width * height; ++i)
+      for (int i = 0; i < columns * rows; ++i)
         expected.insert(expected.end(), {i == 13 ? 8 : first, i == 13 ? 9.0F : 2});
       EXPECT_EQ(texels.to_host(), expected);
     }
