@@ -171,8 +171,9 @@ Count Driver::try_attempt(const SolveOptions& options, Column& column) {
   column.problem.follow_row_scales();
   SolveOptions extended = options;
   extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit(options));
-  refine(ready, column.outcome.is_past_residual ? extended : options, column);
-  if (is_accurate) verifier_.verify(ready, extended, column);
+  std::optional<Residual> residual =
+      refine(ready, column.outcome.is_past_residual ? extended : options, column);
+  if (is_accurate) verifier_.verify(ready, extended, column, std::move(residual));
   return ready.first_iteration;
 }
 

@@ -54,7 +54,7 @@ class Refinement {
         run_(engine, options, column.problem, column.outcome),
         tracker_(run_.tracker()) {}
 
-  void run() {
+  std::optional<Residual> run() {
     residual_ = starting_residual(engine_.system, tracker_, column_, run_.residual());
     std::optional<Ending> ending;
     for (bool is_first = true; !ending && !is_converged(); is_first = false) {
@@ -63,6 +63,9 @@ class Refinement {
     if (ending == Ending::stagnated && column_.problem.strains_range()) ending = Ending::overflowed;
     outcome_.ending = ending && !is_converged() ? *ending : Ending::converged;
     note_residual(tracker_, residual_, outcome_);
+    if (!is_converged() || options_.stop != StopRule::accurate) return std::nullopt;
+    return Residual{Buffer<double>::copy_of(engine_.system.device, run_.residual(), engine_.system.rows),
+                    residual_};
   }
 
  private:
@@ -113,10 +116,11 @@ class Refinement {
 
 }  // namespace
 
-void refine(const Engine& engine, const SolveOptions& options, Column& column) {
+std::optional<Residual> refine(const Engine& engine, const SolveOptions& options, Column& column) {
   if (!column.problem.is_zero()) return Refinement(engine, options, column).run();
   engine.system.device.fill_bytes(column.x.data(), 0, column.x.bytes());
   column.outcome = {.history = {0}};
+  return std::nullopt;
 }
 
 bool remeasure(const System& system, const SolveOptions& options, Column& column) {
@@ -128,9 +132,14 @@ bool remeasure(const System& system, const SolveOptions& options, Column& column
                                             : tracker.targets().are_met_by(residual.bounds);
 }
 
+Residual residual_of(const System& system, const Column& column) {
+  Buffer<double> r(system.device, system.rows);
+  const TrueResidual size = column.problem.residual(column.x.data(), r.data());
+  return {std::move(r), size};
+}
+
 ResidualNorms relative_residual(const System& system, const Column& column) {
-  const Buffer<double> r(system.device, system.rows);
-  return column.problem.relative(column.problem.residual(column.x.data(), r.data()).norms);
+  return column.problem.relative(residual_of(system, column).size.norms);
 }
 
 bool meets_rtol(const SolveOptions& options, const ScaledProblem& problem, const TrueResidual& residual) {

@@ -22,7 +22,14 @@ struct Column {
   Outcome outcome;
 };
 
-void refine(const Engine& engine, const SolveOptions& options, Column& column);
+// b - A x for a column's x, and its norms.
+struct Residual {
+  Buffer<double> r;
+  TrueResidual size;
+};
+
+// Returns the residual that it converged with, where the stop rule goes on to check x.
+std::optional<Residual> refine(const Engine& engine, const SolveOptions& options, Column& column);
 
 // A first run of conjugate gradients on up to max_vectors columns in step. It leaves each to be refined, and
 // returns false where the monitor stopped it.
@@ -30,6 +37,7 @@ bool run_together(const Engine& engine, const SolveOptions& options, std::span<C
 
 // Sets the outcome's residuals from column.x. Returns whether they meet the stop rule's tests of them.
 bool remeasure(const System& system, const SolveOptions& options, Column& column);
+Residual residual_of(const System& system, const Column& column);
 ResidualNorms relative_residual(const System& system, const Column& column);
 // The test of the plain norm alone.
 bool meets_rtol(const SolveOptions& options, const ScaledProblem& problem, const TrueResidual& residual);

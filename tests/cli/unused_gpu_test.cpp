@@ -11,8 +11,9 @@ class UnusedGpu : public Cli {
                        const std::string& cause) const {
     const Ran ran = run(arguments + " --threads 1", launcher);
     EXPECT_EQ(ran.status, 0) << arguments << ran.err;
+    EXPECT_THAT(ran.err, HasSubstr("a GPU is left unused")) << arguments;
     EXPECT_THAT(ran.err, HasSubstr(cause)) << arguments;
-    EXPECT_EQ(ran.err.find("a GPU is left unused"), ran.err.rfind("a GPU is left unused")) << ran.err;
+    EXPECT_EQ(ran.err.find(cause), ran.err.rfind(cause)) << ran.err;
   }
 
   void expect_notes_everywhere(const std::string& launcher, const std::string& cause) const {
@@ -31,8 +32,9 @@ TEST_F(UnusedGpu, HasADriverThatIsTooOld) {
   std::filesystem::create_symlink(HEADRACE_OLD_DRIVER, path_of("libcuda.so.1"));
   const std::string launcher = "env LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH";
   expect_notes_everywhere(launcher, "driver version is insufficient");
+  // mpirun may put the real driver's folder first.
   if (HEADRACE_WITH_MPI)
-    expect_one_note("solve a.mtx", launcher + " " HEADRACE_MPIRUN " 2", "driver version is insufficient");
+    expect_one_note("solve a.mtx", HEADRACE_MPIRUN " 2 " + launcher, "driver version is insufficient");
 }
 
 TEST_F(UnusedGpu, HasNoCodeInThisBuild) {
@@ -41,7 +43,7 @@ TEST_F(UnusedGpu, HasNoCodeInThisBuild) {
   if (!gpu) return;
   // The driver then takes neither the machine code nor the PTX.
   expect_notes_everywhere("env CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1 CUDA_CACHE_DISABLE=1",
-                          "a GPU is left unused");
+                          "failed to load the code for this card");
 }
 
 TEST_F(UnusedGpu, IsNotMentionedWhereThereIsNone) {

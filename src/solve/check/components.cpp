@@ -13,6 +13,8 @@ namespace {
 constexpr Count run_length = 256;
 constexpr int sampled_links = 3;
 constexpr Count sampled_roots = 32;
+// One in this many.
+constexpr Count few_rows = 64;
 
 // Shortens the path on its way. A parent is never above its child, so the root is a tree's lowest node.
 HEADRACE_HD unsigned find_root(unsigned* parents, unsigned node) {
@@ -102,7 +104,7 @@ Buffer<unsigned> find_roots(const MatrixPart& matrix, const Components::Links& l
   const bool may_skip = matrix.entries.is_symmetric() && matrix.rows > 0;
   const unsigned largest = may_skip ? join_samples(matrix, is_link, parents, root_buffer) : 0;
   const unsigned* first_roots = root_buffer.data();
-  for_each_row(matrix, [=] HEADRACE_HD(const WholeRows& rows, Count row, Team team) {
+  const auto join_row = [=] HEADRACE_HD(const WholeRows& rows, Count row, Team team) {
     auto root = static_cast<unsigned>(row);
     const auto join = [&](Index column, double value) {
       // Most entries find their ends joined already, which this shows without reading the value.
@@ -111,7 +113,15 @@ Buffer<unsigned> find_roots(const MatrixPart& matrix, const Components::Links& l
     };
     if (!may_skip || first_roots[row] != largest) rows.visit_own(row, team, join);
     rows.visit_ghosts(row, team, join);
-  });
+  };
+  const auto is_left = [=] HEADRACE_HD(Count row) { return first_roots[row] != largest; };
+  const bool may_list = may_skip && !matrix.coupling;
+  const Buffer<Index> left = may_list ? list_where(device, matrix.rows, is_left) : Buffer<Index>();
+  if (may_list && left.size() <= matrix.rows / few_rows) {
+    for_each_row(matrix, left, join_row);
+  } else {
+    for_each_row(matrix, join_row);
+  }
   flatten(device, parents, root_buffer);
   return root_buffer;
 }
@@ -209,13 +219,23 @@ Components::Components(const MatrixPart& matrix, const Links& links)
     for (Shared& shared : shared_) shared.component = numbers[shared.component];
   }
   count_ = count_of(std::vector(own_count_, true));
-  if (own_count_ == 0) return;
+}
 
-  offsets_.push_back(sort_rows(device, component_of_row_, own_count_, sorted_rows_));
+// Many solves need only the count.
+void Components::plan_sums() const {
+  if (own_count_ == 0 || !terms_.empty()) return;
+  Device& device = matrix_.device();
+  Buffer<Index> sorted_rows;
+  std::vector<Buffer<Count>> offsets;
+  std::vector<Count> terms;
+  offsets.push_back(sort_rows(device, component_of_row_, own_count_, sorted_rows));
   do {
-    offsets_.push_back(count_runs(device, offsets_.back()));
-    terms_.push_back(lengths_to_offsets(device, offsets_.back()));
-  } while (terms_.back() > own_count_);
+    offsets.push_back(count_runs(device, offsets.back()));
+    terms.push_back(lengths_to_offsets(device, offsets.back()));
+  } while (terms.back() > own_count_);
+  sorted_rows_ = std::move(sorted_rows);
+  offsets_ = std::move(offsets);
+  terms_ = std::move(terms);
 }
 
 // The pieces that touch another part are numbered over all parts, and every part joins them all. That takes
@@ -259,6 +279,7 @@ Count Components::id(Index component) const {
 }
 
 std::vector<double> Components::sum(const double* vector) const {
+  plan_sums();
   Device& device = matrix_.device();
   const Count components = own_count_;
   Buffer<double> terms;

@@ -48,17 +48,18 @@ class Components {
   };
 
   void join_across(const Halo& halo, Buffer<unsigned>& roots);
+  void plan_sums() const;
 
   const MatrixPart& matrix_;
   Count count_ = 0;
   Index own_count_ = 0;
   Buffer<Index> component_of_row_;
   // By component; empty where there is one.
-  Buffer<Index> sorted_rows_;
+  mutable Buffer<Index> sorted_rows_;
   // A sum goes by steps, each of which adds short runs of the one before. These are the offsets of each
   // component's terms before every step, and then after the last.
-  std::vector<Buffer<Count>> offsets_;
-  std::vector<Count> terms_;
+  mutable std::vector<Buffer<Count>> offsets_;
+  mutable std::vector<Count> terms_;
   // By id.
   std::vector<Shared> shared_;
 };

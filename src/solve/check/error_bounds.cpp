@@ -183,8 +183,7 @@ double guess_error(const Engine& engine, const Column& column) {
   const System& system = engine.system;
   const Outcome& outcome = column.outcome;
   if (engine.factors) {
-    const Buffer<double> r(system.device, system.rows);
-    column.problem.residual(column.x.data(), r.data());
+    const Buffer<double> r = residual_of(system, column).r;
     return relative_size(system, preconditioned(system, r.data()).data(), column.x.data());
   }
   const std::optional<Spectrum>& spectrum = outcome.spectrum;

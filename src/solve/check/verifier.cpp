@@ -45,11 +45,10 @@ bool Verifier::has_gap(const Engine& engine, bool defies_refinement) {
   return shifted_ != nullptr;
 }
 
-std::optional<Ending> Verifier::meet_bound(const Check& check) {
+std::optional<Ending> Verifier::meet_bound(const Check& check, std::optional<Residual> known) {
   const auto& [engine, options, structure, column, tolerance] = check;
   for (int run = 0; run < most_bound_runs; ++run) {
-    Buffer<double> r(engine.system.device, engine.system.rows);
-    const TrueResidual residual = column.problem.residual(column.x.data(), r.data());
+    auto [r, residual] = known ? *std::exchange(known, {}) : residual_of(engine.system, column);
     if (!meets_rtol(options, column.problem, residual)) break;
     const std::optional<ErrorBound> bound = bounds_.find(engine, column, r.data(), tolerance);
     if (!bound) break;
@@ -74,16 +73,16 @@ std::optional<Ending> Verifier::meet_bound(const Check& check) {
   return std::nullopt;
 }
 
-Ending Verifier::decide(const Check& check) {
+Ending Verifier::decide(const Check& check, std::optional<Residual> residual) {
   const auto& [engine, options, structure, column, tolerance] = check;
   Outcome& outcome = column.outcome;
-  if (const auto ending = meet_bound(check)) return *ending;
+  if (const auto ending = meet_bound(check, std::move(residual))) return *ending;
   if (outcome.ending == Ending::converged && bounds_.wants_probe(engine, options, column)) {
     Stopwatch stopwatch;
     const bool goes_on = bounds_.probe(engine, options, outcome);
     setup_seconds_ += stopwatch.lap();
     if (!goes_on) return Ending::monitor;
-    if (const auto ending = meet_bound(check)) return *ending;
+    if (const auto ending = meet_bound(check, std::nullopt)) return *ending;
   }
 
   const Buffer<double> start = copy_of_x(engine.system, column);
@@ -130,7 +129,8 @@ Ending Verifier::choose_among_solutions(const Check& check) {
   return Ending::converged;
 }
 
-void Verifier::verify(const Engine& engine, const SolveOptions& options, Column& column) {
+void Verifier::verify(const Engine& engine, const SolveOptions& options, Column& column,
+                      std::optional<Residual> residual) {
   Outcome& outcome = column.outcome;
   const double tolerance = error_over_rtol * options.rtol;
   outcome.error.reset();
@@ -146,7 +146,8 @@ void Verifier::verify(const Engine& engine, const SolveOptions& options, Column&
     null_space->remove_from(column.x.data());
   }
   const Count iterations = outcome.iterations;
-  const Ending ending = outcome.ending = decide({engine, options, structure(), column, tolerance});
+  const Ending ending = outcome.ending =
+      decide({engine, options, structure(), column, tolerance}, std::move(residual));
   outcome.is_past_residual = true;
   if (has_met_rtol && ending == Ending::converged && outcome.iterations == iterations && !outcome.is_singular)
     return;

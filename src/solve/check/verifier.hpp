@@ -25,14 +25,15 @@ class Verifier {
   void forget_preconditioner() { bounds_.forget_preconditioner(); }
 
   // After `refine`. Where that has come near enough, this decides the ending and sets the error.
-  void verify(const Engine& engine, const SolveOptions& options, Column& column);
+  void verify(const Engine& engine, const SolveOptions& options, Column& column,
+              std::optional<Residual> residual);
   // Spent on what serves later solves too, since the last call.
   double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
-  Ending decide(const Check& check);
+  Ending decide(const Check& check, std::optional<Residual> residual);
   // Nothing where no bound can be had or met.
-  std::optional<Ending> meet_bound(const Check& check);
+  std::optional<Ending> meet_bound(const Check& check, std::optional<Residual> known);
   // Whether `shifted_` holds factors.
   bool has_gap(const Engine& engine, bool defies_refinement);
   Ending choose_among_solutions(const Check& check);

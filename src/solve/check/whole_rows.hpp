@@ -65,7 +65,16 @@ struct VisitRows {
 
 }  // namespace detail
 
-// Queues body(rows, row, team) for each row.
+// Queues body(rows, row, team) for a few rows, each with the largest team.
+template <class Body>
+void for_each_row(const MatrixPart& matrix, const Buffer<Index>& list, const Body& body) {
+  const RowReader reader = matrix.stored->reader();
+  const WholeRows rows = {reader.rows, matrix.outer, matrix.order.user_rows()};
+  for_each_team(matrix.device(), {list.size(), list.size() * detail::IsLongRow::least_blocks},
+                detail::VisitRows<Body>{rows, list.data(), false, body});
+}
+
+// The same for each row.
 template <class Body>
 void for_each_row(const MatrixPart& matrix, const Body& body) {
   Device& device = matrix.device();
@@ -76,8 +85,7 @@ void for_each_row(const MatrixPart& matrix, const Body& body) {
     long_rows = list_where(device, matrix.rows, detail::IsLongRow{rows.own});
   for_each_team(device, {matrix.rows, rows.own.blocks * rows.own.block, 16},
                 detail::VisitRows<Body>{rows, nullptr, !long_rows.empty(), body});
-  for_each_team(device, {long_rows.size(), long_rows.size() * detail::IsLongRow::least_blocks},
-                detail::VisitRows<Body>{rows, long_rows.data(), false, body});
+  if (!long_rows.empty()) for_each_row(matrix, long_rows, body);
 }
 
 // Collective. The vector with a value for each column that `visit` names.
