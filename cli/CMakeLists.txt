@@ -5,6 +5,7 @@ add_executable(headrace)
 headrace_batches(headrace host console.cpp convert.cpp grammar.cpp info.cpp job.cpp launch.cpp main.cpp
   matrix_grammar.cpp multiply.cpp overwriting.cpp row_shares.cpp solve.cpp solve_inputs.cpp solve_report.cpp
   spin_count.cpp start.cpp)
+add_subdirectory(help)
 add_subdirectory(match)
 add_subdirectory(probe)
 add_subdirectory(queens)

@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <memory>
 
 #include <CLI/CLI.hpp>
@@ -12,6 +13,7 @@
 #include "console.hpp"
 #include "headrace/error.hpp"
 #include "headrace/version.hpp"
+#include "help/outline.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -28,6 +30,28 @@ std::pair<double, std::string> leading_number(const std::string& text) {
   double value = NAN;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), value).ptr;
   return {value, end};
+}
+
+// `words` name the command above it.
+Outline outline_of(const CLI::App& app, std::vector<std::string> words) {
+  words.push_back(app.get_name());
+  Outline outline = {words, app.get_description(), "[OPTIONS]", app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    Argument argument = {
+        {}, option->get_expected() > 0 ? option->get_type_name() : "", option->get_description()};
+    for (const std::string& name : option->get_snames()) argument.flags.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) argument.flags.push_back("--" + name);
+    if (argument.flags.empty()) {
+      argument.value = option->get_name();
+      outline.usage += " " + CLI::Formatter().make_option_usage(option);
+    }
+    outline.arguments.push_back(std::move(argument));
+  }
+  std::ranges::stable_partition(outline.arguments, [](const Argument& one) { return one.flags.empty(); });
+  for (const CLI::App* command : app.get_subcommands({}))
+    outline.subcommands.push_back(outline_of(*command, words));
+  return outline;
 }
 
 }  // namespace
@@ -154,6 +178,11 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   declare_queens_commands(program);
   declare_probe_commands(program);
   program.add_common();
+  // For the installation, and not in the help.
+  const std::map<std::string, std::string (*)(const Outline&)> forms = {
+      {"man", manual_page}, {"bash", bash_completion}, {"fish", fish_completion}, {"zsh", zsh_completion}};
+  std::string form;
+  app.add_option("--help-as", form)->check(CLI::IsMember(forms))->group("");
 
   try {
     app.parse(argc, argv);
@@ -164,6 +193,7 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
+  if (!form.empty()) return printing(forms.at(form)(outline_of(app, {})));
   if (chosen) return [common, chosen] { return chosen(); };
   const CLI::App& named = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   std::vector<std::string> names;
