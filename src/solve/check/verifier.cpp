@@ -48,7 +48,9 @@ bool Verifier::has_gap(const Engine& engine, bool defies_refinement) {
 std::optional<Ending> Verifier::meet_bound(const Check& check, std::optional<Residual> known) {
   const auto& [engine, options, structure, column, tolerance] = check;
   for (int run = 0; run < most_bound_runs; ++run) {
-    auto [r, residual] = known ? *std::exchange(known, {}) : residual_of(engine.system, column);
+    if (!known) known = residual_of(engine.system, column);
+    auto [r, residual] = std::move(*known);
+    known.reset();
     if (!meets_rtol(options, column.problem, residual)) break;
     const std::optional<ErrorBound> bound = bounds_.find(engine, column, r.data(), tolerance);
     if (!bound) break;
