@@ -170,7 +170,7 @@ Count Driver::try_attempt(const SolveOptions& options, Column& column) {
   choose_scales(is_accurate && !is_cg(ready.method));
   column.problem.follow_row_scales();
   SolveOptions extended = options;
-  extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit(options));
+  extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit({}));
   std::optional<Residual> residual =
       refine(ready, column.outcome.is_past_residual ? extended : options, column);
   if (is_accurate) verifier_.verify(ready, extended, column, std::move(residual));
