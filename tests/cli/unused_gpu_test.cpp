@@ -14,6 +14,9 @@ class UnusedGpu : public Cli {
     EXPECT_THAT(ran.err, HasSubstr("a GPU is left unused")) << arguments;
     EXPECT_THAT(ran.err, HasSubstr(cause)) << arguments;
     EXPECT_EQ(ran.err.find(cause), ran.err.rfind(cause)) << ran.err;
+    // Queens tries OpenCL next, which may fail for a cause of its own.
+    if (arguments.starts_with("queens")) return;
+    EXPECT_EQ(ran.err.find("a GPU is left unused"), ran.err.rfind("a GPU is left unused")) << ran.err;
   }
 
   void expect_notes_everywhere(const std::string& launcher, const std::string& cause) const {
