@@ -129,7 +129,7 @@ class Solver:
             b: A vector, or several as columns, dense or sparse. With PyTorch, x is differentiable in it and in A.
             x0: Where to start: b's shape, or one vector for all columns.
             rtol, atol: The residual must meet |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
-            maxiter: 200,000 by default.
+            maxiter: 200,000 by default, and 600,000 once x is being checked.
             stop: With "accurate", the estimated error of x must also be within 100 rtol, unless atol is met. Where
                 rounding forbids either test, an x as good as a stable factorisation's will do. "residual" is the test
                 of the residual alone, and "both" repeats it with each row divided by its diagonal.
