@@ -32,10 +32,10 @@ Owned<Handle, Destroy> create(Create call, Arguments... arguments) {
 class Spmv {
  public:
   static Spmv csr(cusparseHandle_t library, const DeviceProblem& on, cusparseSpMVAlg_t algorithm) {
-    Spmv spmv(library, algorithm);
+    Spmv spmv(library, on, algorithm);
     spmv.matrix_ = create<cusparseSpMatDescr_t, cusparseDestroySpMat>(
-        cusparseCreateCsr, on.b.size(), on.b.size(), on.values.size(), on.offsets.data(), on.indices.data(),
-        on.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
+        cusparseCreateCsr, on.rows, on.rows, on.indices.size(), on.offsets.data(), on.indices.data(),
+        on.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, spmv.type_);
     spmv.prepare(on);
     return spmv;
   }
@@ -54,7 +54,8 @@ class Spmv {
       starts.push_back(static_cast<int>(starts.back() + width * rows));
     }
     HostArray<int> indices(starts.back());
-    HostArray<double> values(starts.back());
+    const Count parts = a.is_complex ? 2 : 1;
+    HostArray<double> values(starts.back() * parts);
 #pragma omp parallel for
     for (Count row = 0; row < (std::ssize(starts) - 1) * rows; ++row) {
       Count entry = a.row_offsets[std::min(row, a.rows)];
@@ -62,18 +63,19 @@ class Spmv {
       for (Count place = starts[row / rows] + row % rows; place < starts[row / rows + 1];
            place += rows, ++entry) {
         indices[place] = entry < last ? a.column_indices[entry] : -1;
-        values[place] = entry < last ? a.values[entry] : 0;
+        for (Count part = 0; part < parts; ++part)
+          values[place * parts + part] = entry < last ? a.values[entry * parts + part] : 0;
       }
     }
 
-    Spmv spmv(library, CUSPARSE_SPMV_SELL_ALG1);
+    Spmv spmv(library, on, CUSPARSE_SPMV_SELL_ALG1);
     spmv.starts_ = upload(on.device, starts);
     spmv.indices_ = upload(on.device, indices);
     spmv.values_ = upload(on.device, values);
     spmv.matrix_ = create<cusparseSpMatDescr_t, cusparseDestroySpMat>(
         cusparseCreateSlicedEll, a.rows, a.columns, a.nonzeros(), starts.back(), rows, spmv.starts_.data(),
         spmv.indices_.data(), spmv.values_.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-        CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
+        CUSPARSE_INDEX_BASE_ZERO, spmv.type_);
     spmv.prepare(on);
     return spmv;
   }
@@ -85,21 +87,21 @@ class Spmv {
   }
 
  private:
-  Spmv(cusparseHandle_t library, cusparseSpMVAlg_t algorithm) : library_(library), algorithm_(algorithm) {}
+  Spmv(cusparseHandle_t library, const DeviceProblem& on, cusparseSpMVAlg_t algorithm)
+      : library_(library), type_(is_complex(on.type) ? CUDA_C_64F : CUDA_R_64F), algorithm_(algorithm) {}
 
   template <class Function, class Last>
   void call(Function function, Last last) const {
-    const double one = 1;
-    const double zero = 0;
+    // A real product reads their first halves.
+    const double2 one = {1, 0};
+    const double2 zero = {0, 0};
     check(function(library_, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), x_.get(), &zero, y_.get(),
-                   CUDA_R_64F, algorithm_, last));
+                   type_, algorithm_, last));
   }
 
   void prepare(const DeviceProblem& on) {
-    x_ = create<cusparseDnVecDescr_t, cusparseDestroyDnVec>(cusparseCreateDnVec, on.b.size(), on.b.data(),
-                                                            CUDA_R_64F);
-    y_ = create<cusparseDnVecDescr_t, cusparseDestroyDnVec>(cusparseCreateDnVec, on.x.size(), on.x.data(),
-                                                            CUDA_R_64F);
+    x_ = create<cusparseDnVecDescr_t, cusparseDestroyDnVec>(cusparseCreateDnVec, on.rows, on.b.data(), type_);
+    y_ = create<cusparseDnVecDescr_t, cusparseDestroyDnVec>(cusparseCreateDnVec, on.rows, on.x.data(), type_);
     std::size_t bytes = 0;
     call(cusparseSpMV_bufferSize, &bytes);
     scratch_ = {on.device, static_cast<Count>(bytes)};
@@ -107,6 +109,7 @@ class Spmv {
   }
 
   cusparseHandle_t library_;
+  cudaDataType type_;
   cusparseSpMVAlg_t algorithm_;
   Buffer<int> starts_;
   Buffer<int> indices_;

@@ -129,9 +129,8 @@ void time_defaults(const Context& context, std::span<const Problem> problems) {
 }
 
 void time_repeats(const Context& context, std::span<const Problem> problems) {
-  const Table table(
-      "Repeated solves, ms; in bold, the set-up's share of the first",
-      {"system", "first", "after new values", "with refresh forced", "one column", "8 columns", "ratio"});
+  const Table table("Repeated solves, ms; in bold, the set-up's share of the first",
+                    {"system", "first", "after new values", "with refresh forced"});
   for (const Problem& problem : problems) {
     const DeviceProblem on(context, problem);
     const DeviceVector earlier(context, stiffened(problem));
@@ -143,11 +142,22 @@ void time_repeats(const Context& context, std::span<const Problem> problems) {
       return fmt::format("{}, **{:.2f}**", run.cell(), run.result.seconds.setup / first.result.seconds.setup);
     };
 
-    const double one = solve_columns(context, problem, on, 1).seconds;
-    const double eight = solve_columns(context, problem, on, 8).seconds;
-    table.row({problem.name, first.cell(), updated(Reuse::automatic), updated(Reuse::refresh), in_ms(one),
-               in_ms(eight), as_ratio(eight / one)});
+    table.row({problem.name, first.cell(), updated(Reuse::automatic), updated(Reuse::refresh)});
   }
+}
+
+void time_columns(const Context& context, std::span<const Problem> problems) {
+  Table table("Solve times for random right-hand sides, ms", {"system", "one", "2", "4", "8", "8 over one"});
+  for (const Problem& problem : problems) {
+    const DeviceProblem on(context, problem);
+    std::vector<std::string> cells = {problem.name};
+    std::vector<double> seconds;
+    for (const int columns : {1, 2, 4, 8})
+      cells.push_back(in_ms(seconds.emplace_back(solve_columns(context, problem, on, columns).seconds)));
+    cells.push_back(table.speed_up(seconds.back() / seconds.front()));
+    table.row(cells);
+  }
+  table.print_mean();
 }
 
 void compare_choices(const Context& context, std::span<const Problem> problems) {

@@ -4,6 +4,8 @@ namespace headrace::bench {
 
 DeviceProblem::DeviceProblem(const Context& context, const Problem& problem)
     : device(*device_of(context)),
+      rows(problem.matrix.rows),
+      type(problem.matrix.view().values.type()),
       offsets(upload(device, problem.narrow_offsets)),
       indices(upload(device, problem.matrix.column_indices)),
       values(upload(device, problem.matrix.values)),
@@ -11,8 +13,11 @@ DeviceProblem::DeviceProblem(const Context& context, const Problem& problem)
       x(Buffer<double>::filled_with_byte(device, b.size(), 0xff)) {}
 
 CsrView DeviceProblem::view() const {
-  return {b.size(), b.size(), std::span(offsets.data(), offsets.size()),
-          std::span(indices.data(), indices.size()), std::span(values.data(), values.size())};
+  return {rows,
+          rows,
+          std::span(offsets.data(), offsets.size()),
+          std::span(indices.data(), indices.size()),
+          {values.data(), static_cast<std::size_t>(indices.size()), type}};
 }
 
 std::vector<double> DeviceProblem::take_x() const {

@@ -14,12 +14,14 @@ auto upload(Device& device, const Range& host) {
 struct DeviceProblem {
   DeviceProblem(const Context& context, const Problem& problem);
   CsrView view() const;
-  std::span<const double> b_span() const { return {b.data(), static_cast<std::size_t>(b.size())}; }
-  std::span<double> x_span() const { return {x.data(), static_cast<std::size_t>(x.size())}; }
+  ValueView b_span() const { return {b.data(), static_cast<std::size_t>(rows), type}; }
+  MutableValueView x_span() const { return {x.data(), static_cast<std::size_t>(rows), type}; }
   // Returns x, and fills it with NaN so that the next result cannot lean on it.
   std::vector<double> take_x() const;
 
   Device& device;
+  Count rows;
+  ScalarType type;
   Buffer<int> offsets;
   Buffer<int> indices;
   Buffer<double> values;

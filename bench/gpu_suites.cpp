@@ -35,11 +35,11 @@ ProductTimes time_product(const Context& gpu, const Problem& problem, const Devi
   const MatrixData& data = parts_of(matrix).first();
   if (data.order.is_identity()) return {user_order, user_order, matrix};
 
-  const Buffer<double> x(on.device, matrix.rows());
-  const Buffer<double> y(on.device, matrix.rows());
+  const Buffer<double> x(on.device, data.rows);
+  const Buffer<double> y(on.device, data.rows);
   data.order.from_user(on.device, on.b.data(), x.data());
   const double own_order =
-      median_seconds(gpu, products_per_batch, [&] { data.stored->multiply({x.data(), y.data()}); });
+      median_seconds(gpu, products_per_batch, [&] { data.stored->apply({x.data(), y.data()}); });
   data.order.to_user(on.device, y.data(), on.x.data());
   check_product(problem, on.take_x(), "the reordered product");
   return {own_order, user_order, matrix};

@@ -15,16 +15,17 @@ namespace {
 constexpr const char* usage = R"(usage: headrace-bench [cpu] SUITE... [MATRIX...]
 
   defaults    set-up and solve with no options, and with multigrid forced
-  repeats     set-up after new values, and 8 right-hand sides at once
+  repeats     set-up after new values
+  columns     2, 4 and 8 right-hand sides at once, against one
   choices     the preconditioner auto against each of the others, for small matrices
-  spmv        each layout's product against cuSPARSE
+  spmv        each layout's product against cuSPARSE; alone, it takes complex matrices too
   solve       set-up and Jacobi CG against the cuSPARSE and cuBLAS loop
   latency     the time of an iteration against that loop, for small matrices
   transfer    uploads and downloads against cudaMemcpy
   devices     30 iterations on one CPU thread, on all of them and on the GPU
   eigen       set-up and Jacobi CG on the CPU against Eigen
 
-The first three run on the GPU, or after the word cpu on the CPU. A MATRIX is any argument with a dot or
+The first four run on the GPU, or after the word cpu on the CPU. A MATRIX is any argument with a dot or
 a colon in it. bench/problems.py writes the standard ones.
 )";
 
@@ -33,6 +34,7 @@ using Suite = void (*)(const Context&, std::span<const Problem>);
 const std::map<std::string, Suite> suites_by_name = {
     {"defaults", time_defaults},
     {"repeats", time_repeats},
+    {"columns", time_columns},
     {"choices", compare_choices},
 #if HEADRACE_WITH_CUDA
     {"spmv", compare_products},
@@ -46,7 +48,7 @@ const std::map<std::string, Suite> suites_by_name = {
 
 int run(std::span<char*> arguments) {
   std::vector<std::string> suites;
-  std::vector<Problem> problems;
+  std::vector<std::string> paths;
   bool is_on_cpu = false;
   for (const std::string argument : arguments) {
     if (argument == "cpu") {
@@ -54,18 +56,22 @@ int run(std::span<char*> arguments) {
     } else if (argument.find_first_of(".:") == std::string::npos) {
       suites.push_back(argument);
     } else {
-      problems.push_back(load_problem(argument));
+      paths.push_back(argument);
     }
   }
   const auto is_known = [&](const std::string& suite) {
-    const bool runs_on_cpu =
-        suite == "defaults" || suite == "repeats" || suite == "choices" || suite == "eigen";
+    const bool runs_on_cpu = suite == "defaults" || suite == "repeats" || suite == "columns" ||
+                             suite == "choices" || suite == "eigen";
     return suites_by_name.contains(suite) && (runs_on_cpu || !is_on_cpu);
   };
   if (suites.empty() || !std::ranges::all_of(suites, is_known)) {
     std::fputs(usage, stderr);
     return 2;
   }
+  std::vector<Problem> problems;
+  problems.reserve(paths.size());
+  for (const std::string& path : paths)
+    problems.push_back(load_problem(path, suites == std::vector<std::string>{"spmv"}));
   for (const std::string& suite : suites) {
     const Context context({.device = is_on_cpu || suite == "eigen" ? "cpu" : "cuda"});
     fmt::print("\nOn {}\n", context.device_name());

@@ -19,12 +19,23 @@ struct RowSum {
   double magnitude = 0;
 };
 
+// A complex matrix's row has two of these: its real part, and then its imaginary part.
 RowSum multiply_row(const HostCsr& a, std::int64_t row, std::span<const double> x) {
   RowSum sum;
-  for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
-    const double term = a.values[k] * x[a.column_indices[k]];
+  const auto add = [&](double term) {
     sum.value += term;
     sum.magnitude += std::fabs(term);
+  };
+  const std::int64_t own = a.is_complex ? row / 2 : row;
+  const std::int64_t part = row % 2;
+  for (auto k = a.row_offsets[own]; k < a.row_offsets[own + 1]; ++k) {
+    const std::int64_t column = a.column_indices[k];
+    if (a.is_complex) {
+      add(a.values[2 * k] * x[2 * column + part]);
+      add((part == 0 ? -1 : 1) * a.values[2 * k + 1] * x[2 * column + 1 - part]);
+    } else {
+      add(a.values[k] * x[column]);
+    }
   }
   return sum;
 }
@@ -39,23 +50,26 @@ std::vector<double> random_vector(std::int64_t size, int seed) {
 }
 
 std::vector<double> product_with(const HostCsr& a, std::span<const double> x) {
-  std::vector<double> y(a.rows);
-  for (std::int64_t row = 0; row < a.rows; ++row) y[row] = multiply_row(a, row, x).value;
+  std::vector<double> y(a.rows * (a.is_complex ? 2 : 1));
+  for (std::int64_t row = 0; row < std::ssize(y); ++row) y[row] = multiply_row(a, row, x).value;
   return y;
 }
 
-Problem load_problem(const std::string& path) {
+Problem load_problem(const std::string& path, bool allow_complex) {
   const std::string file = std::filesystem::path(path).filename();
   const auto spec = parse_gallery_spec(path);
   Problem problem = {.name = file.substr(0, file.find('.')),
-                     .matrix = spec ? gallery_matrix(spec->name, spec->side) : read_matrix(path)};
+                     .matrix = spec ? gallery_matrix(spec->name, spec->side)
+                                    : read_matrix(path, {.allow_complex = allow_complex})};
   const HostCsr& a = problem.matrix;
   if (a.nonzeros() > std::numeric_limits<int>::max())
     throw std::runtime_error(path + " is too large for the peers");
   problem.narrow_offsets.assign(a.row_offsets.begin(), a.row_offsets.end());
 
   const auto b_path = std::filesystem::path(path).replace_filename(problem.name + ".b.npy");
-  if (std::filesystem::exists(b_path)) {
+  if (a.is_complex) {
+    problem.b = random_vector(2 * a.rows, 0);
+  } else if (std::filesystem::exists(b_path)) {
     const HostDense b = read_vectors(b_path);
     problem.b.assign(b.values.begin(), b.values.end());
   } else {
@@ -67,7 +81,7 @@ Problem load_problem(const std::string& path) {
 void check_product(const Problem& problem, std::span<const double> y, const std::string& who) {
   std::int64_t wrong = 0;
 #pragma omp parallel for reduction(+ : wrong)
-  for (std::int64_t row = 0; row < problem.matrix.rows; ++row) {
+  for (std::int64_t row = 0; row < std::ssize(y); ++row) {
     const RowSum expected = multiply_row(problem.matrix, row, problem.b);
     wrong += std::fabs(y[row] - expected.value) <= 1e-13 * expected.magnitude ? 0 : 1;
   }

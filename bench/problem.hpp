@@ -31,8 +31,8 @@ std::vector<double> random_vector(std::int64_t size, int seed);
 std::vector<double> product_with(const HostCsr& a, std::span<const double> x);
 
 // b is NAME.b.npy where that lies beside the matrix, random for gallery:NAME:SIDE, and otherwise A times a
-// vector of ones.
-Problem load_problem(const std::string& path);
+// vector of ones. A complex matrix has a random one, of real and imaginary parts in turn.
+Problem load_problem(const std::string& path, bool allow_complex = false);
 
 // Throws unless y = A b to within rounding.
 void check_product(const Problem& problem, std::span<const double> y, const std::string& who);

@@ -21,6 +21,7 @@ void compare_transfers(const Context& gpu);
 // On any device.
 void time_defaults(const Context& context, std::span<const Problem> problems);
 void time_repeats(const Context& context, std::span<const Problem> problems);
+void time_columns(const Context& context, std::span<const Problem> problems);
 void compare_choices(const Context& context, std::span<const Problem> problems);
 
 void compare_with_eigen(std::span<const Problem> problems);

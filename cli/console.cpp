@@ -62,9 +62,9 @@ std::string format_seconds(double seconds) {
   return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
 }
 
-std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros) {
-  return fmt::format("{} x {}, {} non-zeros", format_count(rows), format_count(columns),
-                     format_count(nonzeros));
+std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros, bool is_complex) {
+  return fmt::format("{} x {}, {} {}non-zeros", format_count(rows), format_count(columns),
+                     format_count(nonzeros), is_complex ? "complex " : "");
 }
 
 ProgressBar::ProgressBar(std::string label, bool is_quiet)

@@ -29,7 +29,8 @@ std::string summary_line(std::string_view label, std::string_view value);
 std::string format_count(std::int64_t count);
 std::string format_seconds(double seconds);
 // Such as "8 x 8, 22 non-zeros".
-std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros);
+std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros,
+                         bool is_complex = false);
 
 // Shows on a terminal once its work has taken a second, and leaves no trace.
 class ProgressBar {

@@ -20,17 +20,18 @@ Converted convert_matrix(Job& job, const ConvertArguments& arguments) {
   io::check_matrix_path(arguments.output);
   const HostCsr a = job.read_matrix(arguments.input, Triangle::as_declared);
   write_matrix(arguments.output, a, {.threads = job.threads()});
-  return {{{"rows", a.rows}, {"columns", a.columns}, {"nonzeros", a.nonzeros()}},
-          summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros()))};
+  return {{{"rows", a.rows}, {"columns", a.columns}, {"nonzeros", a.nonzeros()}, {"complex", a.is_complex}},
+          summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros(), a.is_complex))};
 }
 
 Converted convert_vectors(Job& job, const ConvertArguments& arguments) {
   check_output_path(arguments.output);
   const HostDense vectors = job.read_table(arguments.input);
   job.write_vectors(arguments.output, vectors);
-  return {{{"rows", vectors.rows}, {"columns", vectors.columns}},
+  return {{{"rows", vectors.rows}, {"columns", vectors.columns}, {"complex", vectors.is_complex}},
           summary_line("vectors",
-                       fmt::format("{} x {}", format_count(vectors.rows), format_count(vectors.columns)))};
+                       fmt::format("{} x {}{}", format_count(vectors.rows), format_count(vectors.columns),
+                                   vectors.is_complex ? ", complex" : ""))};
 }
 
 }  // namespace

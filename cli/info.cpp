@@ -24,9 +24,12 @@ Json summary_json(const MatrixSummary& summary, Side triangle) {
   return {{"rows", summary.rows},
           {"columns", summary.columns},
           {"nonzeros", summary.nonzeros},
+          {"complex", summary.is_complex},
           {"sum", summary.sum},
+          {"imaginary_sum", summary.imaginary_sum},
           {"frobenius_norm", summary.frobenius_norm},
           {"symmetric", summary.symmetric},
+          {"hermitian", summary.hermitian},
           {"triangle", triangle ? Json(*triangle) : Json()},
           {"finite", summary.finite},
           {"row_lengths",
@@ -45,13 +48,17 @@ std::string summary_text(const MatrixSummary& summary, Side triangle) {
     return fmt::format("{}, {:.2f} bytes a non-zero", format_bytes(*bytes),
                        static_cast<double>(*bytes) / summary.nonzeros);
   };
-  return summary_line("matrix", format_shape(summary.rows, summary.columns, summary.nonzeros)) +
+  const std::string sum = fmt::format("{:.15g}", summary.sum) +
+                          (summary.is_complex ? fmt::format("{:+.15g}i", summary.imaginary_sum) : "");
+  return summary_line("matrix",
+                      format_shape(summary.rows, summary.columns, summary.nonzeros, summary.is_complex)) +
          summary_line("symmetric",
                       summary.symmetric ? "yes"
                       : triangle ? fmt::format("no: it has only its {} triangle; see --triangle", *triangle)
                                  : "no") +
-         summary_line("values", summary.finite ? fmt::format("sum {:.15g}, Frobenius norm {:.15g}",
-                                                             summary.sum, summary.frobenius_norm)
+         (summary.is_complex ? summary_line("hermitian", summary.hermitian ? "yes" : "no") : "") +
+         summary_line("values", summary.finite ? fmt::format("sum {}, Frobenius norm {:.15g}", sum,
+                                                             summary.frobenius_norm)
                                                : "some are NaN or infinite") +
          summary_line("rows", fmt::format("{} to {} entries, mean {:.1f}", format_count(summary.shortest_row),
                                           format_count(summary.longest_row), mean_row(summary))) +
@@ -67,7 +74,7 @@ ExitStatus run_info(const CommonArguments& common, const InfoArguments& argument
   const HostCsr a = job.read_matrix(arguments.matrix, Triangle::as_declared);
   const Side triangle = io::only_triangle(a);
   // About ten passes over the matrix.
-  const MatrixSummary summary = summarize(job.context(120.0 * a.nonzeros()), a.view());
+  const MatrixSummary summary = summarize(job.context(10 * csr_bytes(a)), a.view());
   if (common.json) {
     print_json(with_start(summary_json(summary, triangle)));
   } else {

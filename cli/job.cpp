@@ -11,8 +11,8 @@
 #include "base/threads.hpp"
 #include "gallery/gallery_part.hpp"
 #include "io/shared_read.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/descriptions.hpp"
-#include "runtime/spread.hpp"
 #include "start.hpp"
 
 namespace headrace::cli {
@@ -34,7 +34,7 @@ Job::Job(const CommonArguments& common, const Inputs& inputs, const Launch* laun
       return launch->open(
           {.device = common.device, .threads = common.threads, .transport = common.transport});
     });
-    ranks_ = spread_of(*context_).ranks;
+    ranks_ = state_of(*context_).ranks;
   } else {
     ranks_ = std::make_shared<Communicator>(open_cpu_device({.threads = 1}), nullptr);
   }
@@ -60,8 +60,10 @@ void Job::check_output(const std::string& path, const Inputs& kept) const {
 }
 
 ReadOptions Job::read_options(ProgressBar& bar) const {
-  return {
-      .threads = threads(), .progress = [&bar](double done) { bar.update(done); }, .format = common_.format};
+  return {.threads = threads(),
+          .progress = [&bar](double done) { bar.update(done); },
+          .format = common_.format,
+          .allow_complex = true};
 }
 
 HostCsr Job::read_matrix(const std::string& source, Triangle triangle, int block) {

@@ -51,6 +51,9 @@ class Job {
   double read_seconds_ = 0;
 };
 
+// What a pass over its entries reads.
+inline double csr_bytes(const HostCsr& a) { return (a.is_complex ? 20.0 : 12.0) * a.nonzeros(); }
+
 // How messages name an input.
 std::string name_of(const std::string& path);
 

@@ -7,7 +7,7 @@
 #include "base/stopwatch.hpp"
 #include "distributed/communicator.hpp"
 #include "headrace/error.hpp"
-#include "runtime/spread.hpp"
+#include "runtime/context_state.hpp"
 #include "start.hpp"
 
 #if HEADRACE_WITH_MPI
@@ -43,7 +43,7 @@ Launch::Launch()
   Stopwatch stopwatch;
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
-  world_ = spread_of(mpi_context(MPI_COMM_WORLD, {.device = "cpu", .threads = 1})).ranks;
+  world_ = state_of(mpi_context(MPI_COMM_WORLD, {.device = "cpu", .threads = 1})).ranks;
   count_start(stopwatch.lap());
 #endif
 }

@@ -44,21 +44,16 @@ void declare_solve(const Grammar& program) {
                                          "  mpirun -n 8 headrace solve mesh.mtx --partition metis -o x.npy");
   SolveOptions& options = arguments->solve_options;
   command.file("-b", arguments->b, "Right-hand sides, one a column (default: A times a fixed random vector)");
-  command.file("-o,--output", arguments->output, "Where to write x: .mtx, .npy, .csv, plain text, or -");
+  command.file("-o,--output", arguments->output,
+               "Where to write x: .mtx, .npy, .csv, plain text, or -; a complex x as .npy or .mtx");
   add_reading_options(command, "stop and ask");
   command.file("--x0", arguments->guess, "Where to start (default: zero)");
   command.number("--rtol", options.rtol, 0.0,
                  "Tolerance on |b - A x| / |b|; 100 times it holds for x (default: 1e-8)");
   command.number("--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 200000)");
-  command.choice(
-      "--method", arguments->solver_options.method,
-      {Method::automatic, Method::cg, Method::pipelined_cg, Method::minres, Method::gmres, Method::bicgstab},
-      "The iteration");
-  command.choice("--precond", arguments->solver_options.precond,
-                 {Preconditioner::automatic, Preconditioner::none, Preconditioner::jacobi,
-                  Preconditioner::amg, Preconditioner::cholesky, Preconditioner::lu},
-                 "The preconditioner");
+  command.choice("--method", arguments->solver_options.method, all_methods(), "The iteration");
+  command.choice("--precond", arguments->solver_options.precond, all_preconditioners(), "The preconditioner");
   command.number("--block-size", arguments->solver_options.block_size, 1,
                  "Unknowns of a mesh node (default: detected)");
   command.file("--coords", arguments->coordinates,
@@ -121,14 +116,17 @@ void declare_info(const Grammar& program) {
 void add_reading_options(const Grammar& command, const std::string& without_triangle) {
   CommonArguments& common = command.common();
   command.option(
-      "--triangle", "mirror|keep",
-      fmt::format("One triangle alone is half of a symmetric matrix, or a triangular one (default: {})",
-                  without_triangle),
+      "--triangle", "mirror|hermitian|keep",
+      fmt::format(
+          "One triangle alone is half of a symmetric or Hermitian matrix, or a triangular one (default: {})",
+          without_triangle),
       [&common](const std::string& text) {
         const std::string word = io::lower_case(text);
-        if (word != "mirror" && word != "keep")
-          throw InputError(fmt::format("--triangle takes one of mirror, keep; got '{}'", text));
-        common.triangle = word == "mirror" ? Triangle::mirror : Triangle::keep;
+        if (word != "mirror" && word != "hermitian" && word != "keep")
+          throw InputError(fmt::format("--triangle takes one of mirror, hermitian, keep; got '{}'", text));
+        common.triangle = word == "mirror" ? Triangle::mirror
+                          : word == "keep" ? Triangle::keep
+                                           : Triangle::hermitian;
       });
   command.option(
       "--format", fmt::format("{}", fmt::join(format_names(), "|")),

@@ -7,6 +7,8 @@
 #include "base/stopwatch.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/dense_layouts.hpp"
+#include "io/scalar.hpp"
 #include "job.hpp"
 #include "report/traffic.hpp"
 #include "start.hpp"
@@ -18,24 +20,28 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
   job.check_output(arguments.output, {arguments.matrix, arguments.x});
   const HostCsr a = job.read_matrix(arguments.matrix, Triangle::refuse);
   const HostDense x = job.read_vectors(arguments.x, "x", a.columns, "columns");
+  const bool is_complex = a.is_complex || x.is_complex;
+  if (is_complex) check_output_path(arguments.output, true);
 
   // Conversion costs about as much as ten products.
-  const Context& context = job.context(12.0 * a.nonzeros() * (10 + x.columns));
+  const Context& context = job.context(csr_bytes(a) * (10 + x.columns));
   const Matrix matrix =
       blaming(arguments.matrix, [&] { return Matrix(context, a.view(), arguments.matrix_options); });
-  HostDense y = {a.rows, x.columns, HostArray<double>(a.rows * x.columns)};
+  HostDense y = io::allocate_dense(a.rows, x.columns, is_complex);
   Stopwatch stopwatch;
   for (std::int64_t column = 0; column < x.columns; ++column)
-    matrix.multiply(x.column(column), y.column(column));
+    matrix.multiply(x.view().subspan(column * x.rows, x.rows), y.view().subspan(column * y.rows, y.rows));
   const double seconds = stopwatch.lap();
-  const double bytes = (static_cast<double>(matrix.stored_bytes()) + 8.0 * (a.rows + a.columns)) * x.columns;
+  const double bytes =
+      (static_cast<double>(matrix.stored_bytes()) + 8.0 * (y.length() + x.length())) * x.columns;
   Traffic traffic = {bytes, seconds, ceilings_of(context).bandwidth};
   drop_exceeded_ceiling(traffic, bytes / static_cast<double>(x.columns), context);
 
   const auto overflow = std::ranges::find_if_not(y.values, [](double value) { return std::isfinite(value); });
   if (overflow != y.values.end()) {
-    throw InputError(fmt::format("row {} of the product overflows double precision; rescale the matrix or x",
-                                 (overflow - y.values.begin()) % y.rows + 1));
+    throw InputError(
+        fmt::format("row {} of the product overflows double precision; rescale the matrix or x",
+                    (overflow - y.values.begin()) / doubles_per_number(is_complex) % y.rows + 1));
   }
   job.write_vectors(arguments.output, y);
 
@@ -44,6 +50,7 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
                            {"columns", a.columns},
                            {"nonzeros", a.nonzeros()},
                            {"vectors", x.columns},
+                           {"complex", is_complex},
                            {"layout", to_string(matrix.layout())},
                            {"layout_detail", matrix.layout_detail()},
                            {"device", context.device_id()},
@@ -56,7 +63,7 @@ ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& 
                              {"multiply", seconds}}}}));
   } else if (arguments.output != "-") {
     print_result(
-        summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros())) +
+        summary_line("matrix", format_shape(a.rows, a.columns, a.nonzeros(), a.is_complex)) +
         summary_line("layout", describe_layout(matrix)) + summary_line("device", describe_device(context)) +
         summary_line("time",
                      fmt::format("read {}, upload {}, set-up {}, multiply {}",

@@ -1,15 +1,21 @@
 #include "row_shares.hpp"
 
+#include <algorithm>
+
+#include "io/dense_layouts.hpp"
+#include "io/scalar.hpp"
+
 namespace headrace::cli {
 namespace {
 
 HostDense send_columns(Communicator& ranks, const HostDense& vectors, std::span<const Route> routes) {
-  HostDense received = {total_received(routes), ranks.gather(vectors.columns).front()};
-  received.values.reserve(received.rows * received.columns);
-  for (Count column = 0; column < received.columns; ++column) {
+  const Count columns = ranks.gather(vectors.columns).front();
+  HostDense received = io::allocate_dense(total_received(routes), columns, ranks.any(vectors.is_complex));
+  for (Count column = 0; column < columns; ++column) {
     const std::span<const double> own = vectors.column(column);
-    const HostArray<double> values = ranks.exchange(HostArray<double>(own.begin(), own.end()), routes);
-    received.values.insert(received.values.end(), values.begin(), values.end());
+    std::ranges::copy(ranks.exchange(HostArray<double>(own.begin(), own.end()), routes,
+                                     doubles_per_number(received.is_complex)),
+                      received.column(column).begin());
   }
   return received;
 }

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <complex>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "io/dense_layouts.hpp"
 #include "io/output_file.hpp"
 #include "job.hpp"
 #include "report/solve_page.hpp"
@@ -24,7 +26,8 @@ double expected_traffic(const SolveInputs& inputs, const SolveArguments& argumen
   const double passes =
       std::min<double>({std::sqrt(inputs.a.rows), is_diagonal ? inputs.a.rows : multigrid_passes,
                         static_cast<double>(arguments.solve_options.max_iterations.value_or(inputs.a.rows))});
-  return (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * passes * inputs.b.columns * arguments.repeat;
+  const double vector_bytes = 88.0 * doubles_per_number(inputs.is_complex()) * inputs.a.rows;
+  return (csr_bytes(inputs.a) + vector_bytes) * passes * inputs.b.columns * arguments.repeat;
 }
 
 // The last run uses up the inputs' matrix.
@@ -41,7 +44,7 @@ SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, cons
   Solver solver(report.matrix, solver_options);
 
   SolveOptions options = arguments.solve_options;
-  if (inputs.guess) options.guess = inputs.guess->values;
+  if (inputs.guess) options.guess = inputs.guess->view();
   ProgressBar bar("solving", is_quiet);
   const auto show = [&](const Progress& progress) {
     const double digits =
@@ -52,7 +55,8 @@ SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, cons
   };
   // Among several parts a monitor costs an exchange.
   if (bar.is_enabled()) options.monitor = show;
-  report.results = solver.solve_many(inputs.b.columns, inputs.b.values, x.values, options);
+  report.results = solver.solve_many(inputs.b.columns, inputs.b.view(), x.view(), options);
+  report.is_complex = x.is_complex;
 
   // Each result counts the matrix's upload and the set-up.
   Timings& seconds = report.times.seconds;
@@ -81,11 +85,12 @@ struct ErrorSums {
   }
 };
 
-double error_from_known_solution(Communicator& ranks, std::span<const double> x, std::int64_t first_row) {
+double error_from_known_solution(Communicator& ranks, const HostDense& x, const SolveInputs& inputs) {
+  using Wide = std::complex<long double>;
   ErrorSums own;
-  for (std::int64_t i = 0; i < std::ssize(x); ++i) {
-    const long double expected = known_solution(first_row + i);
-    own += {(x[i] - expected) * (x[i] - expected), expected * expected};
+  for (std::int64_t i = 0; i < x.rows; ++i) {
+    const Wide expected = known_solution(inputs.shares.first() + i, inputs.b.is_complex);
+    own += {std::norm(Wide(io::scalars_of(x)[i]) - expected), std::norm(expected)};
   }
   const auto [error, size] = ranks.merge(own);
   return size > 0 ? static_cast<double>(std::sqrt(error / size)) : 0;
@@ -117,10 +122,11 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   const bool writes_page = arguments.report && ranks.rank() == 0;
   if (writes_page) check_page_target(arguments);
   SolveInputs inputs(job, arguments);
+  if (writes && inputs.is_complex()) check_output_path(*arguments.output, true);
   const Sparsity sparsity = arguments.report ? sparsity_of(inputs, ranks) : Sparsity();
   const Context& context = job.context(expected_traffic(inputs, arguments));
 
-  HostDense x = {inputs.b.rows, inputs.b.columns, HostArray<double>(inputs.b.values.size())};
+  HostDense x = io::allocate_dense(inputs.b.rows, inputs.b.columns, inputs.is_complex());
   const auto run_once = [&](bool is_last) {
     return blaming(arguments.matrix,
                    [&] { return solve_from_nothing(context, inputs, arguments, common.quiet, is_last, x); });
@@ -135,7 +141,7 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   const auto largest = [&](auto own) { return std::ranges::max(ranks.gather(own)); };
   report.read_seconds = largest(job.read_seconds());
   report.peak_device_bytes = largest(context.memory_usage().peak_bytes);
-  if (!arguments.b) report.solution_error = error_from_known_solution(ranks, x.values, inputs.shares.first());
+  if (!arguments.b) report.solution_error = error_from_known_solution(ranks, x, inputs);
   if (arguments.output) x = inputs.shares.collect(std::move(x));
   if (writes) job.write_vectors(*arguments.output, x);
   report.peak_host_bytes = largest(peak_resident_bytes());

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/tasks.hpp"
+#include "io/dense_layouts.hpp"
 #include "sparse/device_csr.hpp"
 
 namespace headrace::cli {
@@ -16,13 +17,15 @@ bool are_finite(std::span<const double> values) {
 
 // Plainly on the host, so that every device, layout and count of ranks is given the same b.
 HostDense default_b(const HostCsr& a, const std::string& name, int threads) {
-  HostDense b = {a.rows, 1, HostArray<double>(a.rows)};
+  HostDense b = io::allocate_dense(a.rows, 1, a.is_complex);
   run_blocks({.size = a.rows, .length = 4096}, threads, [&](std::int64_t begin, std::int64_t end) {
     for (auto row = begin; row < end; ++row) {
-      double sum = 0;
-      for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k)
-        sum += a.values[k] * known_solution(a.column_indices[k]);
-      b.values[row] = sum;
+      io::Scalar sum;
+      for (auto k = a.row_offsets[row]; k < a.row_offsets[row + 1]; ++k) {
+        const io::Scalar x = known_solution(a.column_indices[k], a.is_complex);
+        sum += a.is_complex ? io::scalars_of(a)[k] * x : a.values[k] * x.real();
+      }
+      io::set_scalar(b, row, sum);
     }
   });
   // The library names an entry that is not finite itself.
@@ -33,6 +36,7 @@ HostDense default_b(const HostCsr& a, const std::string& name, int threads) {
 
 HostDense read_points(Job& job, const std::string& path) {
   HostDense points = job.read_table(path, VectorRole::coordinates);
+  if (points.is_complex) throw InputError(name_of(path) + ": the coordinates are complex, and must be real");
   if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
     throw InputError(
         fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "

@@ -1,6 +1,7 @@
 // What `headrace solve` reads: under mpirun, this rank's rows of it.
 #pragma once
 
+#include "io/scalar.hpp"
 #include "job.hpp"
 #include "row_shares.hpp"
 
@@ -8,6 +9,9 @@ namespace headrace::cli {
 
 struct SolveInputs {
   SolveInputs(Job& job, const SolveArguments& arguments);
+
+  // Whether x is.
+  bool is_complex() const { return a.is_complex || b.is_complex || (guess && guess->is_complex); }
 
   // The user's, or that of the coordinates.
   int block_size;
@@ -23,6 +27,9 @@ struct SolveInputs {
 };
 
 // Where no b is given, b is A x* for this x*. It is a function of the row, so that no rank needs another's.
-inline double known_solution(std::int64_t row) { return static_cast<double>(scramble(row) >> 11) * 0x1p-53; }
+inline io::Scalar known_solution(std::int64_t row, bool is_complex) {
+  const auto draw = [](std::int64_t seed) { return static_cast<double>(scramble(seed) >> 11) * 0x1p-53; };
+  return {draw(row), is_complex ? draw(~row) : 0};
+}
 
 }  // namespace headrace::cli

@@ -67,6 +67,7 @@ Json report_json(const SolveReport& report) {
                 std::ranges::max_element(report.results, {}, &Result::error_estimate)->error_estimate},
                {"rows", matrix.columns()},
                {"nonzeros", matrix.nonzeros()},
+               {"complex", report.is_complex},
                {"method", to_string(worst.method)},
                {"precond", to_string(worst.precond)},
                {"precond_detail", worst.precond_detail},
@@ -118,7 +119,8 @@ Facts report_facts(const SolveReport& report) {
     add("b", fmt::format("none given, so A x* for a fixed random x*; relative error in x {:.2e}",
                          *report.solution_error));
   }
-  add("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros()));
+  add("matrix", format_shape(matrix.columns(), matrix.columns(), matrix.nonzeros(), matrix.is_complex()) +
+                    (report.is_complex && !matrix.is_complex() ? ", real; x is complex" : ""));
   add("method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
                             worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
   if (worst.condition_estimate)

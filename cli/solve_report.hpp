@@ -26,6 +26,8 @@ struct SolveReport {
   Matrix matrix;
   // One for each right-hand side.
   std::vector<Result> results;
+  // Whether x is.
+  bool is_complex = false;
   RunTimes times;
   // Of the rank that took most.
   double read_seconds = 0;

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "facts.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/descriptions.hpp"
-#include "runtime/spread.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -37,7 +37,7 @@ void drop_exceeded_ceiling(Traffic& traffic, double reused_bytes, const DeviceIn
 
 void drop_exceeded_ceiling(Traffic& traffic, double reused_bytes, const Context& context) {
   if (!traffic.ceiling || !exceeds_measurement(traffic, reused_bytes, describe(*device_of(context)))) return;
-  for (const auto& device : spread_of(context).devices) drop_ceilings(describe(*device));
+  for (const auto& device : state_of(context).devices) drop_ceilings(describe(*device));
   traffic.ceiling.reset();
 }
 

@@ -17,6 +17,11 @@ ViewInputs::ViewInputs(Job& job, const ViewArguments& arguments) {
         "perhaps z for each node, or view a problem of the gallery, such as gallery:poisson2d:200");
   }
   SolveInputs read(job, {.matrix = arguments.matrix, .b = arguments.b, .coordinates = arguments.coordinates});
+  if (read.is_complex()) {
+    throw InputError(fmt::format(
+        "{}: the values are complex, and view draws only a real solution; headrace solve takes them",
+        read.a.is_complex ? name : name_of(arguments.b.value_or(""))));
+  }
   a = std::move(read.a);
   if (a.rows != a.columns || a.rows == 0)
     throw InputError(

@@ -10,7 +10,7 @@
 
 namespace headrace {
 
-struct Spread;
+struct ContextState;
 
 // How halos and sums travel between the parts of a solve. docs/distributed.md says what `automatic` takes.
 enum class Transport {
@@ -86,12 +86,12 @@ class Context {
   void reset_peak_memory() const;
 
  private:
-  friend const Spread& spread_of(const Context& context);
-  friend Context context_of(Spread spread);
+  friend const ContextState& state_of(const Context& context);
+  friend Context context_of(ContextState state);
 
-  explicit Context(std::shared_ptr<const Spread> spread, std::nullptr_t /*tag*/)
-      : spread_(std::move(spread)) {}
-  std::shared_ptr<const Spread> spread_;
+  explicit Context(std::shared_ptr<const ContextState> state, std::nullptr_t /*tag*/)
+      : state_(std::move(state)) {}
+  std::shared_ptr<const ContextState> state_;
 };
 
 }  // namespace headrace

@@ -9,10 +9,12 @@
 #include <span>
 
 #include "headrace/host_array.hpp"
+#include "headrace/values.hpp"
 
 namespace headrace {
 
-// The most rows or columns of a matrix on one device. The count of non-zeros has no such limit.
+// The most rows or columns of a matrix on one device, and twice the most of a complex one. The count of
+// non-zeros has no such limit.
 inline constexpr std::int64_t max_dimension = std::numeric_limits<std::int32_t>::max() - (1 << 20);
 
 // A view of signed 32- or 64-bit indices, made from a vector, an array or a span.
@@ -42,7 +44,7 @@ struct CsrView {
   std::int64_t columns = 0;
   IndexView row_offsets;  // rows + 1 of them
   IndexView column_indices;
-  std::span<const double> values;
+  ValueView values;
 };
 
 // A matrix in host memory. Those that the library returns have each row sorted by column, with duplicates
@@ -53,9 +55,18 @@ struct HostCsr {
   HostArray<std::int64_t> row_offsets = {0};
   HostArray<std::int32_t> column_indices;
   HostArray<double> values;
+  // If so, `values` has two for each entry: its real and its imaginary part.
+  bool is_complex = false;
 
-  std::int64_t nonzeros() const { return static_cast<std::int64_t>(values.size()); }
-  CsrView view() const { return {rows, columns, row_offsets, column_indices, values}; }
+  std::int64_t nonzeros() const { return static_cast<std::int64_t>(values.size()) / (is_complex ? 2 : 1); }
+  CsrView view() const {
+    return {rows,
+            columns,
+            row_offsets,
+            column_indices,
+            {values.data(), static_cast<std::size_t>(nonzeros()),
+             is_complex ? ScalarType::complex128 : ScalarType::float64}};
+  }
 };
 
 }  // namespace headrace

@@ -6,22 +6,23 @@
 #include <span>
 
 #include "headrace/context.hpp"
+#include "headrace/values.hpp"
 
 namespace headrace {
 
 class DeviceVector {
  public:
-  // Uninitialised.
+  // Uninitialised. It holds doubles, of which a complex number takes two.
   DeviceVector(const Context& context, std::size_t size);
-  DeviceVector(const Context& context, std::span<const double> values);
+  DeviceVector(const Context& context, ValueView values);
   DeviceVector(DeviceVector&& other) noexcept;
   DeviceVector& operator=(DeviceVector&& other) noexcept;
   ~DeviceVector();
 
-  // The other side may be host or device memory, and has size() elements. Host memory is free for other use
+  // The other side may be host or device memory, and has size() doubles. Host memory is free for other use
   // on return.
-  void copy_from(std::span<const double> values);
-  void copy_to(std::span<double> values) const;
+  void copy_from(ValueView values);
+  void copy_to(MutableValueView values) const;
 
   std::size_t size() const;
   // On a GPU, the host must not read through these.
@@ -29,6 +30,8 @@ class DeviceVector {
   const double* data() const;
   operator std::span<double>() { return {data(), size()}; }
   operator std::span<const double>() const { return {data(), size()}; }
+  MutableValueView as_complex() { return {data(), size() / 2, ScalarType::complex128}; }
+  ValueView as_complex() const { return {data(), size() / 2, ScalarType::complex128}; }
 
  private:
   struct Impl;

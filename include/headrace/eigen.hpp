@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -33,6 +34,33 @@ template <class Scalar>
 inline constexpr Preconditioner preconditioner_for<Eigen::DiagonalPreconditioner<Scalar>> =
     Preconditioner::jacobi;
 
+// The type of a solve's arithmetic.
+template <class Scalar>
+using Widened = std::conditional_t<Eigen::NumTraits<Scalar>::IsComplex, std::complex<double>, double>;
+
+// Dense columns one after another, in a type that the library takes. They are copied only if they must be.
+template <class Dense>
+class PackedColumns {
+ public:
+  explicit PackedColumns(const Eigen::MatrixBase<Dense>& given) : given_(given.template cast<Element>()) {
+    if (!is_packed()) copy_ = given_;
+  }
+
+  ValueView view() const {
+    return {is_packed() ? given_.data() : copy_.data(), static_cast<std::size_t>(given_.size())};
+  }
+
+ private:
+  using Given = typename Dense::Scalar;
+  using Element = std::conditional_t<Number<Given>, Given, Widened<Given>>;
+  using Columns = Eigen::Matrix<Element, Eigen::Dynamic, Eigen::Dynamic>;
+
+  bool is_packed() const { return given_.cols() <= 1 || given_.outerStride() == given_.rows(); }
+
+  Eigen::Ref<const Columns> given_;
+  Columns copy_;
+};
+
 // A Map may hold any arrays, and Eigen's own loops do not check them.
 template <class Sparse>
 void check_eigen_offsets(const Sparse& a) {
@@ -48,6 +76,7 @@ void check_eigen_offsets(const Sparse& a) {
 }
 
 // Calls visit(row, column, value) for each entry of the whole matrix that the triangles `UpLo` stand for.
+// One triangle stands for a Hermitian matrix.
 template <int UpLo, class Sparse, class Visit>
 void visit_eigen_entries(const Sparse& a, const Visit& visit) {
   const auto* offsets = a.outerIndexPtr();
@@ -63,24 +92,30 @@ void visit_eigen_entries(const Sparse& a, const Visit& visit) {
       const Eigen::Index column = Sparse::IsRowMajor ? inner : outer;
       if ((UpLo == Eigen::Lower && row < column) || (UpLo == Eigen::Upper && row > column)) continue;
       visit(row, column, a.valuePtr()[entry]);
-      if (UpLo != (Eigen::Lower | Eigen::Upper) && row != column) visit(column, row, a.valuePtr()[entry]);
+      if (UpLo != (Eigen::Lower | Eigen::Upper) && row != column)
+        visit(column, row, Eigen::numext::conj(a.valuePtr()[entry]));
     }
   }
 }
 
 template <int UpLo, class Sparse>
-HostCsr csr_from_eigen(const Sparse& a) {
+HostCsr csr_from_eigen(const Sparse& a, bool is_complex) {
+  using Value = Widened<typename Sparse::Scalar>;
   HostCsr csr;
+  csr.is_complex = is_complex;
+  const int parts = is_complex ? 2 : 1;
   csr.rows = csr.columns = a.rows();
   csr.row_offsets.assign(csr.rows + 1, 0);
-  visit_eigen_entries<UpLo>(a, [&](Eigen::Index row, Eigen::Index, double) { ++csr.row_offsets[row + 1]; });
+  visit_eigen_entries<UpLo>(a, [&](Eigen::Index row, Eigen::Index, Value) { ++csr.row_offsets[row + 1]; });
   std::partial_sum(csr.row_offsets.begin(), csr.row_offsets.end(), csr.row_offsets.begin());
   csr.column_indices.resize(csr.row_offsets.back());
-  csr.values.resize(csr.row_offsets.back());
+  csr.values.resize(parts * csr.row_offsets.back());
   HostArray<std::int64_t> next = csr.row_offsets;
-  visit_eigen_entries<UpLo>(a, [&](Eigen::Index row, Eigen::Index column, double value) {
-    csr.column_indices[next[row]] = static_cast<std::int32_t>(column);
-    csr.values[next[row]++] = value;
+  visit_eigen_entries<UpLo>(a, [&](Eigen::Index row, Eigen::Index column, Value value) {
+    const std::int64_t entry = next[row]++;
+    csr.column_indices[entry] = static_cast<std::int32_t>(column);
+    csr.values[parts * entry] = std::real(value);
+    if (is_complex) csr.values[parts * entry + 1] = std::imag(value);
   });
   return csr;
 }
@@ -94,8 +129,8 @@ inline std::span<const std::byte> bytes_of(const IndexView& indices) {
 // NOLINTBEGIN(readability-identifier-naming)
 
 // `UpLo` is the triangle that is read, as in Eigen, or Eigen::Lower | Eigen::Upper for a whole symmetric
-// matrix. The preconditioner is Headrace's choice unless it is named. docs/library.md lists where the two
-// differ.
+// or Hermitian matrix. The preconditioner is Headrace's choice unless it is named. docs/library.md lists
+// where the two differ.
 //
 // Bad input does not throw: info() is then Eigen::InvalidInput, message() has the cause, and x is NaN.
 template <class Sparse, int UpLo_ = Eigen::Lower, class EigenPreconditioner = void>
@@ -107,8 +142,7 @@ class ConjugateGradient {
   using StorageIndex = typename Sparse::StorageIndex;
   static constexpr int UpLo = UpLo_;
 
-  static_assert(std::is_same_v<Scalar, double> || std::is_same_v<Scalar, float>,
-                "Headrace solves in double or float");
+  static_assert(detail::Number<Scalar>, "Headrace takes float, double and their std::complex");
   static_assert(UpLo == Eigen::Lower || UpLo == Eigen::Upper || UpLo == (Eigen::Lower | Eigen::Upper));
   static_assert(detail::preconditioner_for<EigenPreconditioner> != Preconditioner::custom,
                 "leave out the preconditioner, and Headrace chooses one");
@@ -148,7 +182,7 @@ class ConjugateGradient {
 
   template <class Rhs>
   Solution<Rhs> solve(const Eigen::MatrixBase<Rhs>& b) const {
-    return solveWithGuess(b, Eigen::MatrixXd(0, b.cols()));
+    return solve_from(b, {});
   }
 
   template <class Rhs>
@@ -159,21 +193,8 @@ class ConjugateGradient {
 
   template <class Rhs, class Guess>
   Solution<Rhs> solveWithGuess(const Eigen::MatrixBase<Rhs>& b, const Eigen::MatrixBase<Guess>& guess) const {
-    using Dense = Eigen::Matrix<double, Eigen::Dynamic, Rhs::ColsAtCompileTime>;
-    // Only what is not already packed doubles is copied.
-    const Eigen::Ref<const Eigen::MatrixXd> given_b = b.template cast<double>();
-    const Eigen::Ref<const Eigen::MatrixXd> given_guess = guess.template cast<double>();
-    Eigen::MatrixXd packed_b;
-    Eigen::MatrixXd packed_guess;
-    Dense x(rows_ > 0 ? columns_ : b.rows(), b.cols());
-    if (!run(b.cols(), packed(given_b, packed_b), {x.data(), static_cast<std::size_t>(x.size())},
-             packed(given_guess, packed_guess)))
-      x.setConstant(std::numeric_limits<double>::quiet_NaN());
-    if constexpr (std::is_same_v<Scalar, double>) {
-      return x;
-    } else {
-      return x.template cast<Scalar>();
-    }
+    static_assert(holds<Guess>, "a complex guess needs a solver of complex matrices");
+    return solve_from(b, detail::PackedColumns<Guess>(guess).view());
   }
 
   // On |b - A x| / |b|, recomputed from x. The default, Scalar's epsilon, asks for all that rounding allows.
@@ -214,11 +235,25 @@ class ConjugateGradient {
  private:
   static constexpr const char* no_matrix = "there is no matrix: call compute or factorize first";
 
-  static std::span<const double> packed(const Eigen::Ref<const Eigen::MatrixXd>& given,
-                                        Eigen::MatrixXd& copy) {
-    const bool is_packed = given.cols() <= 1 || given.outerStride() == given.rows();
-    if (!is_packed) copy = given;
-    return {is_packed ? given.data() : copy.data(), static_cast<std::size_t>(given.size())};
+  static constexpr bool is_complex = Eigen::NumTraits<Scalar>::IsComplex;
+  // Whether Scalar has room for the imaginary parts of that matrix or vector.
+  template <class Given>
+  static constexpr bool holds = is_complex || !Eigen::NumTraits<typename Given::Scalar>::IsComplex;
+
+  template <class Rhs>
+  Solution<Rhs> solve_from(const Eigen::MatrixBase<Rhs>& b, ValueView guess) const {
+    static_assert(holds<Rhs>, "a complex b needs a solver of complex matrices");
+    using Wide = detail::Widened<Scalar>;
+    // error() is that of x before any rounding to single precision.
+    Eigen::Matrix<Wide, Eigen::Dynamic, Rhs::ColsAtCompileTime> x(rows_ > 0 ? columns_ : b.rows(), b.cols());
+    if (!run(b.cols(), detail::PackedColumns<Rhs>(b).view(), {x.data(), static_cast<std::size_t>(x.size())},
+             guess))
+      x.setConstant(Wide(1) * std::numeric_limits<double>::quiet_NaN());
+    if constexpr (std::is_same_v<Scalar, Wide>) {
+      return x;
+    } else {
+      return x.template cast<Scalar>();
+    }
   }
 
   void forget() {
@@ -243,6 +278,7 @@ class ConjugateGradient {
 
   template <class Derived>
   ConjugateGradient& load(const Derived& given, bool keeps_pattern) {
+    static_assert(holds<Derived>, "a complex matrix needs a solver of complex matrices");
     using Stored =
         Eigen::SparseMatrix<typename Derived::Scalar, Derived::IsRowMajor ? Eigen::RowMajor : Eigen::ColMajor,
                             typename Derived::StorageIndex>;
@@ -257,7 +293,7 @@ class ConjugateGradient {
       }
       detail::check_eigen_offsets(a);
       if (!load_in_place(a, keeps_pattern))
-        load_csr(detail::csr_from_eigen<UpLo>(a).view(), keeps_pattern, false);
+        load_csr(detail::csr_from_eigen<UpLo>(a, is_complex).view(), keeps_pattern, false);
       report(Eigen::Success, "");
     } catch (const InputError& error) {
       forget();
@@ -271,10 +307,13 @@ class ConjugateGradient {
   }
 
   // A symmetric matrix's columns are its rows. One that is refused so is tried again as it really stands, and
-  // the message is then about the right entries.
+  // the message is then about the right entries. A Hermitian matrix's columns are not its rows.
   template <class Stored>
   bool load_in_place(const Stored& a, bool keeps_pattern) {
-    if constexpr (UpLo == (Eigen::Lower | Eigen::Upper) && std::is_same_v<typename Stored::Scalar, double> &&
+    using Given = typename Stored::Scalar;
+    constexpr bool suits =
+        is_complex ? detail::ComplexNumber<Given> && Stored::IsRowMajor : detail::RealNumber<Given>;
+    if constexpr (UpLo == (Eigen::Lower | Eigen::Upper) && suits &&
                   sizeof(typename Stored::StorageIndex) >= 4) {
       if (rows_ == 0 || !a.isCompressed() || a.outerIndexPtr()[0] != 0 ||
           (has_been_unsymmetric_ && !Stored::IsRowMajor))
@@ -329,8 +368,7 @@ class ConjugateGradient {
   }
 
   // Returns whether x was written.
-  bool run(Eigen::Index columns, std::span<const double> b, std::span<double> x,
-           std::span<const double> guess) const {
+  bool run(Eigen::Index columns, ValueView b, MutableValueView x, ValueView guess) const {
     results_.clear();
     iterations_ = 0;
     try {

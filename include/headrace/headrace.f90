@@ -1,9 +1,144 @@
-! The Fortran interface: compile this file with your program, and link Headrace::c or -lheadrace_c.
+! The Fortran interface: compile this file with your program, use the module `headrace`, and link Headrace::c or
+! -lheadrace_c. The other modules are its parts.
 !
-! The functions are those of headrace.h, and return its codes. Here an array brings its own length, texts need
-! no null, options and guesses may be left out, and indices and right-hand sides count from 1.
+! The functions are those of headrace.h, and return its codes. Here an array brings its own type and length, texts
+! need no null, options and guesses may be left out, and indices and right-hand sides count from 1.
+
+! The C functions on arrays of any type.
+module headrace_arrays
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  integer(c_int), parameter :: FLOAT32 = 1, FLOAT64 = 2, COMPLEX64 = 3, COMPLEX128 = 4, INT32 = 5, INT64 = 6
+
+  interface
+    integer(c_int) function c_set_number(options, name, value) bind(c, name='headrace_options_set_number')
+      import
+      type(c_ptr), value :: options
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), value :: value
+    end function
+    integer(c_int) function c_set_array(options, name, type, values, length) &
+        bind(c, name='headrace_options_set_array_typed')
+      import
+      type(c_ptr), value :: options
+      type(*), intent(in) :: values(*)
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: length
+    end function
+    integer(c_int) function c_create(context, rows, columns, entries, offset_type, row_offsets, index_type, &
+        column_indices, value_type, values, base, options, matrix) bind(c, name='headrace_matrix_create_typed')
+      import
+      type(c_ptr), value :: context, options
+      type(*), intent(in) :: row_offsets(*), column_indices(*), values(*)
+      integer(c_int64_t), value :: rows, columns, entries
+      integer(c_int), value :: offset_type, index_type, value_type, base
+      type(c_ptr), intent(out) :: matrix
+    end function
+    integer(c_int) function c_matrix_update(matrix, type, values, length) &
+        bind(c, name='headrace_matrix_update_values_typed')
+      import
+      type(c_ptr), value :: matrix
+      type(*), intent(in) :: values(*)
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: length
+    end function
+    integer(c_int) function c_multiply(matrix, x_type, x, x_length, y_type, y, y_length) &
+        bind(c, name='headrace_matrix_multiply_typed')
+      import
+      type(c_ptr), value :: matrix
+      type(*), intent(in) :: x(*)
+      type(*), intent(inout) :: y(*)
+      integer(c_int), value :: x_type, y_type
+      integer(c_int64_t), value :: x_length, y_length
+    end function
+    integer(c_int) function c_solver_update(solver, type, values, length, options) &
+        bind(c, name='headrace_solver_update_values_typed')
+      import
+      type(c_ptr), value :: solver, options
+      type(*), intent(in) :: values(*)
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: length
+    end function
+    integer(c_int) function c_solve(solver, columns, b_type, b, b_length, x_type, x, x_length, guess_type, &
+        guess, guess_length, options) bind(c, name='headrace_solver_solve_many_typed')
+      import
+      type(c_ptr), value :: solver, options
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      type(*), intent(in), optional :: guess(*)
+      integer(c_int), value :: b_type, x_type, guess_type
+      integer(c_int64_t), value :: columns, b_length, x_length, guess_length
+    end function
+  end interface
+
+contains
+
+  pure function to_c(text)
+    character(*), intent(in) :: text
+    character(len_trim(text) + 1, c_char) :: to_c
+    to_c = trim(text) // c_null_char
+  end function
+
+  type(c_ptr) function or_null(handle)
+    type(c_ptr), intent(in), optional :: handle
+    or_null = c_null_ptr
+    if (present(handle)) or_null = handle
+  end function
+
+  integer(c_int64_t) function given_or(number, otherwise)
+    integer, intent(in), optional :: number
+    integer, intent(in) :: otherwise
+    given_or = otherwise
+    if (present(number)) given_or = number
+  end function
+
+  integer(c_int64_t) function length_of(array)
+    type(*), intent(in), optional :: array(..)
+    length_of = 0
+    if (present(array)) length_of = size(array, kind=c_int64_t)
+  end function
+
+end module
+
+! The generic procedures for each type. One set with class(*) arrays would be shorter, but gfortran 12 passes
+! those the wrong elements of a section such as nodes%load.
+module headrace_float32
+  use headrace_arrays
+  implicit real(c_float) (b, v, x)
+  integer(c_int), parameter :: own_type = FLOAT32
+  include 'headrace_values.inc'
+end module
+
+module headrace_float64
+  use headrace_arrays
+  implicit real(c_double) (b, v, x)
+  integer(c_int), parameter :: own_type = FLOAT64
+  include 'headrace_values.inc'
+end module
+
+module headrace_complex64
+  use headrace_arrays
+  implicit complex(c_float_complex) (b, v, x)
+  integer(c_int), parameter :: own_type = COMPLEX64
+  include 'headrace_values.inc'
+end module
+
+module headrace_complex128
+  use headrace_arrays
+  implicit complex(c_double_complex) (b, v, x)
+  integer(c_int), parameter :: own_type = COMPLEX128
+  include 'headrace_values.inc'
+end module
+
 module headrace
   use, intrinsic :: iso_c_binding
+  use headrace_arrays, only: to_c, or_null, given_or, c_set_number
+  use headrace_float32
+  use headrace_float64
+  use headrace_complex64
+  use headrace_complex128
   implicit none
   private
 
@@ -21,13 +156,7 @@ module headrace
   public :: headrace_solver_solve, headrace_solver_get
 
   interface headrace_options_set
-    module procedure set_text, set_real, set_integer, set_array
-  end interface
-  interface headrace_matrix_create
-    module procedure create_32, create_64, create_64_32
-  end interface
-  interface headrace_solver_solve
-    module procedure solve_one, solve_many
+    module procedure set_text, set_real, set_integer
   end interface
   interface headrace_solver_get
     module procedure get_text, get_real, get_integer, get_array
@@ -87,20 +216,6 @@ module headrace
       type(c_ptr), value :: options
       character(kind=c_char), intent(in) :: name(*), value(*)
     end function
-    integer(c_int) function c_set_number(options, name, value) bind(c, name='headrace_options_set_number')
-      import
-      type(c_ptr), value :: options
-      character(kind=c_char), intent(in) :: name(*)
-      real(c_double), value :: value
-    end function
-    integer(c_int) function c_set_array(options, name, values, length) &
-        bind(c, name='headrace_options_set_array')
-      import
-      type(c_ptr), value :: options
-      character(kind=c_char), intent(in) :: name(*)
-      real(c_double), intent(in) :: values(*)
-      integer(c_int64_t), value :: length
-    end function
     integer(c_int) function c_set_monitor(options, monitor, user_data) &
         bind(c, name='headrace_options_set_monitor')
       import
@@ -117,73 +232,10 @@ module headrace
       type(c_ptr), value :: context
       type(c_ptr), intent(inout) :: device
     end function
-    integer(c_int) function c_create_32(context, rows, columns, entries, row_offsets, column_indices, &
-        values, base, options, matrix) bind(c, name='headrace_matrix_create_32')
-      import
-      type(c_ptr), value :: context, options
-      integer(c_int64_t), value :: rows, columns, entries
-      integer(c_int32_t), intent(in) :: row_offsets(*)
-      integer(c_int32_t), intent(in) :: column_indices(*)
-      real(c_double), intent(in) :: values(*)
-      integer(c_int), value :: base
-      type(c_ptr), intent(out) :: matrix
-    end function
-    integer(c_int) function c_create_64(context, rows, columns, entries, row_offsets, column_indices, &
-        values, base, options, matrix) bind(c, name='headrace_matrix_create_64')
-      import
-      type(c_ptr), value :: context, options
-      integer(c_int64_t), value :: rows, columns, entries
-      integer(c_int64_t), intent(in) :: row_offsets(*)
-      integer(c_int64_t), intent(in) :: column_indices(*)
-      real(c_double), intent(in) :: values(*)
-      integer(c_int), value :: base
-      type(c_ptr), intent(out) :: matrix
-    end function
-    integer(c_int) function c_create_64_32(context, rows, columns, entries, row_offsets, column_indices, &
-        values, base, options, matrix) bind(c, name='headrace_matrix_create_64_32')
-      import
-      type(c_ptr), value :: context, options
-      integer(c_int64_t), value :: rows, columns, entries
-      integer(c_int64_t), intent(in) :: row_offsets(*)
-      integer(c_int32_t), intent(in) :: column_indices(*)
-      real(c_double), intent(in) :: values(*)
-      integer(c_int), value :: base
-      type(c_ptr), intent(out) :: matrix
-    end function
-    integer(c_int) function c_matrix_update(matrix, values, length) &
-        bind(c, name='headrace_matrix_update_values')
-      import
-      type(c_ptr), value :: matrix
-      real(c_double), intent(in) :: values(*)
-      integer(c_int64_t), value :: length
-    end function
-    integer(c_int) function c_multiply(matrix, x, x_length, y, y_length) &
-        bind(c, name='headrace_matrix_multiply')
-      import
-      type(c_ptr), value :: matrix
-      real(c_double), intent(in) :: x(*)
-      real(c_double), intent(inout) :: y(*)
-      integer(c_int64_t), value :: x_length, y_length
-    end function
     integer(c_int) function c_solver_create(matrix, options, solver) bind(c, name='headrace_solver_create')
       import
       type(c_ptr), value :: matrix, options
       type(c_ptr), intent(out) :: solver
-    end function
-    integer(c_int) function c_solver_update(solver, values, length, options) &
-        bind(c, name='headrace_solver_update_values')
-      import
-      type(c_ptr), value :: solver, options
-      real(c_double), intent(in) :: values(*)
-      integer(c_int64_t), value :: length
-    end function
-    integer(c_int) function c_solve(solver, columns, b, b_length, x, x_length, guess, guess_length, options) &
-        bind(c, name='headrace_solver_solve_many')
-      import
-      type(c_ptr), value :: solver, options
-      real(c_double), intent(in) :: b(*), guess(*)
-      real(c_double), intent(inout) :: x(*)
-      integer(c_int64_t), value :: columns, b_length, x_length, guess_length
     end function
     integer(c_int) function c_get_number(solver, column, name, value) &
         bind(c, name='headrace_solver_get_number')
@@ -213,12 +265,6 @@ module headrace
 
 contains
 
-  pure function to_c(text)
-    character(*), intent(in) :: text
-    character(len_trim(text) + 1, c_char) :: to_c
-    to_c = trim(text) // c_null_char
-  end function
-
   ! Null gives an empty text.
   subroutine from_c(address, text)
     type(c_ptr), intent(in) :: address
@@ -235,24 +281,6 @@ contains
       text(i:i) = letters(i)
     end do
   end subroutine
-
-  type(c_ptr) function or_null(handle)
-    type(c_ptr), intent(in), optional :: handle
-    or_null = c_null_ptr
-    if (present(handle)) or_null = handle
-  end function
-
-  integer(c_int64_t) function given_or(number, otherwise)
-    integer, intent(in), optional :: number
-    integer, intent(in) :: otherwise
-    given_or = otherwise
-    if (present(number)) given_or = number
-  end function
-
-  integer(c_int64_t) function length_of(array)
-    real(c_double), intent(in) :: array(..)
-    length_of = size(array, kind=c_int64_t)
-  end function
 
   function headrace_version() result(text)
     character(:), allocatable :: text
@@ -284,17 +312,6 @@ contains
     set_integer = c_set_number(options, to_c(name), real(value, c_double))
   end function
 
-  ! A column is a node's coordinates, or a near-null vector.
-  integer function set_array(options, name, values)
-    type(c_ptr), intent(in) :: options
-    character(*), intent(in) :: name
-    real(c_double), intent(in) :: values(:, :)
-    set_array = c_set_array(options, to_c(name), values, length_of(values))
-    if (set_array == HEADRACE_SUCCESS .and. name == 'coordinates') then
-      set_array = set_integer(options, 'dimensions', size(values, 1))
-    end if
-  end function
-
   integer function headrace_options_set_monitor(options, monitor, user_data) result(code)
     type(c_ptr), intent(in) :: options
     procedure(headrace_monitor) :: monitor
@@ -317,102 +334,11 @@ contains
     call from_c(address, device)
   end function
 
-  ! The matrix has a row fewer than there are offsets, and as many columns unless told. The shorter of the other
-  ! two arrays is the count of entries, which the last offset must match.
-  integer function create_32(context, row_offsets, column_indices, values, matrix, options, columns, base)
-    type(c_ptr), intent(in) :: context
-    integer(c_int32_t), intent(in) :: row_offsets(:)
-    integer(c_int32_t), intent(in) :: column_indices(:)
-    real(c_double), intent(in) :: values(:)
-    type(c_ptr), intent(out) :: matrix
-    type(c_ptr), intent(in), optional :: options
-    integer, intent(in), optional :: columns, base
-    create_32 = c_create_32(context, size(row_offsets, kind=c_int64_t) - 1, &
-      given_or(columns, size(row_offsets) - 1), min(size(column_indices, kind=c_int64_t), length_of(values)), &
-      row_offsets, column_indices, values, int(given_or(base, 1), c_int), or_null(options), matrix)
-  end function
-
-  integer function create_64(context, row_offsets, column_indices, values, matrix, options, columns, base)
-    type(c_ptr), intent(in) :: context
-    integer(c_int64_t), intent(in) :: row_offsets(:)
-    integer(c_int64_t), intent(in) :: column_indices(:)
-    real(c_double), intent(in) :: values(:)
-    type(c_ptr), intent(out) :: matrix
-    type(c_ptr), intent(in), optional :: options
-    integer, intent(in), optional :: columns, base
-    create_64 = c_create_64(context, size(row_offsets, kind=c_int64_t) - 1, &
-      given_or(columns, size(row_offsets) - 1), min(size(column_indices, kind=c_int64_t), length_of(values)), &
-      row_offsets, column_indices, values, int(given_or(base, 1), c_int), or_null(options), matrix)
-  end function
-
-  integer function create_64_32(context, row_offsets, column_indices, values, matrix, options, columns, base)
-    type(c_ptr), intent(in) :: context
-    integer(c_int64_t), intent(in) :: row_offsets(:)
-    integer(c_int32_t), intent(in) :: column_indices(:)
-    real(c_double), intent(in) :: values(:)
-    type(c_ptr), intent(out) :: matrix
-    type(c_ptr), intent(in), optional :: options
-    integer, intent(in), optional :: columns, base
-    create_64_32 = c_create_64_32(context, size(row_offsets, kind=c_int64_t) - 1, &
-      given_or(columns, size(row_offsets) - 1), min(size(column_indices, kind=c_int64_t), length_of(values)), &
-      row_offsets, column_indices, values, int(given_or(base, 1), c_int), or_null(options), matrix)
-  end function
-
-  integer function headrace_matrix_update_values(matrix, values) result(code)
-    type(c_ptr), intent(in) :: matrix
-    real(c_double), intent(in) :: values(:)
-    code = c_matrix_update(matrix, values, length_of(values))
-  end function
-
-  integer function headrace_matrix_multiply(matrix, x, y) result(code)
-    type(c_ptr), intent(in) :: matrix
-    real(c_double), intent(in) :: x(:)
-    real(c_double), intent(inout) :: y(:)
-    code = c_multiply(matrix, x, length_of(x), y, length_of(y))
-  end function
-
   integer function headrace_solver_create(matrix, solver, options) result(code)
     type(c_ptr), intent(in) :: matrix
     type(c_ptr), intent(out) :: solver
     type(c_ptr), intent(in), optional :: options
     code = c_solver_create(matrix, or_null(options), solver)
-  end function
-
-  integer function headrace_solver_update_values(solver, values, options) result(code)
-    type(c_ptr), intent(in) :: solver
-    real(c_double), intent(in) :: values(:)
-    type(c_ptr), intent(in), optional :: options
-    code = c_solver_update(solver, values, length_of(values), or_null(options))
-  end function
-
-  integer function solve_one(solver, b, x, guess, options) result(code)
-    type(c_ptr), intent(in) :: solver
-    real(c_double), intent(in) :: b(:)
-    real(c_double), intent(inout) :: x(:)
-    real(c_double), intent(in), optional :: guess(:)
-    type(c_ptr), intent(in), optional :: options
-    if (present(guess)) then
-      code = c_solve(solver, 1_c_int64_t, b, length_of(b), x, length_of(x), guess, &
-        length_of(guess), or_null(options))
-    else
-      code = c_solve(solver, 1_c_int64_t, b, length_of(b), x, length_of(x), [0.0_c_double], &
-        0_c_int64_t, or_null(options))
-    end if
-  end function
-
-  integer function solve_many(solver, b, x, guess, options) result(code)
-    type(c_ptr), intent(in) :: solver
-    real(c_double), intent(in) :: b(:, :)
-    real(c_double), intent(inout) :: x(:, :)
-    real(c_double), intent(in), optional :: guess(:, :)
-    type(c_ptr), intent(in), optional :: options
-    if (present(guess)) then
-      code = c_solve(solver, size(b, 2, c_int64_t), b, length_of(b), x, length_of(x), guess, &
-        length_of(guess), or_null(options))
-    else
-      code = c_solve(solver, size(b, 2, c_int64_t), b, length_of(b), x, length_of(x), [0.0_c_double], &
-        0_c_int64_t, or_null(options))
-    end if
   end function
 
   integer function get_real(solver, name, value, column)

@@ -23,6 +23,17 @@ enum {
   HEADRACE_OTHER_ERROR = 5
 };
 
+// The elements of an array, for the `_typed` functions. A complex number is its real part and then its
+// imaginary part, as in C, C++ and Fortran, and counts once in a length.
+enum {
+  HEADRACE_FLOAT32 = 1,
+  HEADRACE_FLOAT64 = 2,
+  HEADRACE_COMPLEX64 = 3,   // float _Complex
+  HEADRACE_COMPLEX128 = 4,  // double _Complex
+  HEADRACE_INT32 = 5,
+  HEADRACE_INT64 = 6
+};
+
 // A `create` function that fails sets its handle to null, and a `destroy` function takes null. Handles may be
 // destroyed in any order. One thread at a time may use a matrix and the solvers made from it.
 typedef struct headrace_options headrace_options;
@@ -99,6 +110,30 @@ int headrace_solver_solve(headrace_solver* solver, const double* b, int64_t b_le
 int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const double* b, int64_t b_length,
                                double* x, int64_t x_length, const double* guess, int64_t guess_length,
                                const headrace_options* options);
+
+// Each of these is the function without `_typed`, with the type of each array before it. The arithmetic is
+// in double precision, and an x or y in single precision is rounded last. x or y must be complex where the
+// matrix or another vector is, and may be another vector only if it has that one's type. A matrix that was
+// made from real values takes no complex ones. The type of a guess of length 0 is ignored.
+int headrace_options_set_array_typed(headrace_options* options, const char* name, int type,
+                                     const void* values, int64_t length);
+int headrace_matrix_create_typed(const headrace_context* context, int64_t rows, int64_t columns,
+                                 int64_t entries, int offset_type, const void* row_offsets, int index_type,
+                                 const void* column_indices, int value_type, const void* values, int base,
+                                 const headrace_options* options, headrace_matrix** matrix);
+int headrace_matrix_update_values_typed(headrace_matrix* matrix, int type, const void* values,
+                                        int64_t length);
+int headrace_matrix_multiply_typed(const headrace_matrix* matrix, int x_type, const void* x, int64_t x_length,
+                                   int y_type, void* y, int64_t y_length);
+int headrace_solver_update_values_typed(headrace_solver* solver, int type, const void* values, int64_t length,
+                                        const headrace_options* options);
+int headrace_solver_solve_typed(headrace_solver* solver, int b_type, const void* b, int64_t b_length,
+                                int x_type, void* x, int64_t x_length, int guess_type, const void* guess,
+                                int64_t guess_length, const headrace_options* options);
+int headrace_solver_solve_many_typed(headrace_solver* solver, int64_t columns, int b_type, const void* b,
+                                     int64_t b_length, int x_type, void* x, int64_t x_length, int guess_type,
+                                     const void* guess, int64_t guess_length,
+                                     const headrace_options* options);
 
 // The result of the last solve for its right-hand side `column`, counted from 0. Texts and arrays belong to
 // the solver, and live until its next solve.

@@ -1,6 +1,7 @@
 // The whole public interface.
 #pragma once
 
+#include "headrace/complex_operator.hpp"
 #include "headrace/context.hpp"
 #include "headrace/csr.hpp"
 #include "headrace/dense.hpp"
@@ -17,4 +18,5 @@
 #include "headrace/queens.hpp"
 #include "headrace/solver.hpp"
 #include "headrace/summary.hpp"
+#include "headrace/values.hpp"
 #include "headrace/version.hpp"

@@ -22,9 +22,10 @@ enum class VectorRole { right_hand_sides, guess, coordinates };
 // What a square matrix means whose entries off the diagonal all lie on one side.
 enum class Triangle {
   as_declared,  // a triangular matrix, unless its format stores half of a symmetric one, as Abaqus's does
-  mirror,       // half of a symmetric matrix
+  mirror,       // half of a symmetric matrix; complex values are not conjugated
   keep,         // a triangular matrix
-  refuse        // where the format does not say, an InputError: the safe choice before a solve
+  refuse,       // where the format does not say, an InputError: the safe choice before a solve
+  hermitian     // half of a Hermitian matrix, which for real values is `mirror`
 };
 
 // The words that ReadOptions::format takes.
@@ -42,6 +43,8 @@ struct ReadOptions {
   std::string format;
   // For read_vectors: the length that the caller expects. It only helps to tell a heading from a row.
   std::optional<std::int64_t> rows;
+  // Whether the caller heeds the result's `is_complex`. If not, a complex file is an InputError.
+  bool allow_complex = false;
 };
 
 struct WriteOptions {
@@ -58,7 +61,7 @@ HostDense read_vectors(const std::string& path, const ReadOptions& options = {})
 
 // Writes .mtx, .npy, .csv, or plain text for "-", which is standard output, and for a name that promises no
 // other format. A further .gz, .xz, .bz2 or .zst compresses. No digit is lost, and the file appears whole or
-// not at all.
+// not at all. Complex vectors go to .npy, or as Matrix Market to .mtx, .mm, a name with no extension and "-".
 void write_vectors(const std::string& path, const HostDense& vectors, const WriteOptions& options = {});
 
 // Writes SciPy's .npz, or Matrix Market for .mtx, .mm, a name with no extension and "-". The rest is as for
@@ -66,6 +69,6 @@ void write_vectors(const std::string& path, const HostDense& vectors, const Writ
 void write_matrix(const std::string& path, const HostCsr& matrix, const WriteOptions& options = {});
 
 // Throws what write_vectors would for this path, as far as that is known without writing. Changes nothing.
-void check_output_path(const std::string& path);
+void check_output_path(const std::string& path, bool is_complex = false);
 
 }  // namespace headrace

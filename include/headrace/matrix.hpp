@@ -45,12 +45,12 @@ class Matrix {
 
   // Replaces the values, for every copy of this Matrix and every Solver made from one. They are in host or
   // device memory, in the order of the view's, explicit zeros and duplicates included. Where it throws, as
-  // for a value that is not finite, the old values stay.
-  void update_values(std::span<const double> values);
+  // for a value that is not finite, the old values stay. A real matrix takes no complex values.
+  void update_values(ValueView values);
 
   // y = A x. Each may be in host or device memory, and they may be the same. Where y is on a GPU, the work is
-  // only queued on the context's stream.
-  void multiply(std::span<const double> x, std::span<double> y) const;
+  // only queued on the context's stream. y is complex where the matrix or x is.
+  void multiply(ValueView x, MutableValueView y) const;
 
   const Context& context() const;
   // On an MPI rank this is its own rows; all that follows is of the whole matrix.
@@ -59,8 +59,11 @@ class Matrix {
   // The entries given, with duplicates counted once.
   std::int64_t nonzeros() const;
 
-  // Exactly, not to within rounding.
+  // Whether it was made from complex values.
+  bool is_complex() const;
+  // Whether it equals its transpose, and its conjugate transpose: exactly, not to within rounding.
   bool is_symmetric() const;
+  bool is_hermitian() const;
 
   // Never `automatic`. Each part has its own, and this is that of the one with the most non-zeros.
   Layout layout() const;

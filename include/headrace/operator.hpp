@@ -17,6 +17,9 @@ class Operator {
   // overlap. On a GPU, queue the work on Context::stream(). An exception ends the solve and reaches its
   // caller.
   virtual void apply(std::span<const double> x, std::span<double> y) const = 0;
+
+  // If so, the vectors have two doubles a row: its real and its imaginary part. ComplexOperator sets this.
+  virtual bool is_complex() const { return false; }
 };
 
 }  // namespace headrace

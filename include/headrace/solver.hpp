@@ -13,18 +13,21 @@
 #include "headrace/context.hpp"
 #include "headrace/matrix.hpp"
 #include "headrace/operator.hpp"
+#include "headrace/values.hpp"
 
 namespace headrace {
 
 // `automatic` takes cg for a definite matrix, minres for a symmetric indefinite one, and otherwise bicgstab
 // and then gmres. `pipelined_cg` has one reduction an iteration, hidden behind the product, at the price of
 // half as much memory traffic again; `automatic` takes it for cg where the ranks span hosts.
-enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg };
+// A Hermitian matrix counts as symmetric here. `cocg` is for a complex one that equals its plain transpose.
+enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg, cocg };
 
 // `automatic` takes the one that is forecast to finish first, and moves on where that fails or proves slow.
 // `amg` is algebraic multigrid; `cholesky` and `lu` are exact factors on the host, for small systems.
+// `chebyshev` is a polynomial in Jacobi's, which saves reductions; `automatic` never takes it.
 // `custom` is what a Result reports for SolverOptions::custom_precond.
-enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom };
+enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom, chebyshev };
 
 // What Solver::update_values does with the preconditioner. One that is not rebuilt, and turns out to need far
 // more iterations, is rebuilt during the solve. None of them affects the answer's accuracy.
@@ -57,6 +60,10 @@ std::string_view to_string(Preconditioner preconditioner);
 std::string_view to_string(Status status);
 std::string_view to_string(StopRule rule);
 
+// Those that SolverOptions may name, from `automatic` on.
+std::vector<Method> all_methods();
+std::vector<Preconditioner> all_preconditioners();
+
 struct SolverOptions {
   Method method = Method::automatic;
   Preconditioner precond = Preconditioner::automatic;
@@ -69,10 +76,10 @@ struct SolverOptions {
   int block_size = 0;
   // `dimensions` numbers for each node in turn, or for each unknown. They give the rigid-body modes where a
   // node has as many unknowns as dimensions, or 6 in three; other nodes have no use for them.
-  std::span<const double> coordinates;
+  ValueView coordinates;
   int dimensions = 3;
-  // In place of those, up to 8 vectors that A nearly annihilates, one after another.
-  std::span<const double> near_null;
+  // In place of those, up to 8 vectors that A nearly annihilates, one after another; 4 for a complex A.
+  ValueView near_null;
 };
 
 struct Progress {
@@ -89,7 +96,7 @@ struct SolveOptions {
   StopRule stop = StopRule::accurate;
   // Where to start, in host or device memory; zero if empty. It may be x itself. With several right-hand
   // sides it is one vector for each, or one for all that is not part of x.
-  std::span<const double> guess;
+  ValueView guess;
   // Called after each batch of iterations, whose size depends on the device. Returns whether to go on.
   std::function<bool(const Progress&)> monitor;
 };
@@ -185,23 +192,25 @@ class Solver {
   // b and x may each be in host or device memory, and may be the same. x is only written. After an
   // interruption of cg it is the last iterate, whose error is smallest in A's norm; after another failure,
   // that with the smallest residual. Throws InputError for a wrong length or a value that is not finite.
-  Result solve(std::span<const double> b, std::span<double> x, const SolveOptions& options = {});
+  // x is complex where the matrix, b or the guess is. An x in single precision is the solution in double
+  // precision, rounded; the result's residuals are then the rounded x's.
+  Result solve(ValueView b, MutableValueView x, const SolveOptions& options = {});
 
-  // The same for `columns` right-hand sides, stored one after another in b and in x. With cg, up to 8 at a
+  // The same for `columns` right-hand sides, stored one after another in b and in x. Up to 8 at a
   // time share each pass over the matrix. A monitor sees the slowest of them, and stops them all.
-  std::vector<Result> solve_many(std::int64_t columns, std::span<const double> b, std::span<double> x,
+  std::vector<Result> solve_many(std::int64_t columns, ValueView b, MutableValueView x,
                                  const SolveOptions& options = {});
 
   // z = M^-1 r for the preconditioner that the next solve would start with, for an iteration of your own.
   // M is linear up to rounding, which is single precision's with `amg`, and positive definite for a definite
   // matrix of either sign. Each may be in host or device memory, and they may be the same. Name the
   // preconditioner in the options if it must not change: `automatic` can move on in a solve.
-  void precondition(std::span<const double> r, std::span<double> z);
+  void precondition(ValueView r, MutableValueView z);
 
   // Matrix::update_values on the shared matrix, and then the preconditioner's part. If the new values do not
   // suit what the options fix, it throws as the constructor would, and so does each solve until others are
   // given.
-  void update_values(std::span<const double> values, Reuse reuse = Reuse::automatic);
+  void update_values(ValueView values, Reuse reuse = Reuse::automatic);
 
  private:
   struct Impl;

@@ -14,12 +14,16 @@ struct MatrixSummary {
   std::int64_t columns = 0;
   // With duplicates summed and zeros left out.
   std::int64_t nonzeros = 0;
+  bool is_complex = false;
+  // The sum's real and imaginary parts.
   double sum = 0;
+  double imaginary_sum = 0;
   double frobenius_norm = 0;
   // Whether no value is NaN or infinite.
   bool finite = true;
-  // Exactly, not to within rounding.
+  // Whether it equals its transpose, and its conjugate transpose: exactly, not to within rounding.
   bool symmetric = false;
+  bool hermitian = false;
 
   // In stored entries.
   std::int64_t shortest_row = 0;

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 import scipy.sparse
 
+from ._dtypes import is_complex, is_single, native_dtype
 from ._errors import InputError
 
 # A dense array of any of the three.
@@ -26,16 +27,18 @@ class Kind(ABC):
         """Makes the array's GPU the current one."""
         return nullcontext()
 
-    def real(self, given: object, name: str) -> Array:
-        """`given` as a dense array of numbers that a double can hold."""
+    def numbers(self, given: object, name: str) -> Array:
+        """`given` as a dense array of real or complex numbers that double precision can hold."""
         try:
             array = self.xp.asarray(given)
         except ValueError as error:
             raise InputError(f"{name} is not an array of numbers: {error}") from None
         if array.dtype.kind == "O":
             raise InputError(f"{name} must be a dense array of numbers; got {type(given).__name__}")
-        if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
-            raise InputError(f"{name} has the type {array.dtype.name}; Headrace takes real numbers up to float64")
+        if array.dtype.kind not in "biufc" or array.dtype.itemsize > (16 if array.dtype.kind == "c" else 8):
+            raise InputError(
+                f"{name} has the type {array.dtype.name}; Headrace takes numbers up to float64 and complex128"
+            )
         return array
 
     def is_integral(self, array: Array) -> bool:
@@ -44,23 +47,27 @@ class Kind(ABC):
     def indices(self, array: Array, name: str) -> Array:
         if array.ndim != 1 or not self.is_integral(array):
             raise InputError(f"{name} must be a vector of integers; got {array.dtype} of shape {tuple(array.shape)}")
-        return self.flat(array, self.xp.int32 if array.dtype == self.xp.int32 else self.xp.int64)
+        return self.flat(array, "int32" if array.dtype == self.xp.int32 else "int64")
 
-    def doubles(self, array: Array) -> Array:
-        return self.flat(array, self.xp.float64)
+    def values(self, array: Array) -> Array:
+        """Flat, and in its own type where the native code takes that."""
+        return self.flat(array, native_dtype(is_complex(array), is_single(array)))
 
-    def flat(self, array: Array, dtype: object) -> Array:
+    def doubles(self, array: Array, as_complex: bool = False) -> Array:
+        return self.flat(array, native_dtype(as_complex or is_complex(array)))
+
+    def flat(self, array: Array, dtype: str) -> Array:
         """The elements in C order, copied only if they must be."""
         with self.scope():
             return self.xp.ascontiguousarray(array, dtype).reshape(-1)
 
-    def cast(self, array: Array, dtype: object) -> Array:
+    def cast(self, array: Array, dtype: str) -> Array:
         with self.scope():
             return array.astype(dtype, copy=False)
 
-    def empty(self, size: int) -> Array:
+    def empty(self, size: int, dtype: str) -> Array:
         with self.scope():
-            return self.xp.empty(size, self.xp.float64)
+            return self.xp.empty(size, dtype)
 
     def count(self, size: int) -> Array:
         return self.xp.arange(size)
@@ -86,7 +93,7 @@ class Kind(ABC):
 class NumPy(Kind):
     xp = np
 
-    def flat(self, array: Array, dtype: Any) -> Array:
+    def flat(self, array: Array, dtype: str) -> Array:
         return np.require(array, dtype, ("C", "A", "E")).reshape(-1)
 
     def group(self, keys: Array, groups: int) -> tuple[Array, Array]:
@@ -114,9 +121,9 @@ class CuPy(Kind):
         device: AbstractContextManager[object] = self.xp.cuda.Device(self.gpu)
         return device
 
-    def real(self, given: object, name: str) -> Array:
+    def numbers(self, given: object, name: str) -> Array:
         with self.scope():
-            return super().real(given, name)
+            return super().numbers(given, name)
 
     def adopt(self, array: Array) -> Array:
         is_elsewhere = is_tensor(array) and array.is_cuda
@@ -139,24 +146,25 @@ class Torch(Kind):
     def scope(self) -> AbstractContextManager[object]:
         return nullcontext() if self.gpu is None else self.xp.cuda.device(self.gpu)
 
-    def real(self, given: Any, name: str) -> Array:
+    def numbers(self, given: Any, name: str) -> Array:
         if given.layout != self.xp.strided:
             raise InputError(f"{name} must be a dense tensor; got the layout {given.layout}")
-        if given.is_complex():
-            raise InputError(f"{name} has the type {given.dtype}; Headrace takes real numbers up to float64")
         return given
 
     def is_integral(self, array: Array) -> bool:
-        return not array.is_floating_point()
+        return not (array.is_floating_point() or array.is_complex())
 
-    def flat(self, array: Array, dtype: object) -> Array:
-        return array.detach().resolve_neg().to(dtype).contiguous().reshape(-1)
+    def flat(self, array: Array, dtype: str) -> Array:
+        if array._is_zerotensor():
+            # Forward mode makes zeros that have no memory.
+            array = self.xp.zeros(array.shape, device=array.device)
+        return self.cast(array.detach().resolve_conj().resolve_neg(), dtype).contiguous().reshape(-1)
 
-    def cast(self, array: Array, dtype: object) -> Array:
-        return array.to(dtype)
+    def cast(self, array: Array, dtype: str) -> Array:
+        return array.to(getattr(self.xp, dtype))
 
-    def empty(self, size: int) -> Array:
-        return self.xp.empty(size, dtype=self.xp.float64, device=self.device)
+    def empty(self, size: int, dtype: str) -> Array:
+        return self.xp.empty(size, dtype=getattr(self.xp, dtype), device=self.device)
 
     def count(self, size: int) -> Array:
         return self.xp.arange(size, device=self.device)
@@ -200,12 +208,6 @@ def is_cupy_sparse(given: object) -> bool:
 def kind_of(given: Any) -> Kind:
     given = given.data if is_cupy_sparse(given) else given
     return Torch(given.device) if is_tensor(given) else CuPy(given.device.id) if _is_cupy(given) else NumPy()
-
-
-def is_single(array: Array) -> bool:
-    """Whether float32 holds every number of the array's type, or of an operator's."""
-    dtype = getattr(array, "dtype", None)
-    return str(dtype).removeprefix("torch.") in ("float32", "float16", "bfloat16")
 
 
 def is_wrapper(given: object) -> bool:

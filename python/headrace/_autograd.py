@@ -1,7 +1,8 @@
 """PyTorch's derivatives of a product and of a solve.
 
-With x = A^-1 b and g the gradient in x, that in b is l = A^-T g, and that in the entry (i, j) is -l[i] x[j]. The
-tangent of x is A^-1 (db - dA x). Each is made of the same two functions, so it has derivatives in turn.
+With x = A^-1 b and g the gradient in x, that in b is l = A^-H g, and that in the entry (i, j) is -l[i] conj(x[j]). A
+real input gets the real part. The tangent of x is A^-1 (db - dA x). Each is made of the same two functions, so it has
+derivatives in turn.
 """
 
 import warnings
@@ -18,12 +19,9 @@ from ._errors import WITHOUT_GRADIENT, InputError
 from ._history import Moment, record
 from ._matrix import Matrix
 from ._result import worst_of
-from ._solver import Goal, Solver
+from ._solver import DEFAULT_RTOL, Goal, Solver
 from ._sparse_autograd import mend_ancestors
 from ._transforms import batch_first, for_each
-
-# For the derivative of a solve that had only an absolute tolerance, whose scale does not carry over.
-_DEFAULT_RTOL = 1e-8
 
 # For each argument, where vmap's batch is.
 Dims: TypeAlias = tuple[int | None, ...]
@@ -45,6 +43,10 @@ def _primals(ctx: Any) -> Iterator[list[Array]]:
         yield [None if tensor is None else forward_ad.unpack_dual(tensor).primal for tensor in ctx.saved_tensors]
 
 
+def _gradient_for(is_complex: bool, gradient: Array) -> Array:
+    return gradient if is_complex else gradient.real
+
+
 def _members(size: int, dims: Dims, *tensors: Array) -> Iterator[list[Array]]:
     for member in range(size):
         yield [given if dim is None else given.select(dim, member) for given, dim in zip(tensors, dims, strict=False)]
@@ -59,12 +61,12 @@ def _as_more_columns(function: Callable[[Array], Array], vectors: Array, dim: in
 class _Multiply(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(x: Array, values: Array, moment: Moment) -> Array:
-        with moment.matrix._turns.lock:
-            return moment.restore(values)._multiply(x).clone()
+        return moment.apply(Matrix._multiply, x, values)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Array, Array, Moment], output: Array) -> None:
         _save(ctx, *inputs)
+        ctx.dtype = output.dtype
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Array, Array, None]:
@@ -72,14 +74,15 @@ class _Multiply(torch.autograd.Function):  # type: ignore[misc]
             return None, None, None
         x, values = ctx.saved_tensors
         needs_x, needs_values, _ = ctx.needs_input_grad
-        in_x = _product(gradient, values, ctx.moment.transposed()) if needs_x else None
-        return in_x, ctx.moment.outer(gradient, x) if needs_values else None, None
+        in_x = _gradient_for(x.is_complex(), _product(gradient, values, ctx.moment.adjoint())) if needs_x else None
+        in_values = _gradient_for(values.is_complex(), ctx.moment.outer(gradient, x)) if needs_values else None
+        return in_x, in_values, None
 
     @staticmethod
     def jvp(ctx: Any, of_x: Array, of_values: Array, _: None) -> Array:
         with _primals(ctx) as (x, values):
             if of_x is None:
-                return ctx.moment.times(of_values, x)
+                return ctx.moment.times(of_values, x).to(ctx.dtype)
             tangent = _product(of_x, values, ctx.moment)
             return tangent if of_values is None else tangent + ctx.moment.times(of_values, x)
 
@@ -113,26 +116,31 @@ class _Job:
 class _Solve(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(b: Array, values: Array, guess: Array, moment: Moment, job: _Job) -> Array:
-        with moment.matrix._turns.lock:
-            x, outcomes = job.solver_of(moment.restore(values))._solve(b, guess, job.goal)
-        job.outcomes += outcomes
-        # PyTorch restricts what may be done to an output that is a view.
-        return x.clone()
+        def solve_with(matrix: Matrix, columns: Array) -> Array:
+            x, outcomes = job.solver_of(matrix)._solve(columns, guess, job.goal)
+            job.outcomes += outcomes
+            return x
+
+        return moment.apply(solve_with, b, values)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Array, Array, Array, Moment, _Job], output: Array) -> None:
-        _, values, _, moment, job = inputs
+        b, values, _, moment, job = inputs
         _save(ctx, output, values, moment)
         ctx.solver = job.solver
-        ctx.goal = replace(job.goal, rtol=job.goal.rtol or _DEFAULT_RTOL, atol=0.0, monitor=None)
+        ctx.is_b_complex = b.is_complex()
+        # The scale of an absolute tolerance does not carry over to a derivative.
+        ctx.goal = replace(job.goal, rtol=job.goal.rtol or DEFAULT_RTOL, atol=0.0, monitor=None, dtype=None)
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Array, ...]:
         if gradient is None:
             return (None,) * 5
         x, values = ctx.saved_tensors
-        adjoint = _solve_again(ctx, "gradient", gradient, values, ctx.moment.transposed())
-        return adjoint, -ctx.moment.outer(adjoint, x) if ctx.needs_input_grad[1] else None, None, None, None
+        adjoint = _solve_again(ctx, "gradient", gradient, values, ctx.moment.adjoint())
+        needs_values = ctx.needs_input_grad[1]
+        in_values = -_gradient_for(values.is_complex(), ctx.moment.outer(adjoint, x)) if needs_values else None
+        return _gradient_for(ctx.is_b_complex, adjoint), in_values, None, None, None
 
     @staticmethod
     def jvp(ctx: Any, of_b: Array, of_values: Array, *_: Array) -> Array:
@@ -140,7 +148,7 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc]
             if of_values is not None:
                 change = ctx.moment.times(of_values, x)
                 of_b = -change if of_b is None else of_b - change
-            return _solve_again(ctx, "tangent", of_b, values, ctx.moment)
+            return _solve_again(ctx, "tangent", of_b, values, ctx.moment).to(x.dtype)
 
     @staticmethod
     def vmap(

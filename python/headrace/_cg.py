@@ -5,7 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import cast
 
-from ._arrays import Array, beneath_transforms, is_single, kind_of, needs_gradient
+from ._arrays import Array, beneath_transforms, kind_of, needs_gradient
+from ._dtypes import is_complex, is_single, native_dtype
 from ._entries import MatrixLike
 from ._errors import WITHOUT_GRADIENT, InputError
 from ._matrix import Vectors
@@ -28,7 +29,8 @@ def cg(
     """Solves A x = b until |b - A x| <= max(rtol |b|, atol), with the arguments of `scipy.sparse.linalg.cg`.
 
     Args:
-        A: A real matrix of SciPy, NumPy, CuPy or PyTorch, a `Matrix`, or a LinearOperator.
+        A: A real or complex matrix of SciPy, NumPy, CuPy or PyTorch, a `Matrix`, or a LinearOperator. Conjugate
+            gradients need it symmetric, or Hermitian.
         b: Of the shape (N,) or (N, 1).
         x0: Where to start, or "Mb" for M @ b.
         maxiter: 10 N by default.
@@ -50,16 +52,16 @@ def cg(
     solver = solver_for_one_use(A, b, "auto" if M is None else M, iterates_in_python=callback is not None)
     rhs = _as_vector(b, "b", solver._rows)
     kind = kind_of(rhs)
-    dtype = kind.xp.float32 if is_single(solver._matrix or A) and is_single(rhs) else kind.xp.float64
     if isinstance(x0, str):
         if x0 != "Mb":
             raise InputError(f"x0 must be a vector or 'Mb'; got {x0!r}")
         x0 = rhs if M is None else _preconditioned(solver, rhs)
     guess = None if x0 is None else _as_vector(x0, "x0", solver._rows)
     limit = 10 * solver._rows if maxiter is None else maxiter
+    dtype = native_dtype(solver._has_complex_x(rhs, guess), is_single(solver._matrix or A) and is_single(rhs))
 
     if callback is None:
-        result = solver.solve(rhs, guess, rtol=rtol, atol=atol, maxiter=limit, stop="residual")
+        result = solver.solve(rhs, guess, rtol=rtol, atol=atol, maxiter=limit, stop="residual", dtype=dtype)
         x, info = result.x, 0 if result.converged else max(result.iterations, 1)
     elif solver._needs_gradient(rhs, guess):
         raise InputError(f"a solve with a callback has no gradient: drop the callback, {WITHOUT_GRADIENT}")
@@ -107,11 +109,15 @@ def _iterate(
         function = cast(Function, solver._function)
         return kind.adopt(function(function.kind.adopt(x)))
 
+    def inner(x: Array, y: Array) -> float:
+        """It is real for a Hermitian matrix and preconditioner."""
+        return float(kind.xp.vdot(x, y).real)
+
     def norm(x: Array) -> float:
-        return math.sqrt(float(x @ x))
+        return math.sqrt(inner(x, x))
 
     # A power of two keeps the squares in range, and changes no digit.
-    b = kind.doubles(b)
+    b = kind.doubles(b, is_complex(start.x))
     scale = math.ldexp(0.5, math.frexp(float(abs(b).max()))[1])
     b, x = b / scale, start.x / scale
     tolerance = max(rtol * norm(b), atol / scale)
@@ -119,10 +125,10 @@ def _iterate(
     best, p, rho = norm(r), None, 0.0
     for iteration in range(1, limit + 1):
         z = solver._precondition(r)
-        rho, last_rho = float(r @ z), rho
+        rho, last_rho = inner(r, z), rho
         p = z if p is None else z + rho / last_rho * p
         q = multiply(p)
-        curvature = float(p @ q)
+        curvature = inner(p, q)
         if rho == 0 or curvature == 0 or not math.isfinite(rho / curvature):
             return x * scale, iteration
         x = x + rho / curvature * p

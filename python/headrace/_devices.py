@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import _core
-from ._arrays import Array, Kind, beneath_transforms, kind_of
+from ._arrays import Array, Kind, kind_of
 from ._errors import InputError
 
 # A single solve with fewer entries takes the CPU a few milliseconds, and does not repay a GPU's start.
@@ -60,10 +60,8 @@ def export(context: _core.Context, flat: Array, name: str) -> object:
 
 def fingerprint(context: _core.Context, threads: int, flat: Array) -> int:
     """Hashes an array where it lives."""
-    kind = kind_of(flat)
-    words = flat if kind.is_integral(flat) else beneath_transforms(flat.view, kind.xp.int64)
-    context = context if kind.gpu is not None else _open("cpu", threads)
-    return context.fingerprint(export(context, words, "the matrix"))
+    context = context if kind_of(flat).gpu is not None else _open("cpu", threads)
+    return context.fingerprint(export(context, flat, "the matrix"))
 
 
 class Turns:

@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from ._arrays import Array, Kind, beneath_transforms, first_of_batch, is_cupy_sparse, is_single, is_tensor, kind_of
+from ._arrays import Array, Kind, beneath_transforms, first_of_batch, is_cupy_sparse, is_tensor, kind_of
+from ._dtypes import is_single, native_dtype
 from ._errors import InputError
 
 # A sparse or dense matrix of SciPy, NumPy, CuPy or PyTorch.
@@ -40,6 +41,10 @@ class Entries:
     def kind(self) -> Kind:
         return kind_of(self.values)
 
+    def as_complex(self) -> "Entries":
+        dtype = native_dtype(True, is_single(self.values))
+        return replace(self, values=beneath_transforms(self.kind.cast, self.values, dtype))
+
     def with_values(self, values: Array) -> "Entries":
         if values.shape != self.values.shape:
             raise InputError(
@@ -52,16 +57,16 @@ class Entries:
     def _in_order(self, values: Array) -> Array:
         kind, values = kind_of(values), first_of_batch(values, 1)
         with kind.scope():
-            return kind.doubles(values if self.order is None else values[kind.adopt(self.order)])
+            return kind.values(values if self.order is None else values[kind.adopt(self.order)])
 
 
 def stored_values(tensor: Array) -> Array:
-    """Of a tensor in any layout, as one vector of doubles."""
+    """Of a tensor in any layout, as one vector."""
     torch = sys.modules["torch"]
     plain = tensor.detach()
     if plain.layout != torch.strided:
         plain = plain._values() if plain.layout == torch.sparse_coo else plain.values()
-    return kind_of(plain).doubles(plain.reshape(-1))
+    return kind_of(plain).values(plain.reshape(-1))
 
 
 def is_sparse(given: Any) -> bool:
@@ -74,7 +79,7 @@ def entries_of(matrix: MatrixLike) -> Entries:
     if isinstance(matrix, Entries):
         return matrix
     if not is_sparse(matrix):
-        matrix = kind_of(matrix).real(matrix, "the matrix")
+        matrix = kind_of(matrix).numbers(matrix, "the matrix")
     if len(matrix.shape) != 2:
         raise InputError(f"a matrix has two dimensions; this one has the shape {tuple(matrix.shape)}")
     shape = (int(matrix.shape[0]), int(matrix.shape[1]))
@@ -186,10 +191,10 @@ def _from_bsr(shape: Shape, matrix: MatrixLike) -> Entries:
 
 def _values(given: Array) -> Array:
     kind = kind_of(given)
-    values = kind.real(given, "the matrix")
+    values = kind.numbers(given, "the matrix")
     if values.ndim != 1:
         raise InputError(f"the matrix's values must be a vector; they have the shape {tuple(values.shape)}")
-    return kind.doubles(values)
+    return kind.values(values)
 
 
 def check_offsets(offsets: Array, groups: int, entries: int, group: str) -> None:

@@ -1,10 +1,12 @@
 """A matrix as it was in a forward pass, for the derivatives that come after its values have been replaced."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
 
 from ._arrays import Array, Torch, beneath_transforms, is_tensor, kind_of, needs_gradient
+from ._dtypes import is_complex
 from ._entries import Entries, from_coo
 from ._errors import WITHOUT_GRADIENT, InputError
 from ._matrix import Matrix, PrivateMatrix
@@ -13,7 +15,7 @@ from ._sparse_autograd import places_of, values_at
 
 
 class History:
-    """What lets a backward pass use a matrix's transpose, or values that it has since replaced."""
+    """What lets a backward pass use a matrix's adjoint, or values that it has since replaced."""
 
     def __init__(self, entries: Entries) -> None:
         self.kind = _tensors_beside(entries.indices)
@@ -23,7 +25,7 @@ class History:
         self.entries: Entries | None = None
         self.values: Array = None
         self.places: Pattern | None = None
-        # By whether it is transposed: a second matrix, and the values that it holds.
+        # By whether it is the adjoint: a second matrix, and the values that it holds.
         self.copies: dict[bool, tuple[Matrix, Array]] = {}
 
     def take(self, entries: Entries) -> None:
@@ -33,7 +35,7 @@ class History:
 
 @dataclass(frozen=True)
 class Moment:
-    """A matrix or its transpose, with the values of one forward pass."""
+    """A matrix or its conjugate transpose, with the values of one forward pass."""
 
     matrix: Matrix
     history: History
@@ -43,48 +45,59 @@ class Moment:
     device: torch.device | None
     # The row and the column of each of them; None where those are a dense matrix.
     indices: tuple[Array, ...] | None
-    is_transposed: bool = False
+    is_adjoint: bool = False
 
-    def transposed(self) -> "Moment":
-        return replace(self, is_transposed=not self.is_transposed)
+    def adjoint(self) -> "Moment":
+        return replace(self, is_adjoint=not self.is_adjoint)
 
     def of_member(self) -> "Moment":
         return replace(self, values=None)
 
-    def restore(self, differentiable: Array) -> Matrix:
-        """The caller holds the matrix's lock."""
+    def apply(self, operation: Callable[[Matrix, Array], Array], vectors: Array, differentiable: Array) -> Array:
+        """A product or a solve with this moment's matrix, cloned since PyTorch restricts an output that is a view."""
+        matrix = self.matrix
+        with matrix._turns.lock:
+            is_current = self.history.entries is matrix._entries and self.history.values is self.values
+            if is_current and (not self.is_adjoint or matrix._is_own_adjoint()):
+                return operation(matrix, vectors).clone()
+            if is_current and matrix._is_own_transpose():
+                # The adjoint of a complex symmetric matrix is its conjugate.
+                return operation(matrix, vectors.conj()).conj().clone()
+            return operation(self._copy(differentiable), vectors).clone()
+
+    def _copy(self, differentiable: Array) -> Matrix:
         matrix, history, values = self.matrix, self.history, self.values
         if values is None:
             kind = kind_of(differentiable)
             if self.indices is None:
                 differentiable = differentiable[kind.adopt(history.rows), kind.adopt(history.columns)]
-            values = kind.doubles(differentiable)
-        is_current = history.entries is matrix._entries and history.values is values
-        if is_current and (not self.is_transposed or matrix._is_own_transpose()):
-            return matrix
-        copy, held = history.copies.get(self.is_transposed, (None, None))
+            values = kind.values(differentiable)
+        copy, held = history.copies.get(self.is_adjoint, (None, None))
+        own = values.conj() if self.is_adjoint else values
         if copy is None:
             rows, columns = (history.rows, history.columns)[:: self._step]
             height, width = matrix.shape[:: self._step]
-            entries = from_coo((height, width), rows, columns, history.kind.adopt(values))
+            entries = from_coo((height, width), rows, columns, history.kind.adopt(own))
+            # A complex matrix may hold real values for a while.
+            entries = entries.as_complex() if is_complex(matrix) else entries
             copy = PrivateMatrix(entries, device=matrix.device, threads=matrix._threads)
         elif held is not values:
-            copy.update_values(values)
-        history.copies[self.is_transposed] = (copy, values)
+            copy.update_values(own)
+        history.copies[self.is_adjoint] = (copy, values)
         return copy
 
     def outer(self, left: Array, right: Array) -> Array:
-        """left right^T at the differentiable values."""
-        left, right = (_columns(vectors).to(self.device) for vectors in (left, right)[:: self._step])
+        """left right^H at the differentiable values."""
+        left, right = _widened(*(_columns(vectors).to(self.device) for vectors in (left, right)[:: self._step]))
         if self.indices is None:
-            return left @ right.T
-        return (left[self.indices[0]] * right[self.indices[1]]).sum(1)
+            return left @ right.conj().T
+        return (left[self.indices[0]] * right[self.indices[1]].conj()).sum(1)
 
     def times(self, values: Array, x: Array) -> Array:
         """The product of x with other values, such as tangents."""
-        values, columns = values.double(), _columns(x).to(self.device)
+        values, columns = _widened(values.conj() if self.is_adjoint else values, _columns(x).to(self.device))
         if self.indices is None:
-            product = (values.T if self.is_transposed else values) @ columns
+            product = (values.T if self.is_adjoint else values) @ columns
         else:
             targets, sources = self.indices[:: self._step]
             terms = values[:, None] * columns[sources]
@@ -94,11 +107,16 @@ class Moment:
 
     @property
     def _step(self) -> int:
-        return -1 if self.is_transposed else 1
+        return -1 if self.is_adjoint else 1
 
 
 def _columns(vectors: Array) -> Array:
-    return (vectors.unsqueeze(1) if vectors.ndim == 1 else vectors).double()
+    return vectors.unsqueeze(1) if vectors.ndim == 1 else vectors
+
+
+def _widened(first: Array, second: Array) -> tuple[Array, Array]:
+    dtype = torch.complex128 if first.is_complex() or second.is_complex() else torch.float64
+    return first.to(dtype), second.to(dtype)
 
 
 def _tensors_beside(array: Array) -> Torch:

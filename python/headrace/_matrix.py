@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 import numpy as np
 
 from . import _core
-from ._arrays import Array, beneath_transforms, is_single, kind_of, may_need_gradient, needs_gradient
+from ._arrays import Array, beneath_transforms, kind_of, may_need_gradient, needs_gradient
 from ._devices import Turns, export, fingerprint, open_context
+from ._dtypes import is_complex, is_single, native_dtype
 from ._entries import Entries, MatrixLike, entries_of, stored_values
 from ._errors import InputError
 from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
@@ -28,7 +29,7 @@ class Matrix:
     """A sparse matrix on a device, stored for fast products. Solvers made from it share it.
 
     Args:
-        A: A real matrix of SciPy, NumPy, CuPy or PyTorch. It is copied, and never changed.
+        A: A real or complex matrix of SciPy, NumPy, CuPy or PyTorch. It is copied, and never changed.
         device: "cpu", "cuda", "cuda:N" or a list such as "cuda:0,1". "auto" is the GPU that holds A, or else the
             first GPU, or else the CPU.
         threads: CPU threads; 0 for all.
@@ -60,9 +61,21 @@ class Matrix:
         return self._entries.shape
 
     @property
-    def dtype(self) -> np.dtype[np.floating[Any]]:
-        """float32 for a matrix given in that, and otherwise float64. The arithmetic is in float64 either way."""
-        return np.dtype(np.float32 if self._entries.is_single else np.float64)
+    def dtype(self) -> np.dtype[np.inexact[Any]]:
+        """float32 or complex64 for a matrix given in that, and otherwise the double precision of all arithmetic."""
+        return np.dtype(native_dtype(self._native.is_complex, self._entries.is_single))
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it equals its transpose: exactly, not to within rounding."""
+        with self._turns.lock:
+            return self._native.is_symmetric
+
+    @property
+    def is_hermitian(self) -> bool:
+        """Whether it equals its conjugate transpose: exactly, not to within rounding."""
+        with self._turns.lock:
+            return self._native.is_hermitian
 
     @property
     def nnz(self) -> int:
@@ -84,14 +97,13 @@ class Matrix:
     def matvec(self, x: Vectors) -> Vectors:
         """A @ x, for a vector or for several as columns. It is x's kind of array, on x's device."""
         columns = as_columns(x, "x", self.shape[1], "columns")
-        if needs_gradient(columns, self._entries.source):
-            from . import _autograd
+        rounds = self._entries.is_single and is_single(columns)
+        if not needs_gradient(columns, self._entries.source):
+            return cast(Vectors, beneath_transforms(self._multiply, columns, rounds))
+        from . import _autograd
 
-            y = _autograd.multiply(self, columns)
-        else:
-            y = beneath_transforms(self._multiply, columns)
-        kind = kind_of(y)
-        return cast(Vectors, kind.cast(y, kind.xp.float32) if self._entries.is_single and is_single(columns) else y)
+        y = _autograd.multiply(self, columns)
+        return cast(Vectors, kind_of(y).cast(y, native_dtype(is_complex(y), rounds)))
 
     __matmul__ = matvec
 
@@ -100,16 +112,18 @@ class Matrix:
 
         Args:
             values: A matrix with the same stored entries, or a vector in the order of the first matrix's `data`.
+                A real matrix takes no complex values.
         """
         with self._turns.take(self, changes_values=True):
             entries = self._entries_like(values)
             self._native.update_values(export(self._context, entries.values, "the array of new values"))
             self._keep(entries)
 
-    def _multiply(self, x: Array) -> Array:
+    def _multiply(self, x: Array, rounds: bool = False) -> Array:
         rows, columns = self.shape
         count = 1 if x.ndim == 1 else x.shape[1]
-        flat, y = stack_columns(x), kind_of(x).empty(count * rows)
+        dtype = native_dtype(self._native.is_complex or is_complex(x), rounds)
+        flat, y = stack_columns(x), kind_of(x).empty(count * rows, dtype)
         with self._turns.take(self):
             for i in range(count):
                 self._native.multiply(
@@ -151,8 +165,13 @@ class Matrix:
     def _print_order(self) -> tuple[int, ...]:
         return () if self._given_indices is None else self._fingerprint(self._given_indices)
 
+    def _is_own_adjoint(self) -> bool:
+        return self._is_rounding(self._native.asymmetry)
+
     def _is_own_transpose(self) -> bool:
-        asymmetry = self._native.asymmetry
+        return self._is_rounding(self._native.plain_asymmetry)
+
+    def _is_rounding(self, asymmetry: float) -> bool:
         if self.shape[0] != self.shape[1] or asymmetry > _ROUNDING_ASYMMETRY:
             return False
         return asymmetry == 0 or asymmetry * math.sqrt(self._native.diagonal_spread) <= _LIGHT_ROW_ASYMMETRY

@@ -8,8 +8,9 @@ from typing import Any
 import scipy.sparse.linalg
 
 from . import _core
-from ._arrays import Array, CuPy, Kind, NumPy, is_single, kind_of, needs_gradient
+from ._arrays import Array, CuPy, Kind, NumPy, kind_of, needs_gradient
 from ._devices import export
+from ._dtypes import dtype_of, is_complex, is_single, native_dtype
 from ._errors import WITHOUT_GRADIENT, InputError
 from ._vectors import as_dense
 
@@ -20,7 +21,9 @@ class Function:
 
     operator: Any
     kind: Kind
-    # Whether its vectors are in float32; None until a trial in float64 shows that.
+    # Empty where it states none, and then gets real or complex vectors as they come.
+    dtype: str
+    # Whether its vectors are in single precision; None until a trial in double precision shows that.
     is_single: bool | None = False
 
     @property
@@ -28,6 +31,19 @@ class Function:
         return tuple(self.operator.shape)
 
     def __call__(self, x: Array) -> Array:
+        """x is float64 or complex128, and the product has its type."""
+        if is_complex(self) or not (self.dtype and is_complex(x)):
+            return self._apply(x)
+        # A real operator might refuse a complex vector, or drop its imaginary part.
+        first = self._apply(self.kind.doubles(x.real))
+        kind = kind_of(first)
+        # This copies it, before the operator can use its array again.
+        product = kind.doubles(first, as_complex=True)
+        with kind.scope():
+            product.imag[:] = self._apply(self.kind.doubles(x.imag))
+        return product
+
+    def _apply(self, x: Array) -> Array:
         if self.is_single is None:
             # Products in float32 would hold the residual above 1e-7, so they are only for an operator that insists.
             try:
@@ -36,12 +52,12 @@ class Function:
                 self.is_single = True
         if not self.is_single:
             product = self._product(x)
-            return kind_of(product).doubles(product)
+            return kind_of(product).doubles(product, is_complex(x))
         # A power of two keeps the vector in float32's range, and changes no digit.
         with self.kind.scope():
             scale = math.ldexp(0.5, math.frexp(float(abs(x).max()))[1])
-            product = self._product(self.kind.cast(x / scale, self.kind.xp.float32))
-            return kind_of(product).doubles(product) * scale
+            product = self._product(self.kind.cast(x / scale, native_dtype(is_complex(x), is_single=True)))
+            return kind_of(product).doubles(product, is_complex(x)) * scale
 
     def _product(self, x: Array) -> Array:
         product = self.operator.matvec(x)
@@ -50,10 +66,12 @@ class Function:
         flat = as_dense(product, "the operator's product").reshape(-1)
         if len(flat) != len(x):
             raise InputError(f"an operator of {len(x)} rows returned {len(flat)} values")
+        if is_complex(flat) and not is_complex(x):
+            raise InputError(f"an operator returned {dtype_of(flat)} for a real vector; give it a complex dtype")
         return flat
 
-    def native(self, context: _core.Context) -> _core.Operator:
-        argument = self.kind.empty(self.shape[0])
+    def native(self, context: _core.Context, takes_complex: bool) -> _core.Operator:
+        argument = self.kind.empty(self.shape[0], native_dtype(takes_complex))
         name = "the operator's vector"
         return _core.FunctionOperator(
             context, export(context, argument, name), lambda: export(context, self(argument), name)
@@ -70,13 +88,12 @@ def function_of(operator: Any, likely: Kind, *, is_preconditioner: bool = False)
         return operator
     if len(operator.shape) != 2 or operator.shape[0] != operator.shape[1] or operator.shape[0] < 0:
         raise InputError(f"an operator must be square; this one has the shape {tuple(operator.shape)}")
-    if "complex" in str(getattr(operator, "dtype", "")):
-        raise InputError(f"the operator has the type {operator.dtype}; Headrace takes real numbers up to float64")
     cupy_linalg = sys.modules.get("cupyx.scipy.sparse.linalg")
     if cupy_linalg is not None and isinstance(operator, cupy_linalg.LinearOperator):
         likely = CuPy()
     elif isinstance(operator, scipy.sparse.linalg.LinearOperator):
         likely = NumPy()
-    if str(getattr(operator, "dtype", "")).removeprefix("torch.") != "float32":
-        return Function(operator, likely)
-    return Function(operator, likely, is_single=True if is_preconditioner else None)
+    dtype = dtype_of(operator)
+    if dtype not in ("float32", "complex64"):
+        return Function(operator, likely, dtype)
+    return Function(operator, likely, dtype, is_single=True if is_preconditioner else None)

@@ -107,7 +107,7 @@ def move(values: Array, source: Pattern, target: Pattern) -> Array:
 def build(values: Array, pattern: Pattern) -> Array:
     """The entries of each row of CSR, or column of CSC, must be together."""
     options = {"size": pattern.shape, "device": values.device, "check_invariants": False}
-    values = values.contiguous()
+    values = values.resolve_conj().resolve_neg().contiguous()
     if pattern.layout == torch.sparse_coo:
         return torch.sparse_coo_tensor(
             torch.stack(pattern.indices), values, is_coalesced=pattern.is_canonical, **options

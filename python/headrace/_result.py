@@ -30,7 +30,8 @@ class Result(Generic[Solution]):
     """The outcome of a solve.
 
     Attributes:
-        x: In float64, with b's shape, kind and device. Unless converged, it is the best that was found.
+        x: With b's shape, kind and device, in float64 or complex128 unless `dtype` was given. Unless converged, it
+            is the best that was found.
         message: Unless converged, the likely cause and what to try.
         warnings: Reasons to look again, such as a null space.
         notes: Why the method or the preconditioner is not the first choice.

@@ -5,33 +5,37 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from . import _core
 from ._arrays import Array, CuPy, NumPy, beneath_transforms, first_of_batch, is_wrapper, kind_of, needs_gradient
 from ._devices import Turns, export, is_small, open_context
-from ._entries import MatrixLike, entries_of
+from ._dtypes import is_complex, native_dtype, solution_dtype
+from ._entries import Entries, MatrixLike, entries_of
 from ._errors import InputError
 from ._matrix import Layout, Matrix, PrivateMatrix, Vectors
 from ._operators import Function, function_of, is_operator
 from ._result import Progress, Result, result_of
 from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
 
-Method: TypeAlias = Literal["auto", "cg", "pipelined-cg", "minres", "gmres", "bicgstab"]
 Reuse: TypeAlias = Literal["auto", "refresh", "keep", "rebuild"]
 StopRule: TypeAlias = Literal["accurate", "both", "residual"]
 Monitor: TypeAlias = Callable[[Progress], bool | None]
 
+DEFAULT_RTOL = 1e-8
+# Rounding x to single precision alone leaves a residual of about 1e-7 or more.
+_SINGLE_RTOL = 1e-6
+
 
 @dataclass(frozen=True)
 class Goal:
-    """When a solve stops."""
+    """When a solve stops, and the type of its x."""
 
     rtol: float
     atol: float
     maxiter: int | None
     stop: StopRule
     monitor: Monitor | None = None
+    # None for double precision.
+    dtype: str | None = None
 
 
 def _goes_on(monitor: Monitor, iterations: int, relative_residual: float) -> bool:
@@ -44,18 +48,25 @@ def _constant(hint: Array) -> Array:
     return beneath_transforms(first_of_batch, hint, hint.ndim) if is_wrapper(hint) else hint
 
 
+def _entries_for(A: MatrixLike, precond: str | MatrixLike) -> Entries:
+    """A complex preconditioner makes the iteration complex."""
+    entries = entries_of(A)
+    return entries.as_complex() if is_complex(precond) else entries
+
+
 class Solver:
     """Solves A x = b for any number of b, after one set-up.
 
     Args:
-        A: A square `Matrix`, anything that makes one, or a LinearOperator. An operator is taken to be symmetric,
-            unless the method is gmres or bicgstab.
-        method: "auto" picks one from the matrix, and moves on to another where that fails.
-        precond: "auto", "none", "jacobi", "amg", "cholesky" or "lu"; or a matrix or LinearOperator that
+        A: A square `Matrix`, anything that makes one, or a LinearOperator; real or complex. An operator is taken to
+            be symmetric, or Hermitian, unless the method is one for other matrices, such as gmres.
+        method: "auto" picks one from the matrix, and moves on to another where that fails. Or a name, such as "cg",
+            "minres" or "gmres"; the error for an unknown one lists them all.
+        precond: "auto", or a name such as "none", "jacobi" or "amg"; or a matrix or LinearOperator that
             approximates A's inverse.
         block_size: How many consecutive unknowns belong to one mesh node; 0 to detect it.
         coordinates: A row for each node, or for each unknown. They give multigrid a structure's rigid-body modes.
-        near_null: In place of those, up to 8 columns that A nearly annihilates.
+        near_null: In place of those, up to 8 columns that A nearly annihilates; 4 for a complex A.
         device, threads, layout: As for `Matrix`.
     """
 
@@ -63,7 +74,7 @@ class Solver:
         self,
         A: MatrixLike,
         *,
-        method: Method = "auto",
+        method: str = "auto",
         precond: str | MatrixLike = "auto",
         block_size: int = 0,
         coordinates: Array = None,
@@ -79,16 +90,19 @@ class Solver:
                 raise InputError("a Matrix has its device, threads and layout already; give them when you make it")
             self._matrix = A
         elif not is_operator(A):
-            self._matrix = Matrix(A, device=device, threads=threads, layout=layout, block_size=block_size)
+            entries = _entries_for(A, precond)
+            self._matrix = Matrix(entries, device=device, threads=threads, layout=layout, block_size=block_size)
 
         if self._matrix is not None:
             self._context, self._turns = self._matrix._context, self._matrix._turns
             self._rows, self._kind = self._matrix.shape[0], self._matrix._entries.kind
+            self._is_complex = self._matrix._native.is_complex
         else:
             if layout != "auto":
                 raise InputError("a layout needs a matrix, since an operator's entries are unknown")
             self._function = function_of(A, NumPy())
             self._rows, self._kind = self._function.shape[0], self._function.kind
+            self._is_complex = is_complex(self._function) or is_complex(precond)
             self._context = open_context(device, threads, self._kind, prefers_cpu=True)
             self._turns = Turns(self._context)
 
@@ -117,11 +131,12 @@ class Solver:
         b: Vectors,
         x0: Array = None,
         *,
-        rtol: float = 1e-8,
+        rtol: float | None = None,
         atol: float = 0.0,
         maxiter: int | None = None,
         stop: StopRule = "accurate",
         monitor: Monitor | None = None,
+        dtype: object = None,
     ) -> Result[Vectors]:
         """Check the result's `converged`: a solve that runs and fails does not raise.
 
@@ -129,11 +144,14 @@ class Solver:
             b: A vector, or several as columns, dense or sparse. With PyTorch, x is differentiable in it and in A.
             x0: Where to start: b's shape, or one vector for all columns.
             rtol, atol: The residual must meet |b - A x| <= max(rtol |b|, atol), recomputed in double precision.
+                rtol is 1e-8 by default, and 1e-6 where `dtype` is single precision.
             maxiter: 200,000 by default, and 600,000 once x is being checked.
             stop: With "accurate", the estimated error of x must also be within 100 rtol, unless atol is met. Where
                 rounding forbids either test, an x as good as a stable factorisation's will do. "residual" is the test
                 of the residual alone, and "both" repeats it with each row divided by its diagonal.
             monitor: Called with a `Progress` every few iterations. It stops the solve by returning False.
+            dtype: That of x: by default float64, or complex128 where A, b or x0 is complex. With float32 or
+                complex64, x is rounded after it has met the stop rule, and the result's residuals are the rounded x's.
         """
         columns = as_columns(b, "b", self._rows)
         if columns.ndim == 2 and columns.shape[1] == 0:
@@ -142,7 +160,10 @@ class Solver:
         if guess is not None and guess.ndim == 2 and guess.shape[1] != 1 and guess.shape != columns.shape:
             raise InputError(f"x0 has the shape {tuple(guess.shape)}, but b has {tuple(columns.shape)}")
         limit = None if maxiter is None else min(operator.index(maxiter), 2**62)
-        goal = Goal(float(rtol), float(atol), limit, stop, monitor)
+        x_dtype = solution_dtype(dtype, self._has_complex_x(columns, guess))
+        if rtol is None:
+            rtol = _SINGLE_RTOL if x_dtype in ("float32", "complex64") else DEFAULT_RTOL
+        goal = Goal(float(rtol), float(atol), limit, stop, monitor, x_dtype)
 
         if self._needs_gradient(columns, guess):
             from . import _autograd
@@ -155,6 +176,7 @@ class Solver:
 
         Args:
             values: A matrix with the same stored entries, or a vector in the order of the first matrix's `data`.
+                A real matrix takes no complex values.
             reuse: Whether to "keep" the preconditioner, "refresh" its values or "rebuild" it. None affects x's
                 accuracy.
         """
@@ -184,12 +206,12 @@ class Solver:
             except InputError:
                 solver = self._like(self._matrix, precond="jacobi")
         library = "cupyx.scipy" if isinstance(self._kind, CuPy) else "scipy"
-        is_symmetric = self._matrix is not None and self._matrix._is_own_transpose()
+        is_hermitian = self._matrix is not None and self._matrix._is_own_adjoint()
         return importlib.import_module(f"{library}.sparse.linalg").LinearOperator(
             (self._rows, self._rows),
             matvec=solver._precondition,
-            rmatvec=solver._precondition if is_symmetric else None,
-            dtype=np.float64,
+            rmatvec=solver._precondition if is_hermitian else None,
+            dtype=native_dtype(self._is_complex),
         )
 
     def _like(self, matrix: Matrix | None, **changes: Any) -> "Solver":
@@ -200,15 +222,18 @@ class Solver:
             raise InputError("precond is None: use 'auto', or 'none' for no preconditioner")
         if self._context.parts > 1:
             raise InputError("a preconditioner of your own cannot be split; use one device")
+        precond: Function | Matrix
         if is_operator(given):
             function = function_of(given, self._kind, is_preconditioner=True)
-            shape, native = function.shape, beneath_transforms(function.native, self._context)
+            precond, native = function, beneath_transforms(function.native, self._context, self._is_complex)
         else:
             threads = 0 if self._matrix is None else self._matrix._threads
             matrix = PrivateMatrix(given, device=self.device, threads=threads)
-            shape, native = matrix.shape, _core.MatrixOperator(matrix._native)
-        if shape != (self._rows, self._rows):
-            raise InputError(f"the preconditioner has the shape {shape}, but the matrix has {self._rows} rows")
+            precond, native = matrix, _core.MatrixOperator(matrix._native, self._is_complex)
+        if precond.shape != (self._rows, self._rows):
+            raise InputError(f"the preconditioner has the shape {precond.shape}, but the matrix has {self._rows} rows")
+        if is_complex(precond) and not self._is_complex:
+            raise InputError("the preconditioner is complex, but the matrix is real; make it from complex values")
         return native
 
     def _set_up(
@@ -228,11 +253,11 @@ class Solver:
                 raise InputError(
                     f"coordinates need a row for each node, of 1 to 3 numbers; got the shape {tuple(coordinates.shape)}"
                 )
-            points, dimensions = export(self._context, kind.doubles(coordinates), "coordinates"), coordinates.shape[1]
+            points, dimensions = export(self._context, kind.values(coordinates), "coordinates"), coordinates.shape[1]
         if near_null is not None:
             modes = export(self._context, stack_columns(as_columns(near_null, "near_null", self._rows)), "near_null")
         matrix = None if self._matrix is None else self._matrix._native
-        function = None if self._function is None else self._function.native(self._context)
+        function = None if self._function is None else self._function.native(self._context, self._is_complex)
         with self._turns.take(self):
             return _core.Solver(
                 self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes
@@ -242,9 +267,12 @@ class Solver:
         """x does not depend on the guess, but vmap may have a batch of those."""
         return is_wrapper(guess) or needs_gradient(b, None if self._matrix is None else self._matrix._entries.source)
 
+    def _has_complex_x(self, b: Array, guess: Array = None) -> bool:
+        return self._is_complex or is_complex(b) or is_complex(guess)
+
     def _solve(self, b: Array, guess: Array, goal: Goal) -> tuple[Array, list[dict[str, Any]]]:
         count = 1 if b.ndim == 1 else b.shape[1]
-        x = kind_of(b).empty(count * self._rows)
+        x = kind_of(b).empty(count * self._rows, goal.dtype or native_dtype(self._has_complex_x(b, guess)))
         with self._turns.take(self):
             outcomes = self._native.solve(
                 count,
@@ -261,7 +289,8 @@ class Solver:
 
     def _precondition(self, r: Array) -> Array:
         kind = kind_of(r)
-        flat, z = kind.doubles(kind.real(r, "the vector")), kind.empty(self._rows)
+        flat = kind.values(kind.numbers(r, "the vector"))
+        z = kind.empty(self._rows, native_dtype(self._has_complex_x(flat)))
         with self._turns.take(self):
             self._native.precondition(export(self._context, flat, "the vector"), export(self._context, z, "the vector"))
         return z
@@ -288,9 +317,11 @@ def solver_for_one_use(
         pass
     elif is_operator(A):
         A = function_of(A, kinds[0])
+        if not A.dtype and is_complex(b):
+            A.dtype = "complex128"
         device = open_context(device, threads, A.kind, *kinds, prefers_cpu=True).device
     else:
-        entries = entries_of(A)
+        entries = _entries_for(A, precond)
         prefers_cpu = iterates_in_python or is_operator(precond) or is_small(len(entries.values))
         device = open_context(device, threads, entries.kind, *kinds, prefers_cpu=prefers_cpu).device
         matrix = PrivateMatrix(entries, device=device, threads=threads, layout=layout, block_size=block_size)
@@ -303,12 +334,13 @@ def solve(
     b: Vectors,
     x0: Array = None,
     *,
-    rtol: float = 1e-8,
+    rtol: float | None = None,
     atol: float = 0.0,
     maxiter: int | None = None,
     stop: StopRule = "accurate",
     monitor: Monitor | None = None,
-    method: Method = "auto",
+    dtype: object = None,
+    method: str = "auto",
     precond: str | MatrixLike = "auto",
     block_size: int = 0,
     coordinates: Array = None,
@@ -330,4 +362,4 @@ def solve(
         threads=threads,
         layout=layout,
     )
-    return solver.solve(b, x0, rtol=rtol, atol=atol, maxiter=maxiter, stop=stop, monitor=monitor)
+    return solver.solve(b, x0, rtol=rtol, atol=atol, maxiter=maxiter, stop=stop, monitor=monitor, dtype=dtype)

@@ -26,8 +26,10 @@ aten = torch.ops.aten
 _CONSTRUCTORS = ("SparseCompressedTensor", "SparseCooTensorWithDimsAndTensors")
 _ELEMENTWISE = ("Mul", "Div", "Abs", "Pow", "Relu")
 _REPLAYED = (*_CONSTRUCTORS, *_ELEMENTWISE, "T")
+# These take the real part of a complex gradient for a real operand, which PyTorch does for COO alone, and once.
+_PROMOTING = ("Add", "Sub", "ToCopy")
 _READERS = ("Values", "ToDense")
-_KEEPING_LAYOUT = (*_ELEMENTWISE, "Add", "Sub", "Neg", "Clone", "ToCopy", "T", "Transpose", "Permute", "Coalesce")
+_KEEPING_LAYOUT = (*_ELEMENTWISE, *_PROMOTING, "Neg", "ConjPhysical", "Clone", "T", "Transpose", "Permute", "Coalesce")
 # Keys of a node's metadata.
 _MAY_BE_SPARSE, _MENDED = "headrace may be sparse", "headrace mended"
 
@@ -165,7 +167,7 @@ def _mend(node: Any) -> None:
     if _claim(node):
         # A hook that held its own node would never be freed.
         operation, parents = _operation(node), [parent for parent, _ in node.next_functions]
-        if operation in _REPLAYED:
+        if operation in _REPLAYED + _PROMOTING:
             node.register_prehook(partial(_before, operation))
         node.register_hook(partial(_after, operation, parents))
 
@@ -174,13 +176,18 @@ def _before(operation: str, gradients: tuple[Array]) -> tuple[Array] | None:
     (gradient,) = gradients
     if gradient is None or not (gradient.layout == torch.strided or has_pattern(gradient)):
         return None
-    if operation in _ELEMENTWISE and is_transforming():
+    if operation in _PROMOTING and (not gradient.is_complex() or gradient.layout == torch.strided):
+        return None
+    if operation in _ELEMENTWISE + _PROMOTING and is_transforming():
         # A recorder would see the operands without their wrappers. Only COO exists there, whose formulas are right.
         return None
     if is_compressed(gradient):
         refuse_duplicates(gradient)
     recorder = beneath_transforms(Recorder.like, gradient, tuple(gradient.shape))
     recorder.gradient, recorder.replacements = gradient, _REPLACEMENTS
+    if operation in _ELEMENTWISE and gradient.is_complex() and torch.is_grad_enabled():
+        # For the result's graph, from which the replay takes the conjugated operands.
+        recorder.requires_grad_()
     return (recorder,)
 
 
@@ -233,6 +240,13 @@ def _sum(gradient: Array, dims: Sequence[int] = (), keepdim: bool = False, dtype
     return values.new_zeros(shape).index_put(_broadcast(places, shape), values, accumulate=True)
 
 
+def _real_part(gradient: Array) -> Array:
+    if gradient.layout == torch.strided:
+        return gradient.real
+    places = pattern_of(gradient).canonical()
+    return _Scatter.apply(gather(gradient, places).real, places)
+
+
 def _skip(gradient: Array, *arguments: object, **options: object) -> Array:
     return gradient
 
@@ -242,6 +256,9 @@ _REPLACEMENTS: dict[Any, Callable[..., Array]] = {
     aten.threshold_backward.default: partial(_elementwise, aten.threshold_backward),
     aten.sum.default: _sum,
     aten.sum.dim_IntList: _sum,
+    # The real part is view_as_real().select(-1, 0).
+    aten.view_as_real.default: _real_part,
+    aten.select.int: _skip,
     # Under vmap, t() refuses a sparse tensor.
     aten.t.default: lambda gradient: gradient.transpose(0, -1),
     # A constructor's formula is to_dense().sparse_mask(tensor).values(), which is one gather.

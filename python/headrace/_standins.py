@@ -1,7 +1,7 @@
 """Tensor subclasses that go through PyTorch's backward pass in place of a sparse gradient."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -27,13 +27,35 @@ class _Standin(torch.Tensor):  # type: ignore[misc]
         return self
 
 
+@dataclass(frozen=True)
+class _Step:
+    operator: Any
+    arguments: tuple[Any, ...]
+    options: dict[str, Any]
+
+    def take(self, gradient: Array, replacements: dict[Any, Callable[..., Array]]) -> Array:
+        return replacements.get(self.operator, self.operator)(gradient, *self.arguments, **self.options)
+
+
+def _with_graphs(steps: tuple[_Step, ...], result: Array) -> tuple[_Step, ...]:
+    """PyTorch resolves a lazily conjugated operand beneath autograd, so a recorder sees a copy that has no graph."""
+    operands, node = [], result.grad_fn
+    while node is not None and node.next_functions:
+        if node.name() in ("MulBackward0", "DivBackward0"):
+            operands.append(node._saved_other)
+        node = node.next_functions[0][0]
+    scalings = aten.mul.Tensor, aten.div.Tensor
+    expect(len(operands) == sum(step.operator in scalings for step in steps))
+    return tuple(replace(step, arguments=(operands.pop(),)) if step.operator in scalings else step for step in steps)
+
+
 class Recorder(_Standin):
     """Goes through a backward formula as an empty tensor, and notes the steps, which the gradient then takes."""
 
     gradient: Array
     # What to do in place of some of PyTorch's operators.
     replacements: dict[Any, Callable[..., Array]]
-    steps: tuple[Callable[[Array], Array], ...] = ()
+    steps: tuple[_Step, ...] = ()
 
     @staticmethod
     def like(gradient: Array, shape: tuple[int, ...]) -> Array:
@@ -48,22 +70,20 @@ class Recorder(_Standin):
     def __torch_dispatch__(cls, operator: Any, types: Any, arguments: Any = (), options: Any = None) -> Array:
         recorder, *rest = arguments
         expect(isinstance(recorder, cls))
-        function = recorder.replacements.get(operator, operator)
-
-        def step(gradient: Array) -> Array:
-            return function(gradient, *rest, **options or {})
-
+        step = _Step(operator, tuple(rest), options or {})
         with torch.no_grad():
-            result = cls(step(recorder.plain))
+            result = cls(step.take(recorder.plain, recorder.replacements))
         result.replacements, result.steps = recorder.replacements, (*recorder.steps, step)
         return result
 
     def replay(self, result: Array) -> Array:
-        steps = beneath_transforms(lambda plain: getattr(plain, "steps", ()), result)
+        if result is self:
+            return self.gradient
+        steps: tuple[_Step, ...] = beneath_transforms(lambda plain: getattr(plain, "steps", ()), result)
         expect(bool(steps))
         gradient = self.gradient
-        for step in steps:
-            gradient = step(gradient)
+        for step in _with_graphs(steps, result) if self.requires_grad else steps:
+            gradient = step.take(gradient, self.replacements)
         return gradient
 
 

@@ -2,31 +2,32 @@
 
 from typing import Any
 
-from ._arrays import Array, is_single, is_tensor, kind_of
+from ._arrays import Array, is_tensor, kind_of
+from ._dtypes import is_complex
 from ._entries import check_offsets, check_range, from_scipy, is_sparse
 from ._errors import InputError
 
 
 def as_columns(given: Any, name: str, rows: int, dimension: str = "rows") -> Array:
     """Checks for a vector of `rows` numbers, or several as columns. A sparse one is made dense."""
-    array = given if is_sparse(given) else kind_of(given).real(given, name)
+    array = given if is_sparse(given) else kind_of(given).numbers(given, name)
     if array.ndim not in (1, 2) or array.shape[0] != rows:
         raise InputError(f"{name} has the shape {tuple(array.shape)}, but the matrix has {rows} {dimension}")
     return as_dense(array, name)
 
 
 def as_dense(given: Any, name: str) -> Array:
-    """As a dense array of real numbers, of its own library and on its own device."""
+    """As a dense array of numbers, of its own library and on its own device."""
     kind = kind_of(given)
     if not is_sparse(given):
-        return kind.real(given, name)
+        return kind.numbers(given, name)
     if is_tensor(given):
         from . import _sparse_autograd
 
-        return kind.real(_sparse_autograd.to_dense(given), name)
+        return kind.numbers(_sparse_autograd.to_dense(given), name)
     if given.ndim > 2:
         raise InputError(f"{name} has the shape {given.shape}, which is neither a vector's nor a table's")
-    kind.real(kind.xp.empty(0, given.dtype), name)
+    kind.numbers(kind.xp.empty(0, given.dtype), name)
     # The libraries' own toarray() trusts the indices.
     height, width = (1, *given.shape)[-2:]
     entries = from_scipy((height, width), given)
@@ -34,14 +35,23 @@ def as_dense(given: Any, name: str) -> Array:
         for array in (entries.indices, entries.values):
             check_offsets(entries.offsets, height, len(array), "row")
         check_range(entries.indices, width, "column")
-        dense = kind.xp.zeros((height, width))
-        kind.xp.add.at(dense, (kind.ungroup(entries.offsets, len(entries.values)), entries.indices), entries.values)
-    return kind.cast(dense.reshape(given.shape), given.dtype if is_single(given) else dense.dtype)
+        places = kind.ungroup(entries.offsets, len(entries.values)), entries.indices
+
+        def summed(parts: Array) -> Array:
+            sums = kind.xp.zeros((height, width))
+            kind.xp.add.at(sums, places, kind.doubles(parts))
+            return sums
+
+        # CuPy's add.at takes no complex numbers.
+        dense = summed(entries.values.real).astype(entries.values.dtype, copy=False)
+        if is_complex(dense):
+            dense.imag = summed(entries.values.imag)
+        return dense.reshape(given.shape)
 
 
 def stack_columns(array: Array) -> Array:
     """The columns one after another, as the native code takes them."""
-    return kind_of(array).doubles(array if array.ndim == 1 else array.T)
+    return kind_of(array).values(array if array.ndim == 1 else array.T)
 
 
 def unstack_columns(flat: Array, shape: tuple[int, ...]) -> Array:

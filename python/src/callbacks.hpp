@@ -47,16 +47,18 @@ class Watch {
 };
 
 // Python never sees the solver's own memory, which it could keep for too long: `function` takes no argument,
-// and returns the product with `argument`.
+// and returns the product with `argument`, in its type, which is float64 or complex128.
 class FunctionOperator final : public Operator {
  public:
   FunctionOperator(const Context& context, Output argument, nb::callable function)
       : context_(context),
         argument_(std::move(argument)),
         function_(std::move(function)),
-        staged_(context, argument_.size()) {}
+        is_complex_(view(argument_).is_complex()),
+        staged_(context, argument_.size() * (is_complex_ ? 2 : 1)) {}
 
   std::int64_t rows() const override { return static_cast<std::int64_t>(argument_.size()); }
+  bool is_complex() const override { return is_complex_; }
 
   void apply(std::span<const double> x, std::span<double> y) const override {
     copy(x, view(argument_));
@@ -68,7 +70,7 @@ class FunctionOperator final : public Operator {
   }
 
  private:
-  void copy(std::span<const double> from, std::span<double> to) const {
+  void copy(ValueView from, MutableValueView to) const {
     staged_.copy_from(from);
     staged_.copy_to(to);
     context_.synchronize();
@@ -77,6 +79,7 @@ class FunctionOperator final : public Operator {
   Context context_;
   Output argument_;
   nb::callable function_;
+  bool is_complex_;
   mutable DeviceVector staged_;
 };
 

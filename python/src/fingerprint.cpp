@@ -1,7 +1,7 @@
 #include "fingerprint.hpp"
 
+#include "runtime/context_state.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/spread.hpp"
 
 namespace headrace::python {
 namespace {

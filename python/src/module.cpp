@@ -1,4 +1,4 @@
-// headrace._core: the library's classes on flat arrays of doubles. The package around it is the interface.
+// headrace._core: the library's classes on flat arrays. The package around it is the interface.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nanobind/nanobind.h>
@@ -23,15 +23,22 @@ namespace {
 using namespace nb::literals;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
-// A preconditioner that is given by its entries.
+// A preconditioner that is given by its entries, which may be real where its vectors are complex.
 class MatrixOperator final : public Operator {
  public:
-  explicit MatrixOperator(Matrix matrix) : matrix_(std::move(matrix)) {}
+  MatrixOperator(Matrix matrix, bool is_complex) : matrix_(std::move(matrix)), is_complex_(is_complex) {}
   std::int64_t rows() const override { return matrix_.rows(); }
-  void apply(std::span<const double> x, std::span<double> y) const override { matrix_.multiply(x, y); }
+  bool is_complex() const override { return is_complex_; }
+
+  void apply(std::span<const double> x, std::span<double> y) const override {
+    const ScalarType type = is_complex_ ? ScalarType::complex128 : ScalarType::float64;
+    const auto size = static_cast<std::size_t>(rows());
+    matrix_.multiply({x.data(), size, type}, {y.data(), size, type});
+  }
 
  private:
   Matrix matrix_;
+  bool is_complex_;
 };
 
 using headrace::to_string;
@@ -39,14 +46,20 @@ std::string_view to_string(Reuse reuse) {
   return std::array{"auto", "refresh", "keep", "rebuild"}.at(static_cast<int>(reuse));
 }
 
-// The enumerator up to `last` that is called `name`.
 template <class Enum>
-Enum parse(std::string_view option, std::string_view name, Enum last) {
+Enum parse(std::string_view option, std::string_view name, const std::vector<Enum>& choices) {
   std::vector<std::string_view> names;
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (names.emplace_back(to_string(static_cast<Enum>(i))) == name) return static_cast<Enum>(i);
+  for (const Enum choice : choices) {
+    if (names.emplace_back(to_string(choice)) == name) return choice;
   }
   throw InputError(fmt::format("unknown {} '{}': use one of {}", option, name, fmt::join(names, ", ")));
+}
+
+template <class Enum>
+std::vector<Enum> up_to(Enum last) {
+  std::vector<Enum> all(static_cast<std::size_t>(last) + 1);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Enum>(i);
+  return all;
 }
 
 void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -81,8 +94,8 @@ void bind_context(nb::module_& module) {
                    [](const Context& self) { return reinterpret_cast<std::uintptr_t>(self.stream()); })
       .def(
           "fingerprint",
-          [](const Context& self, const Indices& words) { return fingerprint(self, view(words)); }, "words"_a,
-          Unlocked());
+          [](const Context& self, const Input& words) { return fingerprint(self, word_view(words)); },
+          "words"_a, Unlocked());
 }
 
 void bind_matrix(nb::module_& module) {
@@ -90,14 +103,18 @@ void bind_matrix(nb::module_& module) {
       .def(
           "__init__",
           [](Matrix* self, const Context& context, std::int64_t rows, std::int64_t columns,
-             const Indices& offsets, const Indices& indices, const Input& values, std::string_view layout,
+             const Input& offsets, const Input& indices, const Input& values, std::string_view layout,
              int block_size) {
-            new (self) Matrix(context, {rows, columns, view(offsets), view(indices), view(values)},
-                              {.layout = parse("layout", layout, Layout::packed), .block_size = block_size});
+            new (self)
+                Matrix(context, {rows, columns, index_view(offsets), index_view(indices), view(values)},
+                       {.layout = parse("layout", layout, up_to(Layout::packed)), .block_size = block_size});
           },
           "context"_a, "rows"_a, "columns"_a, "offsets"_a, "indices"_a, "values"_a, "layout"_a,
           "block_size"_a, Unlocked())
       .def_prop_ro("nonzeros", &Matrix::nonzeros)
+      .def_prop_ro("is_complex", &Matrix::is_complex)
+      .def_prop_ro("is_symmetric", &Matrix::is_symmetric)
+      .def_prop_ro("is_hermitian", &Matrix::is_hermitian)
       .def_prop_ro("layout", [](const Matrix& self) { return to_string(self.layout()); })
       .def_prop_ro("version", [](const Matrix& self) { return parts_of(self).first().version; })
       .def_prop_ro("diagonal_spread",
@@ -106,6 +123,8 @@ void bind_matrix(nb::module_& module) {
                      return diagonal.largest_scale.value / diagonal.smallest_scale.value;
                    })
       .def_prop_ro("asymmetry", [](const Matrix& self) { return parts_of(self).first().asymmetry.relative; })
+      .def_prop_ro("plain_asymmetry",
+                   [](const Matrix& self) { return parts_of(self).first().plain_asymmetry.relative; })
       .def(
           "update_values", [](Matrix& self, const Input& values) { self.update_values(view(values)); },
           "values"_a, Unlocked())
@@ -121,7 +140,8 @@ void bind_matrix(nb::module_& module) {
 
 void bind_operators(nb::module_& module) {
   const nb::class_<Operator> base(module, "Operator");
-  nb::class_<MatrixOperator, Operator>(module, "MatrixOperator").def(nb::init<Matrix>(), "matrix"_a);
+  nb::class_<MatrixOperator, Operator>(module, "MatrixOperator")
+      .def(nb::init<Matrix, bool>(), "matrix"_a, "is_complex"_a);
   nb::class_<FunctionOperator, Operator>(module, "FunctionOperator")
       .def(nb::init<const Context&, Output, nb::callable>(), "context"_a, "argument"_a.noconvert(),
            "function"_a);
@@ -161,7 +181,7 @@ nb::list solve(Solver& solver, std::int64_t columns, const Input& b, const Outpu
                              {.rtol = rtol,
                               .atol = atol,
                               .max_iterations = limit,
-                              .stop = parse("stop rule", stop, StopRule::accurate),
+                              .stop = parse("stop rule", stop, up_to(StopRule::accurate)),
                               .guess = view(guess),
                               .monitor = std::ref(watch)});
   }();
@@ -178,8 +198,8 @@ void bind_solver(nb::module_& module) {
           [](Solver* self, const Context& context, const Matrix* matrix, std::shared_ptr<Operator> map,
              std::string_view method, std::string_view precond, std::shared_ptr<Operator> custom_precond,
              int block_size, const Input& coordinates, int dimensions, const Input& near_null) {
-            const SolverOptions options = {.method = parse("method", method, Method::pipelined_cg),
-                                           .precond = parse("preconditioner", precond, Preconditioner::lu),
+            const SolverOptions options = {.method = parse("method", method, all_methods()),
+                                           .precond = parse("preconditioner", precond, all_preconditioners()),
                                            .custom_precond = std::move(custom_precond),
                                            .block_size = block_size,
                                            .coordinates = view(coordinates),
@@ -200,7 +220,7 @@ void bind_solver(nb::module_& module) {
       .def(
           "update_values",
           [](Solver& self, const Input& values, std::string_view reuse) {
-            self.update_values(view(values), parse("reuse", reuse, Reuse::rebuild));
+            self.update_values(view(values), parse("reuse", reuse, up_to(Reuse::rebuild)));
           },
           "values"_a, "reuse"_a, Unlocked());
 }

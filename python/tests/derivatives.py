@@ -13,10 +13,12 @@ CALLS = {
 
 
 def dense_call(torch, name):
-    if name == "product":
-        return lambda a, b: a.double() @ b
-    # The nested tangents of torch.linalg.solve are wrong in some releases.
-    return lambda a, b: torch.linalg.inv(a.double()) @ b
+    def call(a, b):
+        dtype = torch.complex128 if a.is_complex() or b.is_complex() else torch.float64
+        # The nested tangents of torch.linalg.solve are wrong in some releases.
+        return (a.to(dtype) if name == "product" else torch.linalg.inv(a.to(dtype))) @ b.to(dtype)
+
+    return call
 
 
 def scrambled_entries(rng, size, duplicates=True):
@@ -50,9 +52,12 @@ def derivatives(tensors, loss, inputs, orders=3):
     for order in range(1, orders + 1):
         gradients = torch.autograd.grad(loss, inputs, retain_graph=True, create_graph=order < orders, allow_unused=True)
         gradients = [
-            tensors.array(np.zeros(given.shape)) if gradient is None else gradient.to_dense()
+            torch.zeros(given.shape, dtype=given.dtype, device=given.device)
+            if gradient is None
+            else gradient.to_dense()
             for given, gradient in zip(inputs, gradients, strict=True)
         ]
         found.append(gradients)
-        loss = sum((gradient * tensors.array(rng.standard_normal(gradient.shape))).sum() for gradient in gradients)
+        turned = [(gradient * (1 + 0.7j)).real if gradient.is_complex() else gradient for gradient in gradients]
+        loss = sum((gradient * tensors.array(rng.standard_normal(gradient.shape))).sum() for gradient in turned)
     return found

@@ -25,6 +25,28 @@ def random(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape)
 
 
+def complex_random(*shape, seed=0):
+    return random(*shape, seed=seed) + 1j * random(*shape, seed=seed + 100)
+
+
+def hermitian(side):
+    """A definite magnetic Laplacian."""
+    upper = sp.triu(poisson(side), 1, format="csr")
+    upper.data = upper.data * np.exp(0.3j * random(upper.nnz))
+    return sp.csr_array(upper + upper.conj().T + 4 * sp.eye_array(side**2))
+
+
+def complex_symmetric(side):
+    """A damped Helmholtz operator."""
+    return sp.csr_array(poisson(side) * (1 + 0.2j) + sp.diags_array(np.linspace(0.5j, 1j, side**2) - 0.1))
+
+
+def complex_general(side):
+    a = convection(side)
+    a.data = a.data + 0.2j * random(a.nnz)
+    return a
+
+
 def to_host(x):
     return x if isinstance(x, np.ndarray) else x.get() if hasattr(x, "get") else x.numpy(force=True)
 

@@ -41,6 +41,45 @@ def test_against_higher_precision(family, device):
     assert judged >= len(SEEDS) / 2
 
 
+def assert_right_or_beyond_superlu(result, error, superlu_error, case):
+    if result.converged:
+        assert error <= max(1e-5, 100 * superlu_error), case
+    else:
+        assert superlu_error > 1e-6, (case, result.message)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_complex_systems_against_higher_precision(family, device):
+    """These factors round nothing, so the real system's exact solution carries over."""
+    for seed in SEEDS:
+        a, b = draw(family, seed)
+        superlu, exact = solutions(a, b)
+        if exact is None:
+            continue
+        turns, others = np.random.default_rng(seed).choice([1, 1j, -1, -1j], (2, len(b)))
+        hermitian, symmetric, general = (turns.conj(), 1), (np.ones(len(b)), 1 + 0.5j), (others, 1 - 1j)
+        right, factor = [hermitian, symmetric, general][(seed + seed // 3) % 3]
+        left = right if factor == symmetric[1] else turns
+        turned = sp.diags_array(factor * left) @ a @ sp.diags_array(right)
+        result = headrace.solve(turned, factor * left * b, device=device)
+        error = error_of(a, exact + abs(right * result.x - exact), exact)
+        assert_right_or_beyond_superlu(result, error, error_of(a, superlu, exact), seed)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_columns_against_higher_precision(family, device):
+    for seed in SEEDS[::3]:
+        a, b = draw(family, seed)
+        rng = np.random.default_rng(seed)
+        loads = np.column_stack([b, rng.random(len(b)), a @ rng.standard_normal(len(b)), 1e-30 * b[::-1]])
+        result = headrace.solve(a, loads, device=device)
+        for index, column in enumerate(result.columns):
+            superlu, exact = solutions(a, loads[:, index])
+            if exact is not None:
+                errors = (error_of(a, x, exact) for x in (result.x[:, index], superlu))
+                assert_right_or_beyond_superlu(column, *errors, (seed, index))
+
+
 def test_a_boundary_held_by_a_penalty_on_its_mass_matrix():
     skfem = pytest.importorskip("skfem")
     from skfem.models import laplace, mass

@@ -71,19 +71,18 @@ def test_malformed_blocks_and_lists():
 @pytest.mark.parametrize(
     ("a", "cause"),
     [
-        (poisson(4) * 1j, "complex128"),
+        (poisson(4).astype(np.clongdouble), "up to float64 and complex128"),
         (poisson(4).astype(np.longdouble), "up to float64"),
-        (aslinearoperator(poisson(4) * 1j), "complex128"),
         (poisson(4)[:, :15], "not square"),
         (aslinearoperator(poisson(4)[:, :15]), "square"),
         (np.ones(16), "two dimensions"),
         ([[1, 2], [3]], "not an array of numbers"),
         (None, "got NoneType"),
-        ("a.mtx", "real numbers"),
+        ("a.mtx", "takes numbers"),
         (sp.coo_array((2**40, 2**40)), "2.1 billion"),
     ],
 )
-def test_what_is_no_real_square_matrix(a, cause):
+def test_what_is_no_square_matrix(a, cause):
     for call in CALLS[1:]:
         with pytest.raises(headrace.InputError, match=cause):
             call(a)
@@ -97,7 +96,7 @@ def test_what_is_no_real_square_matrix(a, cause):
         (np.ones((4, 4)), r"shape \(4, 4\)"),
         (np.ones((16, 1, 1)), "shape"),
         (np.ones((16, 0)), "shape|no columns"),
-        (np.ones(16) * 1j, "complex128"),
+        (np.full(16, complex(1, np.nan)), "not finite"),
         (np.full(16, np.inf), "not finite"),
     ],
 )
@@ -115,7 +114,7 @@ def test_bad_sparse_vectors(library, layout):
     good = sp.coo_array(np.ones((16, 2))).asformat(layout)
     outside = good.copy()
     (outside.row if layout == "coo" else outside.indices)[3] = -1
-    for b, cause in [(good.T, "shape"), (1j * good, "complex"), (np.inf * good, "finite"), (outside, "out of range")]:
+    for b, cause in [(good.T, "shape"), (np.inf * good, "finite"), (outside, "out of range")]:
         with pytest.raises(headrace.InputError, match=cause):
             headrace.solve(poisson(4), library.matrix(b))
 

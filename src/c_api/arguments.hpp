@@ -1,15 +1,15 @@
-// Checks of the pointers, lengths and names that a C caller passes. Each throws InputError.
+// Checks of the pointers, types, lengths and names that a C caller passes. Each throws InputError.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "c_api/refusals.hpp"
 #include "headrace/context.hpp"
+#include "headrace/csr.hpp"
 
 namespace headrace::c_api {
 
@@ -27,14 +27,11 @@ inline Memory memory_of(const Context& context) {
   return context.is_gpu() ? Memory::host_or_device : Memory::host;
 }
 
-void check_array(const void* data, std::int64_t length, std::size_t element_bytes, Memory memory,
-                 std::string_view what);
-
-template <class T>
-std::span<T> array(T* data, std::int64_t length, Memory memory, std::string_view what) {
-  check_array(data, length, sizeof(T), memory, what);
-  return {data, static_cast<std::size_t>(length)};
-}
+// `type` is one of headrace.h's.
+ValueView input_array(int type, const void* data, std::int64_t length, Memory memory, std::string_view what);
+MutableValueView output_array(int type, void* data, std::int64_t length, Memory memory,
+                              std::string_view what);
+IndexView index_array(int type, const void* data, std::int64_t length, Memory memory, std::string_view what);
 
 // The value that goes by `name`.
 template <class Value>

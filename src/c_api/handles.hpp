@@ -15,6 +15,22 @@ namespace headrace::c_api {
 // Each handle starts with its kind, since to Fortran and most other callers they are all one type.
 enum class Kind : std::uint64_t { options = 0x6865616472616365, context, matrix, solver };
 
+// A copy of an array in host memory.
+class KeptArray {
+ public:
+  KeptArray() = default;
+  explicit KeptArray(ValueView values)
+      : bytes_(static_cast<const char*>(values.data()),
+               static_cast<const char*>(values.data()) + values.size() * size_of(values.type())),
+        type_(values.type()) {}
+
+  ValueView view() const { return {bytes_.data(), bytes_.size() / size_of(type_), type_}; }
+
+ private:
+  std::vector<char> bytes_;
+  ScalarType type_ = ScalarType::float64;
+};
+
 // A Result, with its lists as a line an item.
 struct KeptResult {
   Result result;
@@ -34,8 +50,8 @@ struct headrace_options {
   headrace::ContextOptions context;
   headrace::MatrixOptions matrix;
   headrace::SolverOptions solver;
-  std::vector<double> coordinates;
-  std::vector<double> near_null;
+  headrace::c_api::KeptArray coordinates;
+  headrace::c_api::KeptArray near_null;
   headrace::SolveOptions solve;
   headrace::Reuse reuse = headrace::Reuse::automatic;
 };

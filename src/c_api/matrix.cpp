@@ -6,70 +6,44 @@
 #include "c_api/one_based.hpp"
 #include "headrace/error.hpp"
 
-namespace headrace::c_api {
-namespace {
-
-template <class Offset, class Column>
-int create_matrix(const headrace_context* handle, int64_t rows, int64_t columns, int64_t entries,
-                  const Offset* row_offsets, const Column* column_indices, const double* values, int base,
-                  const headrace_options* options, headrace_matrix** matrix) {
-  return create(matrix, [&] {
-    const Context& context = open(handle).context;
-    if (base != 0 && base != 1)
-      throw InputError(fmt::format("indices count from 0 or 1; got the base {}", base));
-    const Memory memory = memory_of(context);
-    // A count of rows that is out of range is refused below, by its own name.
-    const int64_t offsets = std::clamp<int64_t>(rows, 0, max_dimension) + 1;
-    const CsrView csr = {rows, columns, array(row_offsets, offsets, memory, "row_offsets"),
-                         array(column_indices, entries, memory, "column_indices"),
-                         array(values, entries, memory, "values")};
-    const MatrixOptions& own = or_defaults(options).matrix;
-    return headrace_matrix{.matrix =
-                               base == 0 ? Matrix(context, csr, own) : one_based_matrix(context, csr, own)};
-  });
-}
-
-}  // namespace
-}  // namespace headrace::c_api
-
 using namespace headrace::c_api;
 
-int headrace_matrix_create_32(const headrace_context* context, int64_t rows, int64_t columns, int64_t entries,
-                              const int32_t* row_offsets, const int32_t* column_indices, const double* values,
-                              int base, const headrace_options* options, headrace_matrix** matrix) {
-  return create_matrix(context, rows, columns, entries, row_offsets, column_indices, values, base, options,
-                       matrix);
-}
-
-int headrace_matrix_create_64(const headrace_context* context, int64_t rows, int64_t columns, int64_t entries,
-                              const int64_t* row_offsets, const int64_t* column_indices, const double* values,
-                              int base, const headrace_options* options, headrace_matrix** matrix) {
-  return create_matrix(context, rows, columns, entries, row_offsets, column_indices, values, base, options,
-                       matrix);
-}
-
-int headrace_matrix_create_64_32(const headrace_context* context, int64_t rows, int64_t columns,
-                                 int64_t entries, const int64_t* row_offsets, const int32_t* column_indices,
-                                 const double* values, int base, const headrace_options* options,
-                                 headrace_matrix** matrix) {
-  return create_matrix(context, rows, columns, entries, row_offsets, column_indices, values, base, options,
-                       matrix);
+int headrace_matrix_create_typed(const headrace_context* context, int64_t rows, int64_t columns,
+                                 int64_t entries, int offset_type, const void* row_offsets, int index_type,
+                                 const void* column_indices, int value_type, const void* values, int base,
+                                 const headrace_options* options, headrace_matrix** matrix) {
+  return create(matrix, [&] {
+    const headrace::Context& where = open(context).context;
+    if (base != 0 && base != 1)
+      throw headrace::InputError(fmt::format("indices count from 0 or 1; got the base {}", base));
+    const Memory memory = memory_of(where);
+    // A count of rows that is out of range is refused below, by its own name.
+    const int64_t offsets = std::clamp<int64_t>(rows, 0, headrace::max_dimension) + 1;
+    const headrace::CsrView csr = {rows, columns,
+                                   index_array(offset_type, row_offsets, offsets, memory, "row_offsets"),
+                                   index_array(index_type, column_indices, entries, memory, "column_indices"),
+                                   input_array(value_type, values, entries, memory, "values")};
+    const headrace::MatrixOptions& own = or_defaults(options).matrix;
+    return headrace_matrix{.matrix = base == 0 ? headrace::Matrix(where, csr, own)
+                                               : one_based_matrix(where, csr, own)};
+  });
 }
 
 void headrace_matrix_destroy(headrace_matrix* matrix) { destroy(matrix); }
 
-int headrace_matrix_update_values(headrace_matrix* matrix, const double* values, int64_t length) {
+int headrace_matrix_update_values_typed(headrace_matrix* matrix, int type, const void* values,
+                                        int64_t length) {
   return guarded([&] {
     headrace::Matrix& a = open(matrix).matrix;
-    a.update_values(array(values, length, memory_of(a.context()), "values"));
+    a.update_values(input_array(type, values, length, memory_of(a.context()), "values"));
   });
 }
 
-int headrace_matrix_multiply(const headrace_matrix* matrix, const double* x, int64_t x_length, double* y,
-                             int64_t y_length) {
+int headrace_matrix_multiply_typed(const headrace_matrix* matrix, int x_type, const void* x, int64_t x_length,
+                                   int y_type, void* y, int64_t y_length) {
   return guarded([&] {
     const headrace::Matrix& a = open(matrix).matrix;
     const Memory memory = memory_of(a.context());
-    a.multiply(array(x, x_length, memory, "x"), array(y, y_length, memory, "y"));
+    a.multiply(input_array(x_type, x, x_length, memory, "x"), output_array(y_type, y, y_length, memory, "y"));
   });
 }

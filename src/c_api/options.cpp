@@ -12,7 +12,7 @@ namespace headrace::c_api {
 namespace {
 
 template <class Choice>
-Choice choose(std::string_view option, std::string_view value, std::initializer_list<Choice> choices) {
+Choice choose(std::string_view option, std::string_view value, const std::vector<Choice>& choices) {
   std::vector<std::string_view> known;
   for (const Choice choice : choices) {
     if (to_string(choice) == value) return choice;
@@ -24,29 +24,27 @@ Choice choose(std::string_view option, std::string_view value, std::initializer_
 void parse(std::string& target, std::string_view /*name*/, std::string_view value) { target = value; }
 
 void parse(Transport& target, std::string_view name, std::string_view value) {
-  target = choose(name, value, {Transport::automatic, Transport::peer, Transport::staged});
+  target = choose<Transport>(name, value, {Transport::automatic, Transport::peer, Transport::staged});
 }
 
 void parse(Layout& target, std::string_view name, std::string_view value) {
-  target = choose(name, value, {Layout::automatic, Layout::csr, Layout::ellr_t, Layout::packed});
+  target = choose<Layout>(name, value, {Layout::automatic, Layout::csr, Layout::ellr_t, Layout::packed});
 }
 
 void parse(Partition& target, std::string_view name, std::string_view value) {
-  target = choose(name, value, {Partition::rows, Partition::metis});
+  target = choose<Partition>(name, value, {Partition::rows, Partition::metis});
 }
 
 void parse(Method& target, std::string_view name, std::string_view value) {
-  using enum Method;
-  target = choose(name, value, {automatic, cg, pipelined_cg, minres, gmres, bicgstab});
+  target = choose(name, value, all_methods());
 }
 
 void parse(Preconditioner& target, std::string_view name, std::string_view value) {
-  using enum Preconditioner;
-  target = choose(name, value, {automatic, none, jacobi, amg, cholesky, lu});
+  target = choose(name, value, all_preconditioners());
 }
 
 void parse(StopRule& target, std::string_view name, std::string_view value) {
-  target = choose(name, value, {StopRule::accurate, StopRule::both, StopRule::residual});
+  target = choose<StopRule>(name, value, {StopRule::accurate, StopRule::both, StopRule::residual});
 }
 
 void parse(Reuse& target, std::string_view name, std::string_view value) {
@@ -98,10 +96,10 @@ void set_number(headrace_options& options, std::string_view name, double value) 
   options.matrix.block_size = options.solver.block_size;
 }
 
-void set_array(headrace_options& options, std::string_view name, std::span<const double> values) {
-  look_up<std::vector<double>*>("the name of an array option", name,
-                                {{"coordinates", &options.coordinates}, {"near_null", &options.near_null}})
-      ->assign(values.begin(), values.end());
+void set_array(headrace_options& options, std::string_view name, ValueView values) {
+  *look_up<KeptArray*>("the name of an array option", name,
+                       {{"coordinates", &options.coordinates}, {"near_null", &options.near_null}}) =
+      KeptArray(values);
 }
 
 }  // namespace
@@ -123,10 +121,11 @@ int headrace_options_set_number(headrace_options* options, const char* name, dou
   return guarded([&] { set_number(open(options), text(name, "the name"), value); });
 }
 
-int headrace_options_set_array(headrace_options* options, const char* name, const double* values,
-                               int64_t length) {
+int headrace_options_set_array_typed(headrace_options* options, const char* name, int type,
+                                     const void* values, int64_t length) {
   return guarded([&] {
-    set_array(open(options), text(name, "the name"), array(values, length, Memory::host, "the array"));
+    set_array(open(options), text(name, "the name"),
+              input_array(type, values, length, Memory::host, "the array"));
   });
 }
 

@@ -33,8 +33,8 @@ int headrace_solver_create(const headrace_matrix* matrix, const headrace_options
     const headrace::Matrix& a = open(matrix).matrix;
     const headrace_options& given = or_defaults(options);
     headrace::SolverOptions own = given.solver;
-    own.coordinates = given.coordinates;
-    own.near_null = given.near_null;
+    own.coordinates = given.coordinates.view();
+    own.near_null = given.near_null.view();
     return headrace_solver{.context = a.context(),
                            .solver = headrace::Solver(a, own),
                            .solve = given.solve,
@@ -44,33 +44,36 @@ int headrace_solver_create(const headrace_matrix* matrix, const headrace_options
 
 void headrace_solver_destroy(headrace_solver* solver) { destroy(solver); }
 
-int headrace_solver_update_values(headrace_solver* solver, const double* values, int64_t length,
-                                  const headrace_options* options) {
+int headrace_solver_update_values_typed(headrace_solver* solver, int type, const void* values, int64_t length,
+                                        const headrace_options* options) {
   return guarded([&] {
     headrace_solver& own = open(solver);
-    own.solver.update_values(array(values, length, memory_of(own.context), "values"),
+    own.solver.update_values(input_array(type, values, length, memory_of(own.context), "values"),
                              options == nullptr ? own.reuse : open(options).reuse);
   });
 }
 
-int headrace_solver_solve(headrace_solver* solver, const double* b, int64_t b_length, double* x,
-                          int64_t x_length, const double* guess, int64_t guess_length,
-                          const headrace_options* options) {
-  return headrace_solver_solve_many(solver, 1, b, b_length, x, x_length, guess, guess_length, options);
+int headrace_solver_solve_typed(headrace_solver* solver, int b_type, const void* b, int64_t b_length,
+                                int x_type, void* x, int64_t x_length, int guess_type, const void* guess,
+                                int64_t guess_length, const headrace_options* options) {
+  return headrace_solver_solve_many_typed(solver, 1, b_type, b, b_length, x_type, x, x_length, guess_type,
+                                          guess, guess_length, options);
 }
 
-int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const double* b, int64_t b_length,
-                               double* x, int64_t x_length, const double* guess, int64_t guess_length,
-                               const headrace_options* options) {
+int headrace_solver_solve_many_typed(headrace_solver* solver, int64_t columns, int b_type, const void* b,
+                                     int64_t b_length, int x_type, void* x, int64_t x_length, int guess_type,
+                                     const void* guess, int64_t guess_length,
+                                     const headrace_options* options) {
   std::string failure;
   const int code = guarded([&] {
     headrace_solver& own = open(solver);
     own.results.clear();
     const Memory memory = memory_of(own.context);
     headrace::SolveOptions solve = options == nullptr ? own.solve : open(options).solve;
-    solve.guess = array(guess, guess_length, memory, "the guess");
-    std::vector<headrace::Result> results = own.solver.solve_many(columns, array(b, b_length, memory, "b"),
-                                                                  array(x, x_length, memory, "x"), solve);
+    if (guess_length != 0) solve.guess = input_array(guess_type, guess, guess_length, memory, "the guess");
+    std::vector<headrace::Result> results =
+        own.solver.solve_many(columns, input_array(b_type, b, b_length, memory, "b"),
+                              output_array(x_type, x, x_length, memory, "x"), solve);
     failure = first_failure(results);
     for (headrace::Result& result : results) {
       result.notes.insert(result.notes.begin(), own.context.notes().begin(), own.context.notes().end());

@@ -1,7 +1,7 @@
 headrace_library(distributed
-  SOURCES communicator.cpp crew.cpp exchange.cpp failure.cpp graph_partition.cpp matrix.cpp matrix_part.cpp
-    node_size.cpp redistribution.cpp thread_network.cpp transport/message_carrier.cpp
-  PORTABLE coupling.cpp directory.cpp given_rows.cpp halo.cpp joined_rows.cpp meter.cpp pack.cpp
+  SOURCES channels.cpp communicator.cpp local_parts.cpp exchange.cpp failure.cpp graph_partition.cpp matrix.cpp matrix_part.cpp
+    redistribution.cpp thread_network.cpp transport/message_carrier.cpp
+  PORTABLE components.cpp coupling.cpp directory.cpp split_rows.cpp halo.cpp joined_rows.cpp meter.cpp pack.cpp
     transport/channel.cpp
   CUDA cuda/nccl.cpp cuda/nccl_carrier.cpp cuda/peer_carrier.cpp cuda/peer_kernels.cu cuda/staging.cpp
   LINKS headrace_sparse)

@@ -84,6 +84,7 @@ std::exception_ptr Communicator::agree(const std::exception_ptr& own) {
   const Failure failure = network_->agree(own ? report_of(own) : "");
   if (failure.report.empty()) return nullptr;
 
+  ++failures_;
   in_flight_.clear();
   if (carrier_) carrier_->abandon();
   sum_channels_.clear();

@@ -41,6 +41,8 @@ class Communicator final : Background {
   bool is_alone() const { return size_ == 1; }
   Device& device() const { return device_; }
   Meter& meter() { return meter_; }
+  // How often the parts have agreed on an error.
+  Count failures() const { return failures_; }
 
   // Runs `body` on every part. If it throws on any, the others stop at their next wait, and all throw what
   // the lowest of those threw. The communicator then works as before. Calls may nest, and every call below
@@ -162,6 +164,7 @@ class Communicator final : Background {
   std::vector<InFlight*> in_flight_;
   std::chrono::steady_clock::time_point next_attendance_;
   bool has_abandoned_ = false;
+  Count failures_ = 0;
 
   // By the count of values.
   std::map<int, std::unique_ptr<Channel>> sum_channels_;

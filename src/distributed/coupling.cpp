@@ -5,7 +5,7 @@
 
 #include "distributed/pack.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/stream.hpp"
+#include "runtime/stream_columns.hpp"
 #include "sparse/layouts/csr.hpp"
 #include "sparse/refusals.hpp"
 
@@ -28,23 +28,27 @@ struct AddBoundary {
   // Or the rows' sums.
   const double* ghosts;
   double earlier_dot = 0;
+  int column = 0;
 
-  HEADRACE_HD bool begin() {
-    if (product.dot != nullptr) earlier_dot = *product.dot;
+  HEADRACE_HD bool begin(int own) {
+    column = own;
+    if (product.dot != nullptr) earlier_dot = product.dot[own];
     return !product.is_skipped();
   }
 
-  HEADRACE_HD void operator()(Count i, double* dot) const {
+  HEADRACE_HD void operator()(Count i, Count at, double* dot) const {
+    const auto term = [&](Count k) {
+      return csr.values[k] * ghosts[Count{csr.indices[k]} * product.width + column];
+    };
     double sum = 0;
     if constexpr (Kind == Terms::entries) {
-      for (Count k = csr.offsets[i]; k < csr.offsets[i + 1]; ++k)
-        sum += csr.values[k] * ghosts[csr.indices[k]];
+      for (Count k = csr.offsets[i]; k < csr.offsets[i + 1]; ++k) sum += term(k);
     } else {
-      sum = Kind == Terms::row_sum ? ghosts[i] : csr.values[i] * ghosts[csr.indices[i]];
+      sum = Kind == Terms::row_sum ? ghosts[at] : term(i);
     }
-    const Index row = rows[i];
-    *dot += product.x[row] * sum + (i == 0 ? earlier_dot : 0);
-    product.y[row] += sum;
+    const Count place = Count{rows[i]} * product.width + column;
+    *dot += product.x[place] * sum + (i == 0 ? earlier_dot : 0);
+    product.y[place] += sum;
   }
 };
 
@@ -60,12 +64,12 @@ std::vector<Address> addresses_of(std::span<const Count> columns, std::span<cons
 
 HostArray<Count> names_of(const Buffer<Index>& rows, const RowNames& names) {
   HostArray<Count> all;
-  for (const Index row : rows.to_host()) all.push_back(names(row));
+  for (const Index row : rows.to_host()) all.push_back(names.number(row));
   return all;
 }
 
 // An entry, with the place of its mirror image in the part that should hold that.
-struct Mirror {
+struct MirroredEntry {
   Index row;
   Address column;
   double unit;
@@ -86,7 +90,8 @@ Coupling::Coupling(Communicator& communicator, const MatrixData& matrix, SplitRo
   ImportedCsr imported = import_csr(device_, rows.outer.with(rows.values.outer.data(), std::ssize(ghosts_)));
   require_finite(imported.csr.arrays(), imported.survey);
   entry_map_ = std::move(imported.map);
-  if (device_.is_gpu() && imported.longest_row > longest_thread_row) row_sums_ = {device_, boundary_.size()};
+  if (device_.is_gpu() && imported.longest_row > longest_thread_row)
+    row_sums_ = {device_, boundary_.size() * max_vectors};
   stored_ = build_csr(device_, std::move(imported.csr));
 }
 
@@ -100,32 +105,35 @@ void Coupling::connect() {
     pack(device_, order.new_of_old.data(), boundary_.data(), boundary_.size(), sizeof(Index),
          layout_boundary_.data());
   }
-  channel_ = halo_.communicator().open_halo(halo_.routes(), sizeof(double));
+  channels_ =
+      std::make_unique<Channels>(Channels::of_halo(halo_.communicator(), halo_.routes(), sizeof(double)));
 }
 
-void Coupling::multiply(const Product& product) const {
+void Coupling::apply(const Product& product) const {
   // The flag is the same on every part, but only a CPU can see it this early.
   if (!device_.is_gpu() && product.is_skipped()) return;
-  channel_->start(product.x, halo_.sent().data());
-  matrix_.stored->multiply(product);
-  const auto* ghosts = static_cast<const double*>(channel_->finish());
+  Channel& channel = channels_->of_width(product.width);
+  channel.start(product.x, halo_.sent().data());
+  matrix_.stored->apply(product);
+  const auto* ghosts = static_cast<const double*>(channel.finish());
   if (boundary_.empty()) return;
   const CsrArrays csr = arrays();
   const auto add = [&]<Terms Kind>(const double* terms) {
-    stream(device_, boundary_.size(), AddBoundary<Kind>{product, layout_boundary_.data(), csr, terms},
-           product.dot);
+    stream_columns(device_, {boundary_.size(), product.width},
+                   AddBoundary<Kind>{product, layout_boundary_.data(), csr, terms}, product.dot);
   };
   if (csr.entries == csr.rows) return add.operator()<Terms::one_entry>(ghosts);
   if (row_sums_.empty()) return add.operator()<Terms::entries>(ghosts);
-  stored_->multiply({.x = ghosts, .y = row_sums_.data(), .skip = product.skip});
+  stored_->apply({.x = ghosts, .y = row_sums_.data(), .skip = product.skip, .width = product.width});
   add.operator()<Terms::row_sum>(row_sums_.data());
 }
 
 void Coupling::require_finite(const CsrArrays& csr, const EntrySurvey& survey) const {
   if (!survey.not_finite) return;
   const MatrixEntry entry = read_entry(device_, csr, survey.not_finite.position);
-  refuse_not_finite({read_value(device_, boundary_names_.data() + entry.row),
-                     read_value(device_, ghost_names_.data() + entry.column), entry.value});
+  refuse_not_finite(
+      matrix_.names.shown({read_value(device_, boundary_names_.data() + entry.row),
+                           read_value(device_, ghost_names_.data() + entry.column), entry.value}));
 }
 
 Buffer<double> Coupling::check_values(Buffer<double> given) const {
@@ -158,7 +166,7 @@ EntrySurvey Coupling::survey() const {
   });
 }
 
-Asymmetry Coupling::find_asymmetry() const {
+Asymmetry Coupling::find_asymmetry(Mirror kind) const {
   Communicator& communicator = halo_.communicator();
   const CsrArrays on_device = arrays();
   const std::vector<Count> offsets = to_host(device_, on_device.offsets, Count{on_device.rows} + 1);
@@ -178,7 +186,7 @@ Asymmetry Coupling::find_asymmetry() const {
   for (const Index ghost : indices) ++counts[rank_of(ghosts_[ghost])];
   std::vector<Count> places(counts.size());
   std::exclusive_scan(counts.begin(), counts.end(), places.begin(), Count{0});
-  HostArray<Mirror> mirrors(indices.size());
+  HostArray<MirroredEntry> mirrors(indices.size());
   const std::vector<Count> row_names = boundary_names_.to_host();
   const std::vector<Count> column_names = ghost_names_.to_host();
   for (Index i = 0; i < csr.rows; ++i) {
@@ -192,16 +200,19 @@ Asymmetry Coupling::find_asymmetry() const {
   }
 
   Asymmetry worst;
-  for (const Mirror& mirror : communicator.exchange(std::move(mirrors), communicator.find_routes(counts))) {
+  for (const MirroredEntry& mirror :
+       communicator.exchange(std::move(mirrors), communicator.find_routes(counts))) {
     const auto row = std::ranges::lower_bound(boundary, mirror.row);
     const auto column = std::ranges::lower_bound(ghosts_, mirror.column);
     const bool may_exist =
         row != boundary.end() && *row == mirror.row && column != ghosts_.end() && *column == mirror.column;
-    const double mirrored = may_exist ? csr.at(static_cast<Index>(row - boundary.begin()),
-                                               static_cast<Index>(column - ghosts_.begin()))
+    const double mirrored = may_exist ? mirror_sign(kind, mirror.entry.row, mirror.entry.column) *
+                                            csr.at(static_cast<Index>(row - boundary.begin()),
+                                                   static_cast<Index>(column - ghosts_.begin()))
                                       : 0;
     if (mirrored != mirror.entry.value)
-      worst += {std::fabs(mirror.entry.value - mirrored) / mirror.unit, mirror.entry, mirrored};
+      worst += {std::fabs(mirror.entry.value - mirrored) / mirror.unit, matrix_.names.shown(mirror.entry),
+                mirrored};
   }
   return worst;
 }

@@ -2,14 +2,15 @@
 // which so can take any layout, and be multiplied while the ghosts travel.
 #pragma once
 
-#include "distributed/given_rows.hpp"
+#include "distributed/channels.hpp"
 #include "distributed/halo.hpp"
+#include "distributed/split_rows.hpp"
 #include "sparse/matrix_data.hpp"
 
 namespace headrace {
 
-// As an operator it is the part's whole rows, for one vector at a time.
-class Coupling final : public DeviceOperator {
+// As an operator it is the part's whole rows.
+class Coupling final : public LinearOperator {
  public:
   // `first_rows` has each part's. `matrix` outlives this, and has only its names so far.
   Coupling(Communicator& communicator, const MatrixData& matrix, SplitRows& rows,
@@ -17,7 +18,8 @@ class Coupling final : public DeviceOperator {
   // Once the matrix has its layout.
   void connect();
 
-  void multiply(const Product& product) const override;
+  Shape shape() const override { return matrix_.stored->shape(); }
+  void apply(const Product& product) const override;
   std::size_t bytes() const override { return matrix_.stored->bytes() + stored_->bytes(); }
 
   // The boundary is in the user's order there, and its columns are the ghosts.
@@ -27,7 +29,7 @@ class Coupling final : public DeviceOperator {
   // In the layouts' order.
   const Halo& halo() const { return halo_; }
   const Buffer<Index>& layout_boundary() const { return layout_boundary_; }
-  Count sent_bytes() const { return channel_->load().bytes; }
+  Count sent_bytes() const { return channels_->of_width(1).load().bytes; }
 
   // New values in the order given, checked and sorted, and then put in place.
   Buffer<double> check_values(Buffer<double> given) const;
@@ -35,7 +37,7 @@ class Coupling final : public DeviceOperator {
 
   // The part's share of the whole matrix's. The second is collective.
   EntrySurvey survey() const;
-  Asymmetry find_asymmetry() const;
+  Asymmetry find_asymmetry(Mirror kind) const;
 
  private:
   CsrArrays arrays() const { return stored_->as_csr().value_or(CsrArrays()); }
@@ -47,7 +49,7 @@ class Coupling final : public DeviceOperator {
   Halo halo_;
   Buffer<Index> boundary_;
   Buffer<Index> layout_boundary_;
-  // The user's numbers in the whole matrix.
+  // Their numbers in the whole matrix.
   Buffer<Count> boundary_names_;
   Buffer<Count> ghost_names_;
 
@@ -55,7 +57,7 @@ class Coupling final : public DeviceOperator {
   EntryMap entry_map_;
   // Empty where the rows are short enough for a thread each.
   Buffer<double> row_sums_;
-  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<Channels> channels_;
 };
 
 }  // namespace headrace

@@ -4,8 +4,8 @@
 
 #include "base/row_cuts.hpp"
 #include "distributed/matrix_parts.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/host_memory.hpp"
-#include "runtime/spread.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {
@@ -46,9 +46,9 @@ std::vector<Origin> cut_rows(Device& device, const CsrView& view, int parts, int
 
 // A matrix that is not square has no parts of its own columns, and stays on the first device.
 Context context_for(const Context& context, const CsrView& view) {
-  const Spread& spread = spread_of(context);
-  if (spread.devices.size() == 1 || view.rows == view.columns) return context;
-  return context_of({.devices = {spread.devices.front()}, .id = spread.devices.front()->properties().id});
+  const ContextState& state = state_of(context);
+  if (state.devices.size() == 1 || view.rows == view.columns) return context;
+  return context_of({.devices = {state.devices.front()}, .id = state.devices.front()->properties().id});
 }
 
 }  // namespace
@@ -70,51 +70,57 @@ Matrix consume_matrix(const Context& context, HostCsr csr, const MatrixOptions& 
 }
 
 Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& options, bool is_scratch)
-    : data_(new MatrixParts{context, Crew(context_for(context, csr))}) {
-  const Crew& crew = data_->crew;
+    : data_(new MatrixParts{context, LocalParts(context_for(context, csr))}) {
+  const LocalParts& local = data_->local;
   const auto require_arrays = [&] {
     require_reachable(context, csr.row_offsets, "row_offsets");
     require_reachable(context, csr.column_indices, "column_indices");
     require_reachable(context, csr.values, "values");
   };
   // Ranks must fail together, and a list of devices reads the offsets first.
-  if (crew.size() > 1) require_arrays();
+  if (local.size() > 1) require_arrays();
   const std::vector<Origin>& origins = data_->origins =
-      cut_rows(*device_of(context), csr, crew.size(), options.block_size);
-  data_->parts.resize(crew.size());
-  crew.run([&](int part) {
+      cut_rows(*device_of(context), csr, local.size(), options.block_size);
+  data_->parts.resize(local.size());
+  local.run([&](int part) {
     require_arrays();
     check_block_size(options.block_size);
     const auto [row, entry] = origins[part];
     const Count rows = origins[part + 1].row - row;
     const Count entries = origins[part + 1].entry - entry;
-    const CsrView own = crew.size() == 1 ? csr
-                                         : CsrView{rows, csr.columns, slice(csr.row_offsets, row, rows + 1),
-                                                   slice(csr.column_indices, entry, entries),
-                                                   csr.values.subspan(entry, entries)};
+    const CsrView own = local.size() == 1 ? csr
+                                          : CsrView{rows, csr.columns, slice(csr.row_offsets, row, rows + 1),
+                                                    slice(csr.column_indices, entry, entries),
+                                                    csr.values.subspan(entry, entries)};
     data_->parts[part] =
-        std::make_unique<MatrixPart>(crew.communicator(part), own, origins[part], options, is_scratch);
+        std::make_unique<MatrixPart>(local.communicator(part), own, origins[part], options, is_scratch);
   });
 }
 
-void Matrix::update_values(std::span<const double> values) {
-  data_->crew.run([&](int part) {
+void Matrix::update_values(ValueView values) {
+  data_->local.run([&](int part) {
     check_length("the array of new values", values.size(), data_->origins.back().entry, "entries");
     require_reachable(context(), values, "the array of new values");
-    data_->parts[part]->update_values(values.data() + data_->origins[part].entry);
+    if (values.is_complex() && !values.empty() && !is_complex())
+      throw InputError("the new values are complex, but the matrix is real; make it from complex values");
+    const Count first = data_->origins[part].entry;
+    data_->parts[part]->update_values(values.subspan(first, data_->origins[part + 1].entry - first));
   });
 }
 
-void Matrix::multiply(std::span<const double> x, std::span<double> y) const {
+void Matrix::multiply(ValueView x, MutableValueView y) const {
   const bool is_alone = data_->first().communicator.is_alone();
-  data_->crew.run([&](int part) {
+  data_->local.run([&](int part) {
     check_length("x", x.size(), is_alone ? columns() : rows(), is_alone ? "columns" : "rows");
     check_length("y", y.size(), rows(), "rows");
     require_reachable(context(), x, "x");
     require_reachable(context(), y, "y");
+    check_holds_complex("y", y.type(), is_complex() && !y.empty(), "the matrix is");
+    check_holds_complex("y", y.type(), x.is_complex() && !y.empty(), "x is");
     if (is_alone && y.empty()) return;
     const Count first = data_->origins[part].row;
-    data_->parts[part]->multiply(x.data() + first, y.data() + first);
+    const Count count = data_->origins[part + 1].row - first;
+    data_->parts[part]->multiply(is_alone ? x : x.subspan(first, count), y.subspan(first, count));
     // The caller's stream is the first part's alone.
     if (part > 0) data_->parts[part]->device().synchronize();
   });
@@ -122,7 +128,8 @@ void Matrix::multiply(std::span<const double> x, std::span<double> y) const {
 
 const Context& Matrix::context() const { return data_->context; }
 std::int64_t Matrix::rows() const { return data_->origins.back().row; }
-std::int64_t Matrix::nonzeros() const { return data_->first().whole.nonzeros; }
+std::int64_t Matrix::nonzeros() const { return data_->first().whole.nonzeros / (is_complex() ? 4 : 1); }
+bool Matrix::is_complex() const { return data_->first().is_complex(); }
 Layout Matrix::layout() const { return data_->first().whole.layout; }
 std::string Matrix::layout_detail() const { return data_->first().whole.layout_detail; }
 std::size_t Matrix::stored_bytes() const { return data_->first().whole.stored_bytes; }
@@ -131,11 +138,15 @@ double Matrix::setup_seconds() const { return data_->first().setup_seconds; }
 
 std::int64_t Matrix::columns() const {
   const MatrixPart& first = data_->first();
-  return first.coupling ? first.whole.rows : first.columns;
+  return first.names.shown(first.coupling ? first.whole.rows : first.columns);
 }
 
 bool Matrix::is_symmetric() const {
-  return columns() == data_->first().whole.rows && data_->first().asymmetry.relative == 0;
+  return data_->first().is_square() && data_->first().plain_asymmetry.relative == 0;
+}
+
+bool Matrix::is_hermitian() const {
+  return data_->first().is_square() && data_->first().asymmetry.relative == 0;
 }
 
 const MatrixParts& parts_of(const Matrix& matrix) { return *matrix.data_; }

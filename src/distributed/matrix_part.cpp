@@ -3,40 +3,50 @@
 #include <fmt/format.h>
 
 #include "base/stopwatch.hpp"
+#include "sparse/conversion.hpp"
+#include "sparse/real_form.hpp"
+#include "sparse/refusals.hpp"
 
 namespace headrace {
 namespace {
 
 // Each part's first row, and then their count.
-std::vector<Count> find_first_rows(Communicator& communicator, const CsrView& view) {
+std::vector<Count> find_first_rows(const MatrixPart& part, const CsrView& view) {
   std::vector<Count> first_rows = {0};
-  const auto shapes = communicator.gather(std::array{view.rows, view.columns});
+  const auto shapes = part.communicator.gather(std::array{view.rows, view.columns});
   for (const auto [rows, columns] : shapes) first_rows.push_back(first_rows.back() + rows);
   for (const auto [rows, columns] : shapes) {
     if (columns == first_rows.back()) continue;
-    throw InputError(fmt::format(
-        "the matrix is not square: its parts have {} rows in all, and it has {} columns{}", first_rows.back(),
-        columns, columns == rows ? "; each rank gives the whole matrix's count of columns" : ""));
+    throw InputError(
+        fmt::format("the matrix is not square: its parts have {} rows in all, and it has {} columns{}",
+                    part.names.shown(first_rows.back()), part.names.shown(columns),
+                    columns == rows ? "; each rank gives the whole matrix's count of columns" : ""));
   }
   return first_rows;
 }
 
-void build_spread(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options,
-                  bool is_scratch) {
+void build_split(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options,
+                 bool is_scratch) {
   Device& device = part.device();
   Communicator& communicator = part.communicator;
   std::optional<GivenRows> given(std::in_place, device, view, origin);
   const double upload_seconds = given->upload_seconds;
-  std::vector<Count> first_rows = find_first_rows(communicator, view);
+  std::vector<Count> first_rows = find_first_rows(part, view);
   part.names.first = first_rows[communicator.rank()];
 
+  const NodeVotes votes = communicator.merge(
+      vote_on_nodes(device, given->arrays(), given->columns.reader(), part.names.first, view.columns));
   MovedRows moved;
   if (options.partition == Partition::metis) {
-    part.redistribution = std::make_unique<Redistribution>(communicator, *given, options.block_size, moved);
+    const int asked = options.block_size * doubles_per_number(part.is_complex());
+    const int block = asked > 0 && view.columns % asked == 0 ? asked : votes.decide(part.is_complex()).size;
+    part.redistribution = std::make_unique<Redistribution>(communicator, *given, block, moved);
     part.names.given = std::move(moved.names);
-    first_rows = find_first_rows(communicator, moved.view(view.columns));
+    first_rows = find_first_rows(part, moved.view(view.columns));
     given.emplace(device, moved.view(view.columns));
   }
+  part.rows = given->rows;
+  part.nodes = votes.decide(part.is_complex(), [&](int size) { return !part.splits_nodes(size); });
   given->is_scratch = is_scratch || part.redistribution;
   SplitRows rows = split_rows(device, *given, first_rows[communicator.rank()], view.columns);
   given.reset();
@@ -55,11 +65,13 @@ void merge_surveys(MatrixPart& part) {
   if (!part.coupling) return;
   Communicator& communicator = part.communicator;
   EntrySurvey outer = communicator.merge(part.coupling->survey());
-  if (!outer.is_symmetric()) part.asymmetry += part.coupling->find_asymmetry();
+  if (!outer.is_symmetric()) part.asymmetry += part.coupling->find_asymmetry(Mirror::conjugate_transpose);
+  if (part.is_complex()) part.plain_asymmetry += part.coupling->find_asymmetry(Mirror::transpose);
   outer += communicator.merge(part.entries);
   part.entries = outer;
   part.diagonal = communicator.merge(part.diagonal);
   part.asymmetry = communicator.merge(part.asymmetry);
+  part.plain_asymmetry = part.is_complex() ? communicator.merge(part.plain_asymmetry) : part.asymmetry;
 }
 
 struct Share {
@@ -100,7 +112,7 @@ void sum_up(MatrixPart& part, double seconds) {
 }
 
 // No part changes before all have checked their values.
-void refill_spread(MatrixPart& part, DeviceInput<double> given) {
+void refill_split(MatrixPart& part, DeviceInput<double> given) {
   SplitValues values = part.split.separate(part.device(), given.data());
   given = {};
   const Buffer<double> outer_values = part.coupling->check_values(std::move(values.outer));
@@ -116,26 +128,80 @@ void refill_spread(MatrixPart& part, DeviceInput<double> given) {
   part.is_torn = false;
 }
 
-bool overlap(const double* a, Count a_size, const double* b, Count b_size) {
+bool overlap(ValueView a, ValueView b) {
   const std::less<> is_before;
-  return is_before(a, b + b_size) && is_before(b, a + a_size);
+  const auto end_of = [](ValueView view) { return view.subspan(view.size(), 0).data(); };
+  return is_before(a.data(), end_of(b)) && is_before(b.data(), end_of(a));
+}
+
+void build_rows(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options,
+                bool is_scratch) {
+  part.given_rows = view.rows;
+  if (part.communicator.is_alone()) return build_matrix(part, view, options.layout);
+  build_split(part, view, origin, options, is_scratch);
+}
+
+void build_complex(MatrixPart& part, const CsrView& view, Origin origin, const MatrixOptions& options) {
+  Device& device = part.device();
+  if (part.communicator.is_alone()) check_shape(view);
+  std::optional<GivenRows> given(std::in_place, device, view, origin);
+  const double upload_seconds = given->upload_seconds;
+  part.complex_offsets = Buffer<Count>::copy_of(device, given->offsets.data(), view.rows + 1);
+  const RealForm form(device, view, *given);
+  given.reset();
+  build_rows(part, form.view(), {}, options, true);
+  part.upload_seconds = upload_seconds;
+}
+
+// As the part was first given them.
+DeviceInput<double> import_values(const MatrixPart& part, ValueView given) {
+  Device& device = part.device();
+  DeviceInput<double> values = read_doubles(device, given, part.is_complex());
+  if (part.is_complex()) {
+    values = real_form_values(device, {.rows = static_cast<Index>(part.complex_offsets.size() - 1),
+                                       .entries = std::ssize(given),
+                                       .offsets = part.complex_offsets.data(),
+                                       .values = values.data()});
+  }
+  if (part.redistribution) return buffer_of(device, part.redistribution->move_entries(values.data()));
+  return values;
+}
+
+// The vectors are real or complex as the matrix is.
+void multiply_alike(const MatrixPart& part, ValueView x, MutableValueView y) {
+  Device& device = part.device();
+  const DeviceInput<double> input = part.import_vector(x);
+  const bool writes_y = !part.redistribution && takes_doubles(device, y) && !overlap(x, y);
+  const Buffer<double> staged(device, writes_y ? 0 : part.rows);
+  double* output = writes_y ? static_cast<double*>(y.data()) : staged.data();
+  if (part.order.is_identity()) {
+    part.product().apply({input.data(), output});
+  } else {
+    const Buffer<double> own_x(device, part.columns);
+    const Buffer<double> own_y(device, part.rows);
+    part.order.from_user(device, input.data(), own_x.data());
+    part.product().apply({own_x.data(), own_y.data()});
+    part.order.to_user(device, own_y.data(), output);
+  }
+  if (!writes_y) part.export_vector(output, y);
 }
 
 }  // namespace
 
 MatrixPart::MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options,
                        bool is_scratch)
-    : MatrixData(parts.device()),
-      communicator(parts),
-      given_rows(view.rows),
-      given_entries(std::ssize(view.values)) {
+    : MatrixData(parts.device()), communicator(parts) {
   Stopwatch stopwatch;
-  if (communicator.is_alone()) {
-    build_matrix(*this, view, options.layout);
+  communicator.require_same(std::array{static_cast<int>(options.partition), options.block_size},
+                            "matrix options");
+  // A rank without entries may have given an array of any type.
+  names.is_complex = communicator.any(view.values.is_complex());
+  if (is_complex() && !view.values.is_complex() && !view.values.empty())
+    throw InputError("some ranks were given complex values, and some real ones");
+  if (is_complex()) {
+    build_complex(*this, view, origin, options);
   } else {
-    communicator.require_same(std::array{static_cast<int>(options.partition), options.block_size},
-                              "matrix options");
-    build_spread(*this, view, origin, options, is_scratch);
+    build_rows(*this, view, origin, options, is_scratch);
   }
   merge_surveys(*this);
   // The caller may free or change the view's arrays on return.
@@ -143,16 +209,14 @@ MatrixPart::MatrixPart(Communicator& parts, const CsrView& view, Origin origin, 
   sum_up(*this, stopwatch.lap());
 }
 
-void MatrixPart::update_values(const double* values) {
+void MatrixPart::update_values(ValueView values) {
   Stopwatch stopwatch;
-  const HostArray<double> moved = redistribution ? redistribution->move_entries(values) : HostArray<double>();
-  DeviceInput<double> uploaded(device(), redistribution ? moved.data() : values,
-                               redistribution ? std::ssize(moved) : given_entries);
+  DeviceInput<double> uploaded = import_values(*this, values);
   device().synchronize();
   const double own_upload_seconds = stopwatch.lap();
 
   if (coupling) {
-    refill_spread(*this, std::move(uploaded));
+    refill_split(*this, std::move(uploaded));
   } else {
     NewValues(*this, std::move(uploaded), {}).commit();
   }
@@ -167,26 +231,39 @@ void MatrixPart::require_whole() const {
     throw Error("the last update_values failed after some parts had taken theirs; give the values again");
 }
 
-void MatrixPart::multiply(const double* x, double* y) const {
+bool MatrixPart::splits_nodes(int size) const {
+  bool splits = rows % size != 0;
+  for (Count row = 0; !splits && !names.given.empty() && row < rows; ++row)
+    splits = names.number(row) != names.number(row - row % size) / size * size + row % size;
+  return communicator.any(splits);
+}
+
+DeviceInput<double> MatrixPart::import_vector(ValueView given) const {
+  DeviceInput<double> doubles = read_doubles(device(), given, is_complex());
+  if (redistribution) return buffer_of(device(), redistribution->move_rows(doubles.data()));
+  return doubles;
+}
+
+void MatrixPart::export_vector(const double* own, MutableValueView given) const {
+  const Buffer<double> returned(device(), redistribution ? given_rows : 0);
+  if (redistribution) redistribution->return_rows(own, returned.data());
+  write_doubles(device(), redistribution ? returned.data() : own, given);
+}
+
+void MatrixPart::multiply(ValueView x, MutableValueView y) const {
   require_whole();
   Device& on = device();
-  const HostArray<double> moved = redistribution ? redistribution->move_rows(x) : HostArray<double>();
-  const DeviceInput<double> input(on, redistribution ? moved.data() : x, columns);
-  const bool writes_y = !redistribution && rows > 0 && on.holds(y) && !overlap(x, columns, y, rows);
-  const Buffer<double> staged(on, writes_y ? 0 : rows);
-  double* output = writes_y ? y : staged.data();
-
-  if (order.is_identity()) {
-    product().multiply({input.data(), output});
-  } else {
-    const Buffer<double> own_x(on, columns);
-    const Buffer<double> own_y(on, rows);
-    order.from_user(on, input.data(), own_x.data());
-    product().multiply({own_x.data(), own_y.data()});
-    order.to_user(on, own_y.data(), output);
+  if (communicator.any(y.is_complex()) && !is_complex()) {
+    const Buffer<double> x_parts(on, 2 * std::ssize(x));
+    const Buffer<double> y_parts(on, 2 * std::ssize(y));
+    split_complex(on, x, x_parts.data());
+    for (const std::size_t half : {0, 1}) {
+      multiply_alike(*this, x_parts.span().subspan(half * x.size(), x.size()),
+                     y_parts.span().subspan(half * y.size(), y.size()));
+    }
+    return join_complex(on, y_parts.data(), y);
   }
-  if (redistribution) return redistribution->return_rows(output, y);
-  if (!writes_y) on.copy(y, output, staged.bytes());
+  multiply_alike(*this, x, y);
 }
 
 }  // namespace headrace

@@ -14,15 +14,20 @@ struct MatrixPart : MatrixData {
   MatrixPart(Communicator& parts, const CsrView& view, Origin origin, const MatrixOptions& options,
              bool is_scratch);
 
-  void update_values(const double* values);
+  void update_values(ValueView values);
   // Throws where an update failed after some parts had taken their new values.
   void require_whole() const;
   // Both are the caller's rows, in any memory. They may be the same.
-  void multiply(const double* x, double* y) const;
+  void multiply(ValueView x, MutableValueView y) const;
+  // Between the caller's rows in any memory, and the part's own in the user's order on the device.
+  DeviceInput<double> import_vector(ValueView given) const;
+  void export_vector(const double* own, MutableValueView given) const;
+  // Whether the cuts go through any node of this size.
+  bool splits_nodes(int size) const;
 
   // In the layout's order.
-  const DeviceOperator& product() const {
-    return coupling ? static_cast<const DeviceOperator&>(*coupling) : *stored;
+  const LinearOperator& product() const {
+    return coupling ? static_cast<const LinearOperator&>(*coupling) : *stored;
   }
 
   Communicator& communicator;
@@ -32,12 +37,14 @@ struct MatrixPart : MatrixData {
   // Null where the part works on the rows that the caller gave it.
   std::unique_ptr<Redistribution> redistribution;
   Count given_rows = 0;
-  Count given_entries = 0;
+  // Of a complex matrix, before it took its real form.
+  Buffer<Count> complex_offsets;
   bool is_torn = false;
 
   // Of the whole matrix. The layout is that of the part with the most non-zeros.
   struct Whole {
     Count rows = 0;
+    // A complex entry counts four times, as in its real form.
     Count nonzeros = 0;
     std::size_t stored_bytes = 0;
     Count halo_bytes = 0;

@@ -1,14 +1,14 @@
 // What is behind a Matrix, for the other engines: the parts that this process holds.
 #pragma once
 
-#include "distributed/crew.hpp"
+#include "distributed/local_parts.hpp"
 #include "distributed/matrix_part.hpp"
 
 namespace headrace {
 
 struct MatrixParts {
   Context context;
-  Crew crew;
+  LocalParts local;
   std::vector<std::unique_ptr<MatrixPart>> parts;
   // Where each part's share starts in the caller's arrays, and then where the last one ends.
   std::vector<Origin> origins;

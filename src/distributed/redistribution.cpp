@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "distributed/graph_partition.hpp"
-#include "distributed/node_size.hpp"
 
 namespace headrace {
 namespace {
@@ -69,8 +68,6 @@ Redistribution::Redistribution(Communicator& communicator, const GivenRows& give
   for (Index row = 0; row < given.rows; ++row) lengths[row] = offsets_[row + 1] - offsets_[row];
   HostArray<Index> columns = download_columns(communicator.device(), given);
   const std::vector<double> values = to_host(communicator.device(), given.values.data(), given.entries);
-  if (block == 0 || all_rows % block != 0)
-    block = detect_node_size(communicator, {first, offsets_, columns, values});
   HostArray<Index> owners = choose_owners(communicator, lengths, columns, block);
 
   std::vector<Count> rows(communicator.size());

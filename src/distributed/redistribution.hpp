@@ -3,7 +3,7 @@
 #pragma once
 
 #include "distributed/communicator.hpp"
-#include "distributed/given_rows.hpp"
+#include "distributed/split_rows.hpp"
 
 namespace headrace {
 
@@ -22,7 +22,7 @@ struct MovedRows {
 
 class Redistribution {
  public:
-  // `block` is the size of a node, or 0 to detect it.
+  // `block` is the size of a node, and divides the rows.
   Redistribution(Communicator& communicator, const GivenRows& given, int block, MovedRows& moved);
 
   // The arrays are in any memory. A row has `width` values.

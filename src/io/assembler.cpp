@@ -18,22 +18,24 @@ constexpr int min_band_shift = 8;
 // Up to this length, insertion beats a merge sort even on a row in random order.
 constexpr std::int64_t short_row = 48;
 
-using RowScratch = std::vector<std::pair<std::int32_t, double>>;
+template <class Value>
+using RowScratch = std::vector<std::pair<std::int32_t, Value>>;
 
 // Stable.
-void sort_row(std::int32_t* columns, double* values, std::int64_t length, RowScratch& scratch) {
+template <class Value>
+void sort_row(std::int32_t* columns, Value* values, std::int64_t length, RowScratch<Value>& scratch) {
   const std::int64_t sorted = std::is_sorted_until(columns, columns + length) - columns;
   if (sorted == length) return;
   if (length > short_row) {
     scratch.resize(length);
     for (std::int64_t i = 0; i < length; ++i) scratch[i] = {columns[i], values[i]};
-    std::ranges::stable_sort(scratch, {}, &RowScratch::value_type::first);
+    std::ranges::stable_sort(scratch, {}, &RowScratch<Value>::value_type::first);
     for (std::int64_t i = 0; i < length; ++i) std::tie(columns[i], values[i]) = scratch[i];
     return;
   }
   for (std::int64_t i = sorted; i < length; ++i) {
     const std::int32_t column = columns[i];
-    const double value = values[i];
+    const Value value = values[i];
     std::int64_t place = i;
     for (; place > 0 && columns[place - 1] > column; --place) {
       columns[place] = columns[place - 1];
@@ -46,19 +48,20 @@ void sort_row(std::int32_t* columns, double* values, std::int64_t length, RowScr
 
 // Sorts rows that lie from `begin` to their `row_ends`, sums duplicates and drops zeros. What is left is
 // packed from `begin` on; returns its end.
+template <class Value>
 std::int64_t normalise_rows(HostCsr& matrix, std::int64_t begin, std::span<std::int64_t> row_ends) {
   std::int32_t* columns = matrix.column_indices.data();
-  double* values = matrix.values.data();
-  RowScratch scratch;
+  auto* values = reinterpret_cast<Value*>(matrix.values.data());
+  RowScratch<Value> scratch;
   std::int64_t next = begin;
   std::int64_t kept = begin;
   for (std::int64_t& row_end : row_ends) {
     sort_row(columns + next, values + next, row_end - next, scratch);
     while (next < row_end) {
       const std::int32_t column = columns[next];
-      double sum = values[next];
+      Value sum = values[next];
       for (++next; next < row_end && columns[next] == column; ++next) sum += values[next];
-      if (sum == 0) continue;
+      if (sum == 0.0) continue;
       columns[kept] = column;
       values[kept++] = sum;
     }
@@ -86,11 +89,13 @@ std::span<std::int64_t> band_row_ends(HostCsr& matrix, const Blocks& bands, std:
 void close_gaps(HostCsr& matrix, const Blocks& bands, std::span<const std::int64_t> offsets,
                 std::span<const std::int64_t> kept, int threads) {
   HostArray<std::int32_t> columns(kept.back());
-  HostArray<double> values(kept.back());
+  const int width = doubles_per_number(matrix.is_complex);
+  HostArray<double> values(width * kept.back());
   run_tasks(bands.count(), threads, [&](std::int64_t band, int /*worker*/) {
     const std::int64_t count = kept[band + 1] - kept[band];
     std::copy_n(matrix.column_indices.begin() + offsets[band], count, columns.begin() + kept[band]);
-    std::copy_n(matrix.values.begin() + offsets[band], count, values.begin() + kept[band]);
+    std::copy_n(matrix.values.begin() + width * offsets[band], width * count,
+                values.begin() + width * kept[band]);
     for (std::int64_t& row_end : band_row_ends(matrix, bands, band)) row_end -= offsets[band] - kept[band];
   });
   matrix.column_indices = std::move(columns);
@@ -111,12 +116,33 @@ class Assembler::Batches {
     return count;
   }
 
-  template <class Visit>
+  // Visits every `step`-th, so with 2 the real parts of complex entries.
+  template <int step = 1, class Visit>
   void for_each_entry(std::int64_t band, const Visit& visit) const {
     for (std::size_t batch = 0; batch < entries_.size(); ++batch) {
       const auto starts = starts_[batch].items.subspan(band, 2);
-      for (const Entry& entry : entries_[batch].items.subspan(starts[0], starts[1] - starts[0])) visit(entry);
+      const auto entries = entries_[batch].items.subspan(starts[0], starts[1] - starts[0]);
+      for (std::size_t i = 0; i < entries.size(); i += step) visit(entries[i]);
     }
+  }
+
+  // Sorts a band's entries into its rows, from the place `begin` on. Returns the end of what is kept.
+  template <class Value>
+  std::int64_t fill_band(HostCsr& matrix, const Blocks& bands, std::int64_t band, std::int64_t begin) const {
+    constexpr int width = std::is_same_v<Value, double> ? 1 : 2;
+    // A counting sort. Each row's slot holds its count, then its next free place, and so at last its end.
+    const std::span<std::int64_t> row_ends = band_row_ends(matrix, bands, band);
+    std::int64_t* slots = matrix.row_offsets.data() + 1;
+    std::ranges::fill(row_ends, 0);
+    for_each_entry<width>(band, [&](const Entry& entry) { ++slots[entry.row]; });
+    std::int64_t row_begin = begin;
+    for (std::int64_t& slot : row_ends) row_begin += std::exchange(slot, row_begin);
+    for_each_entry<width>(band, [&](const Entry& entry) {
+      const std::int64_t place = slots[entry.row]++;
+      matrix.column_indices[place] = entry.column();
+      for (int part = 0; part < width; ++part) matrix.values[width * place + part] = (&entry)[part].value;
+    });
+    return normalise_rows<Value>(matrix, begin, row_ends);
   }
 
  private:
@@ -124,8 +150,13 @@ class Assembler::Batches {
   std::vector<Pieces<std::uint32_t>::Piece> starts_;
 };
 
-Assembler::Assembler(std::int64_t rows, std::int64_t columns, int threads)
-    : rows_(rows), columns_(columns), threads_(threads), entries_(threads), band_starts_(threads) {
+Assembler::Assembler(std::int64_t rows, std::int64_t columns, int threads, bool is_complex)
+    : rows_(rows),
+      columns_(columns),
+      threads_(threads),
+      is_complex_(is_complex),
+      entries_(threads),
+      band_starts_(threads) {
   for (band_shift_ = min_band_shift; rows > max_bands << band_shift_;) ++band_shift_;
   band_count_ = Blocks{rows, 1 << band_shift_}.count();
 }
@@ -162,33 +193,24 @@ std::optional<Entry> Assembler::find_mirror_clash() const {
 HostCsr Assembler::finish() {
   const Batches batches(*this);
   const Blocks bands{rows_, 1 << band_shift_};
+  const int width = doubles_per_number(is_complex_);
   std::vector<std::int64_t> offsets(band_count_ + 1, 0);
-  run_tasks(band_count_, threads_,
-            [&](std::int64_t band, int /*worker*/) { offsets[band + 1] = batches.count_entries(band); });
+  run_tasks(band_count_, threads_, [&](std::int64_t band, int /*worker*/) {
+    offsets[band + 1] = batches.count_entries(band) / width;
+  });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 
-  constexpr double entry_bytes = sizeof(Entry) + sizeof(std::int32_t) + sizeof(double);
+  const double entry_bytes = width * (sizeof(Entry) + sizeof(double)) + sizeof(std::int32_t);
   require_host_memory(entry_bytes * offsets.back() + sizeof(std::int64_t) * rows_, "the matrix");
-  HostCsr matrix{.rows = rows_, .columns = columns_};
+  HostCsr matrix{.rows = rows_, .columns = columns_, .is_complex = is_complex_};
   resize_and_fault_in(matrix.row_offsets, rows_ + 1, threads_);
   resize_and_fault_in(matrix.column_indices, offsets.back(), threads_);
-  resize_and_fault_in(matrix.values, offsets.back(), threads_);
+  resize_and_fault_in(matrix.values, width * offsets.back(), threads_);
 
   std::vector<std::int64_t> kept(band_count_ + 1, 0);
   run_tasks(band_count_, threads_, [&](std::int64_t band, int /*worker*/) {
-    // A counting sort. Each row's slot holds its count, then its next free place, and so at last its end.
-    const std::span<std::int64_t> row_ends = band_row_ends(matrix, bands, band);
-    std::int64_t* slots = matrix.row_offsets.data() + 1;
-    std::ranges::fill(row_ends, 0);
-    batches.for_each_entry(band, [&](const Entry& entry) { ++slots[entry.row]; });
-    std::int64_t row_begin = offsets[band];
-    for (std::int64_t& slot : row_ends) row_begin += std::exchange(slot, row_begin);
-    batches.for_each_entry(band, [&](const Entry& entry) {
-      const std::int64_t place = slots[entry.row]++;
-      matrix.column_indices[place] = entry.column();
-      matrix.values[place] = entry.value;
-    });
-    kept[band + 1] = normalise_rows(matrix, offsets[band], row_ends) - offsets[band];
+    const auto fill = is_complex_ ? &Batches::fill_band<Scalar> : &Batches::fill_band<double>;
+    kept[band + 1] = (batches.*fill)(matrix, bands, band, offsets[band]) - offsets[band];
   });
   entries_.release();
 

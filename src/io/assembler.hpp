@@ -13,40 +13,26 @@
 
 #include "base/tasks.hpp"
 #include "headrace/csr.hpp"
+#include "io/entry.hpp"
 #include "io/pieces.hpp"
 
 namespace headrace::io {
 
-enum class Symmetry { general, symmetric, skew };
-
-inline double mirror_sign(Symmetry symmetry) { return symmetry == Symmetry::skew ? -1 : 1; }
-
-// Indices count from 0 and are in range.
-struct Entry {
-  std::int32_t row;
-  std::int32_t tagged_column;  // complemented in a mirror image, which keeps an entry at 16 bytes
-  double value;
-
-  // What a symmetric file implies across the diagonal.
-  Entry mirror_image(double sign) const { return {tagged_column, ~row, sign * value}; }
-  bool is_mirror_image() const { return tagged_column < 0; }
-  std::int32_t column() const { return is_mirror_image() ? ~tagged_column : tagged_column; }
-};
-
 class Assembler {
  public:
-  Assembler(std::int64_t rows, std::int64_t columns, int threads);
+  Assembler(std::int64_t rows, std::int64_t columns, int threads, bool is_complex = false);
 
   // Takes a batch of entries; `sequence` is its place among the batches. Workers may call it at once.
   void add(std::int64_t sequence, int worker, std::span<const Entry> entries);
 
-  // Takes the entries that `produce(begin, end, emit)` gives through `emit(row, column, value)`, for each
-  // block of `count` items. An item gives at most one entry.
+  // Takes the entries that `produce(begin, end, emit)` gives through `emit(row, column, place)`, for each
+  // block of `count` items. An item gives at most one entry, whose value is at that place of `values`.
   template <class Produce>
-  void add_items(std::int64_t first_sequence, std::int64_t count, const Produce& produce);
+  void add_items(std::int64_t first_sequence, std::int64_t count, Scalars values, const Produce& produce);
 
   std::int64_t rows() const { return rows_; }
   std::int64_t columns() const { return columns_; }
+  bool is_complex() const { return is_complex_; }
 
   // For passing the entries on instead of finishing. Those of one row are in the order they came in.
   std::vector<Pieces<Entry>::Piece> batches() const { return entries_.in_order(); }
@@ -63,6 +49,7 @@ class Assembler {
   std::int64_t rows_;
   std::int64_t columns_;
   int threads_;
+  bool is_complex_;
   int band_shift_ = 0;
   std::int64_t band_count_ = 0;
   Pieces<Entry> entries_;
@@ -70,18 +57,20 @@ class Assembler {
 };
 
 template <class Produce>
-void Assembler::add_items(std::int64_t first_sequence, std::int64_t count, const Produce& produce) {
+void Assembler::add_items(std::int64_t first_sequence, std::int64_t count, Scalars values,
+                          const Produce& produce) {
   const Blocks blocks{.size = count, .length = 1 << 15};
   std::vector<HostArray<Entry>> batches(threads_);
   run_tasks(blocks.count(), threads_, [&](std::int64_t block, int worker) {
     HostArray<Entry>& batch = batches[worker];
-    batch.resize(blocks.length);
-    std::size_t size = 0;
-    produce(blocks.begin(block), blocks.end(block), [&](std::int64_t row, std::int64_t column, double value) {
-      if (value != 0)
-        batch[size++] = {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value};
-    });
-    add(first_sequence + block, worker, std::span(batch).first(size));
+    batch.resize(doubles_per_number(values.is_complex) * blocks.length);
+    Entry* next = batch.data();
+    produce(blocks.begin(block), blocks.end(block),
+            [&](std::int64_t row, std::int64_t column, std::int64_t place) {
+              next = put_entry(next, static_cast<std::int32_t>(row), static_cast<std::int32_t>(column),
+                               values[place], values.is_complex);
+            });
+    add(first_sequence + block, worker, {batch.data(), next});
   });
 }
 

@@ -31,7 +31,8 @@ std::string suffix_of(const std::filesystem::path& member) {
 }
 
 bool holds_numbers(const std::filesystem::path& member) {
-  constexpr std::array extensions = {".mtx", ".rb", ".hb", ".rua", ".rsa", ".rra", ".rza", ".pua", ".psa"};
+  constexpr std::array extensions = {".mtx", ".rb",  ".hb",  ".rua", ".rsa", ".rra", ".rza",
+                                     ".pua", ".psa", ".cua", ".csa", ".cha", ".cra", ".cza"};
   // macOS packs a file's attributes as ._NAME.
   return std::ranges::find(extensions, lower_case(member.extension().native())) != extensions.end() &&
          !member.filename().native().starts_with("._");

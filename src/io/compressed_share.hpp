@@ -20,6 +20,7 @@ struct CompressedShare {
   HostArray<std::int64_t> offsets;  // from 0
   HostArray<std::int32_t> indices;  // from 0
   HostArray<double> values;         // none for a pattern, whose entries are 1
+  bool is_complex = false;
 };
 
 // This reader's part of `count` items.

@@ -14,8 +14,9 @@ using Content = std::variant<HostCsr, HostDense>;
 // Vectors must be finite, and only the parser of a text can name the line of one that is not.
 enum class NonFinite { pass, refuse };
 
-HostDense allocate_dense(std::int64_t rows, std::int64_t columns);
-HostDense from_row_major(std::int64_t rows, std::int64_t columns, HostArray<double> values, int threads);
+HostDense allocate_dense(std::int64_t rows, std::int64_t columns, bool is_complex = false);
+// `stored` has the right shape, and its values row after row.
+HostDense from_row_major(HostDense stored, int threads);
 HostDense to_dense(const HostCsr& matrix, int threads);
 HostCsr to_csr(const HostDense& dense, int threads);
 

@@ -31,8 +31,9 @@ constexpr auto words_of_formats = std::to_array<Word>({
     {"no-labels", FormatChoice{.has_labels = false}},
     {"decimal-comma", FormatChoice{.has_decimal_comma = true}},
     {"decimal-point", FormatChoice{.has_decimal_comma = false}},
-    {"petsc-real", FormatChoice{.is_petsc_complex = false}},
-    {"petsc-complex64", FormatChoice{.is_petsc_complex = true}},
+    {"petsc-real", FormatChoice{.is_petsc_complex64 = false}},
+    {"petsc-complex64", FormatChoice{.is_petsc_complex64 = true}},
+    {"petsc-complex128", FormatChoice{.is_petsc_complex128 = true}},
 });
 
 }  // namespace
@@ -56,8 +57,9 @@ FormatChoice parse_format(std::string_view words) {
     };
     take(&FormatChoice::kind);
     take(&FormatChoice::first_index);
-    for (const auto place : {&FormatChoice::has_heading, &FormatChoice::has_labels,
-                             &FormatChoice::has_decimal_comma, &FormatChoice::is_petsc_complex})
+    for (const auto place :
+         {&FormatChoice::has_heading, &FormatChoice::has_labels, &FormatChoice::has_decimal_comma,
+          &FormatChoice::is_petsc_complex64, &FormatChoice::is_petsc_complex128})
       take(place);
   }
   return choice;

@@ -15,7 +15,9 @@ struct FormatChoice {
   std::optional<bool> has_heading;
   std::optional<bool> has_labels;
   std::optional<bool> has_decimal_comma;
-  std::optional<bool> is_petsc_complex;
+  // Of PETSc's values of 8 bytes, and of those of 16.
+  std::optional<bool> is_petsc_complex64;
+  std::optional<bool> is_petsc_complex128;
 };
 
 // From ReadOptions::format. Throws InputError for an unknown word, and for two that contradict each other.

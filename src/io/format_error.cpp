@@ -2,7 +2,10 @@
 
 namespace headrace::io {
 
-void refuse_complex() { refuse("the values are complex, and Headrace solves real systems only"); }
+void admit_complex(bool is_allowed) {
+  if (!is_allowed)
+    refuse("the values are complex; a program that takes such values sets ReadOptions::allow_complex");
+}
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 64;

@@ -25,7 +25,8 @@ template <class... Args>
   throw FormatError(fmt::format(cause, std::move(args)...));
 }
 
-[[noreturn]] void refuse_complex();
+// For a reader that has met complex values, with ReadOptions::allow_complex.
+void admit_complex(bool is_allowed);
 
 // A piece of a file, in quotes, made short and safe to print.
 std::string excerpt(std::string_view text);

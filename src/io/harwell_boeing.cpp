@@ -3,6 +3,7 @@
 #include "io/harwell_boeing.hpp"
 
 #include <cmath>
+#include <string>
 #include <utility>
 
 #include "io/compressed_share.hpp"
@@ -32,10 +33,13 @@ HostArray<double> read_values(TextReader& text, const BoeingArray& array, const 
                               NonFinite non_finite) {
   HostArray<double> values;
   if (!array.value_format) return values;
-  read_fortran_fields(text, *array.value_format, array.entries, what, [&](std::int64_t place, double value) {
-    if (non_finite == NonFinite::refuse && !std::isfinite(value)) refuse_non_finite(value);
-    if (kept.has(place)) values.push_back(value);
-  });
+  const std::string fields = std::string(array.is_complex ? "real and imaginary parts of the " : "") + what;
+  read_fortran_fields(text, *array.value_format, doubles_per_number(array.is_complex) * array.entries,
+                      fields.c_str(), [&](std::int64_t place, double value) {
+                        if (non_finite == NonFinite::refuse && !std::isfinite(value))
+                          refuse_non_finite(value);
+                        if (kept.has(array.is_complex ? place / 2 : place)) values.push_back(value);
+                      });
   return values;
 }
 
@@ -43,7 +47,10 @@ HostArray<double> read_values(TextReader& text, const BoeingArray& array, const 
 CompressedShare read_array(TextReader& text, const BoeingArray& array, const char* what, const Input& input,
                            bool is_kept, NonFinite non_finite) {
   const Share kept(is_kept ? array.entries : 0, input.readers());
-  CompressedShare stored{.rows = array.rows, .columns = array.columns, .symmetry = array.symmetry};
+  CompressedShare stored{.rows = array.rows,
+                         .columns = array.columns,
+                         .symmetry = array.symmetry,
+                         .is_complex = array.is_complex};
   if (array.is_sparse) {
     stored.offsets = read_pointers(text, array);
     read_fortran_fields(text, array.index_format, array.entries, "row indices",
@@ -71,7 +78,7 @@ void expect_end(TextReader& text) {
 
 Content read_harwell_boeing(Input& input, Wanted wanted) {
   TextReader text(input);
-  const BoeingHeader header = read_boeing_header(text);
+  const BoeingHeader header = read_boeing_header(text, input.options().allow_complex);
   const bool is_system = header.matrix && header.vectors;
   if (!header.matrix && wanted == Wanted::matrix) refuse("the file holds vectors and no matrix");
   if (is_system && (wanted == Wanted::coordinates || (wanted == Wanted::guess && !header.has_guess))) {
@@ -100,7 +107,8 @@ Content read_harwell_boeing(Input& input, Wanted wanted) {
   if (!header.has_more) expect_end(text);
   input.finish();
 
-  if (stored.offsets.empty()) return HostDense{stored.rows, stored.columns, std::move(stored.values)};
+  if (stored.offsets.empty())
+    return HostDense{stored.rows, stored.columns, std::move(stored.values), stored.is_complex};
   return assemble_own_rows(std::move(stored), input);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "headrace/csr.hpp"
 #include "io/limits.hpp"
 #include "io/numbers.hpp"
 
@@ -87,13 +88,15 @@ void next_filled_line(TextReader& text) {
 
 BoeingArray parse_matrix_line(const Words& words) {
   const std::string& type = words[0];
-  if (type[0] == 'c') refuse_complex();
   if (type[2] == 'e') refuse_elemental();
   if (type[0] == 'q') refuse("the type {} says that the values are in another file", excerpt(type));
   BoeingArray matrix{count_in(words[1], "rows"), count_in(words[2], "columns"),
                      count_in(words[3], "entries")};
+  matrix.is_complex = type[0] == 'c';
   if (is_one_of(type[1], "shz")) {
-    matrix.symmetry = type[1] == 'z' ? Symmetry::skew : Symmetry::symmetric;
+    matrix.symmetry = type[1] == 'z'   ? Symmetry::skew
+                      : type[1] == 'h' ? Symmetry::hermitian
+                                       : Symmetry::symmetric;
     if (matrix.rows != matrix.columns) {
       refuse("the type declares a symmetry, but {} x {} is not square", matrix.rows, matrix.columns);
     }
@@ -115,7 +118,7 @@ void read_index_formats(const Formats& formats, BoeingArray& array) {
 }
 
 // Harwell-Boeing's fifth line, such as "FGX 2 0": F for full or M for sparse, G for guesses, X for solutions.
-void parse_vectors_line(std::string_view line, const Formats& formats, std::int64_t rows,
+void parse_vectors_line(std::string_view line, const Formats& formats, const BoeingArray& matrix,
                         BoeingHeader& header) {
   const std::size_t digit = std::min(line.find_first_of("-0123456789"), line.size());
   const std::string type = lower_case(trim(line.substr(0, digit)));
@@ -125,16 +128,18 @@ void parse_vectors_line(std::string_view line, const Formats& formats, std::int6
   if (columns == 0) return;
   if (!is_one_of(type[0], "fm"))
     refuse("the right-hand sides' type is {}; it must start with F or M", excerpt(type));
-  BoeingArray& vectors = header.vectors.emplace(vectors_of(rows, columns, type[0] == 'm', counts[1]));
+  BoeingArray& vectors = header.vectors.emplace(vectors_of(matrix.rows, columns, type[0] == 'm', counts[1]));
+  vectors.is_complex = matrix.is_complex;
   read_index_formats(formats, vectors);
   vectors.value_format = formats.at(formats.last_up_to(3), "right-hand sides");
   header.has_guess = type.find('g') == 1;
   header.has_more = type.find_first_of("gx") != not_found;
 }
 
-BoeingHeader read_matrix_lines(TextReader& text, const Words& words) {
+BoeingHeader read_matrix_lines(TextReader& text, const Words& words, bool allow_complex) {
   BoeingHeader header;
   BoeingArray& matrix = header.matrix.emplace(parse_matrix_line(words));
+  if (matrix.is_complex) admit_complex(allow_complex);
   next_filled_line(text);
   const Formats formats(text.line());
   read_index_formats(formats, matrix);
@@ -142,19 +147,20 @@ BoeingHeader read_matrix_lines(TextReader& text, const Words& words) {
   next_filled_line(text);
   if (const std::string line = lower_case(trim(text.line()));
       !line.empty() && line[0] >= 'a' && line[0] <= 'z') {
-    parse_vectors_line(line, formats, matrix.rows, header);
+    parse_vectors_line(line, formats, matrix, header);
     next_filled_line(text);
   }
   return header;
 }
 
-BoeingHeader read_vector_lines(TextReader& text, const Words& words) {
+BoeingHeader read_vector_lines(TextReader& text, const Words& words, bool allow_complex) {
   const auto from_end = words.rbegin();  // the case's name may be blank, or several words
   const char storage = words[0].starts_with("rhs") && words[0].size() == 5 ? words[0][4] : 'd';
-  if (from_end[3] == "c") refuse_complex();
   if (storage == 'e') refuse_elemental();
   BoeingArray vectors = vectors_of(count_in(from_end[2], "rows"), count_in(from_end[1], "vectors"),
                                    storage == 's', from_end[0]);
+  vectors.is_complex = from_end[3] == "c";
+  if (vectors.is_complex) admit_complex(allow_complex);
   next_filled_line(text);
   const Formats formats(text.line());
   if (vectors.is_sparse) read_index_formats(formats, vectors);
@@ -180,11 +186,12 @@ bool has_boeing_header(std::string_view start) {
   return false;
 }
 
-BoeingHeader read_boeing_header(TextReader& text) try {
+BoeingHeader read_boeing_header(TextReader& text, bool allow_complex) try {
   for (; !text.line().empty(); text.next_line()) {
     if (!starts_with_description(text.look_ahead())) continue;
     const Words words = words_of(text.line());
-    return describes_matrix(words) ? read_matrix_lines(text, words) : read_vector_lines(text, words);
+    return describes_matrix(words) ? read_matrix_lines(text, words, allow_complex)
+                                   : read_vector_lines(text, words, allow_complex);
   }
   refuse("the Harwell-Boeing header is malformed");
 } catch (FormatError& error) {

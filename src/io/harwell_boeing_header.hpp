@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "io/assembler.hpp"
 #include "io/fortran_fields.hpp"
+#include "io/symmetry.hpp"
 
 namespace headrace::io {
 
@@ -17,6 +17,7 @@ struct BoeingArray {
   std::int64_t columns = 0;
   std::int64_t entries = 0;
   bool is_sparse = true;
+  bool is_complex = false;  // if so, a value is two fields
   Symmetry symmetry = Symmetry::general;
   FortranFormat pointer_format;
   FortranFormat index_format;
@@ -35,6 +36,6 @@ struct BoeingHeader {
 bool has_boeing_header(std::string_view start);
 
 // Leaves `text` at the first line of data.
-BoeingHeader read_boeing_header(TextReader& text);
+BoeingHeader read_boeing_header(TextReader& text, bool allow_complex);
 
 }  // namespace headrace::io

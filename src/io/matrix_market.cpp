@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <iterator>
 #include <ranges>
 #include <vector>
 
@@ -38,7 +39,8 @@ class FieldScanner {
     return static_cast<std::int32_t>(number - 1);
   }
 
-  double value(const char*& at) const {
+  // A real value, or one part of a complex one.
+  double part(const char*& at) const {
     if (*at == '\n') refuse_field_count("few");
     const double number = scan_real(at, limit_);
     if (must_be_finite_ && !std::isfinite(number)) refuse_non_finite(number);
@@ -70,7 +72,9 @@ class FieldScanner {
   [[noreturn, gnu::noinline]] void refuse_field_count(const char* too) const {
     const char* indices = header_.is_array ? "" : header_.is_vector ? " ROW" : " ROW COLUMN";
     refuse("the entry has too {} fields; by the banner, a line is:{}{}", too, indices,
-           header_.is_pattern ? "" : " VALUE");
+           header_.is_pattern   ? ""
+           : header_.is_complex ? " REAL IMAGINARY"
+                                : " VALUE");
   }
 
   const MatrixMarketHeader& header_;
@@ -93,34 +97,35 @@ void parse_entries(TextReader& text, const MatrixMarketHeader& header,
 HostCsr read_coordinates(TextReader& text, const MatrixMarketHeader& header, NonFinite non_finite,
                          const Input& input) {
   const int threads = input.threads();
-  Assembler assembler(header.rows, header.columns, threads);
+  Assembler assembler(header.rows, header.columns, threads, header.is_complex);
   std::vector<HostArray<Entry>> batches(threads);
   std::atomic<bool> has_lower = false;
   std::atomic<bool> has_upper = false;
 
   parse_entries(text, header, [&](const Chunk& chunk) {
-    // Room for the densest text: "2 1\n" and its mirror image. Only the pages that get used cost anything.
+    // Room for the densest text: "2 1\n" and its mirror image, or twice that if complex. Only the pages that
+    // get used cost anything.
     HostArray<Entry>& batch = batches[chunk.worker];
     if (batch.size() < chunk.text.size() / 2) batch = HostArray<Entry>(chunk.text.size() * 3 / 4);
     Entry* next = batch.data();
     bool saw_lower = false;
     bool saw_upper = false;
+    const bool is_complex = header.is_complex;
+    const Symmetry symmetry = header.symmetry;
 
     const FieldScanner scan(header, non_finite, chunk);
     const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
       if (*at == '%') return false;
       const std::int32_t row = scan.index(at, header.rows, "row");
       const std::int32_t column = header.is_vector ? 0 : scan.index(at, header.columns, "column");
-      const Entry entry{row, column, header.is_pattern ? 1 : scan.value(at)};
+      const double real = header.is_pattern ? 1 : scan.part(at);
+      const double imaginary = is_complex ? scan.part(at) : 0;
       scan.expect_end(at);
-      if (entry.value == 0) return true;
-      *next++ = entry;
-      if (header.symmetry != Symmetry::general && row != column) {
-        *next++ = entry.mirror_image(header.mirror_sign());
+      const Entry* first = next;
+      next = put_entry(next, row, column, {real, imaginary}, is_complex, symmetry);
+      if (symmetry != Symmetry::general && next != first) {
         saw_lower |= row > column;
         saw_upper |= row < column;
-      } else if (header.symmetry == Symmetry::skew) {
-        refuse("a skew-symmetric matrix has a zero diagonal, but this entry is on it");
       }
       return true;
     });
@@ -146,16 +151,17 @@ std::int64_t values_before(const MatrixMarketHeader& header, std::int64_t column
 
 HostDense mirror_triangle(const HostArray<double>& stored, const MatrixMarketHeader& header, int threads) {
   const std::int64_t size = header.rows;
+  const Scalars values{stored.data(), header.is_complex};
   const auto lower = [&](std::int64_t row, std::int64_t column) {
     const std::int64_t place = row - first_stored_row(header, column);
-    return place < 0 ? 0.0 : stored[values_before(header, column) + place];
+    return place < 0 ? Scalar() : values[values_before(header, column) + place];
   };
-  HostDense dense = allocate_dense(size, size);
+  HostDense dense = allocate_dense(size, size, header.is_complex);
   run_blocks({.size = size, .length = 64}, threads, [&](std::int64_t begin, std::int64_t end) {
     for (auto j = begin; j < end; ++j) {
-      for (std::int64_t i = 0; i < size; ++i) {
-        dense.column(j)[i] = i >= j ? lower(i, j) : header.mirror_sign() * lower(j, i);
-      }
+      check_diagonal(j, lower(j, j), header.symmetry);
+      for (std::int64_t i = 0; i < size; ++i)
+        set_scalar(dense, j * size + i, i >= j ? lower(i, j) : mirror_value(lower(j, i), header.symmetry));
     }
   });
   return dense;
@@ -164,7 +170,7 @@ HostDense mirror_triangle(const HostArray<double>& stored, const MatrixMarketHea
 // A value's place is known only once all readers have counted theirs.
 HostCsr own_rows_of_array(Pieces<double>& values, const TextReader& text, const MatrixMarketHeader& header,
                           const Input& input) {
-  Assembler assembler(header.rows, header.columns, input.threads());
+  Assembler assembler(header.rows, header.columns, input.threads(), header.is_complex);
   const auto pieces = values.in_order();
   run_tasks(std::ssize(pieces), input.threads(), [&](std::int64_t piece, int worker) {
     const std::int64_t first = text.records_before(pieces[piece].sequence);
@@ -173,14 +179,12 @@ HostCsr own_rows_of_array(Pieces<double>& values, const TextReader& text, const 
     std::int32_t column = *std::ranges::partition_point(columns, ends_before);
     std::int64_t row = first_stored_row(header, column) + first - values_before(header, column);
     std::vector<Entry> batch;
-    for (const double value : pieces[piece].items) {
+    const Scalars stored{pieces[piece].items.data(), header.is_complex};
+    const std::int64_t count = std::ssize(pieces[piece].items) / doubles_per_number(header.is_complex);
+    for (std::int64_t i = 0; i < count; ++i) {
       if (row == header.rows) row = first_stored_row(header, ++column);
-      const Entry entry{static_cast<std::int32_t>(row++), column, value};
-      if (value == 0) continue;
-      batch.push_back(entry);
-      if (header.symmetry != Symmetry::general && entry.row != column) {
-        batch.push_back(entry.mirror_image(header.mirror_sign()));
-      }
+      put_entry(std::back_inserter(batch), static_cast<std::int32_t>(row++), column, stored[i],
+                header.is_complex, header.symmetry);
     }
     assembler.add(pieces[piece].sequence, worker, batch);
   });
@@ -197,7 +201,8 @@ Content read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite
     const FieldScanner scan(header, non_finite, chunk);
     const ChunkTally tally = parse_lines(chunk, [&](const char*& at) {
       if (*at == '%') return false;
-      values.push_back(scan.value(at));
+      values.push_back(scan.part(at));
+      if (header.is_complex) values.push_back(scan.part(at));
       scan.expect_end(at);
       return true;
     });
@@ -206,7 +211,7 @@ Content read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite
   });
   if (input.is_shared()) return own_rows_of_array(pieces, text, header, input);
   if (header.symmetry == Symmetry::general)
-    return HostDense{header.rows, header.columns, pieces.concatenate()};
+    return HostDense{header.rows, header.columns, pieces.concatenate(), header.is_complex};
   return mirror_triangle(pieces.concatenate(), header, threads);
 }
 
@@ -214,7 +219,7 @@ Content read_array(TextReader& text, const MatrixMarketHeader& header, NonFinite
 
 Content read_matrix_market(Input& input, NonFinite non_finite) {
   TextReader text(input);
-  const MatrixMarketHeader header = read_matrix_market_header(text);
+  const MatrixMarketHeader header = read_matrix_market_header(text, input.options().allow_complex);
   if (header.is_array) return read_array(text, header, non_finite, input);
   return read_coordinates(text, header, non_finite, input);
 }

@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 
+#include "headrace/csr.hpp"
 #include "io/limits.hpp"
 
 namespace headrace::io {
@@ -49,11 +50,14 @@ void parse_banner(std::string_view line, MatrixMarketHeader& header) {
   }
   header.is_vector = one_of(words[1], "object", {"matrix", "vector"}) == "vector";
   header.is_array = one_of(words[2], "format", {"coordinate", "array"}) == "array";
-  if (words[3] == "complex") refuse_complex();
+  header.is_complex = words[3] == "complex";
   header.is_pattern =
-      one_of(words[3], "field", {"real", "double", "integer", "unsigned-integer", "pattern"}) == "pattern";
+      one_of(words[3], "field", {"real", "double", "complex", "integer", "unsigned-integer", "pattern"}) ==
+      "pattern";
   if (one_of(words[4], "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}) != "general") {
-    header.symmetry = words[4] == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+    header.symmetry = words[4] == "skew-symmetric" ? Symmetry::skew
+                      : words[4] == "hermitian"    ? Symmetry::hermitian
+                                                   : Symmetry::symmetric;
     if (header.is_vector) refuse("a vector cannot be {}", words[4]);
   }
   if (header.is_array && header.is_pattern) refuse("an array cannot be a pattern: it is nothing but values");
@@ -102,11 +106,12 @@ bool has_matrix_market_banner(std::string_view start) {
   return false;
 }
 
-MatrixMarketHeader read_matrix_market_header(TextReader& text) {
+MatrixMarketHeader read_matrix_market_header(TextReader& text, bool allow_complex) {
   MatrixMarketHeader header;
   try {
     while (!is_banner(text.line())) text.next_line();
     parse_banner(text.line(), header);
+    if (header.is_complex) admit_complex(allow_complex);
     while (!text.line().empty() && split_words(text.line()).empty()) text.next_line();
     if (text.line().empty()) refuse("the file ends before its size line");
     parse_size(text.line(), header);

@@ -134,12 +134,17 @@ void pass_over(std::int64_t bytes, Stream& stream, const Input& input) {
 
 template <class Item, class Stored>
 NpyArray<Item> read_items(const Header& header, Stream& stream, const Input& input, const Readers& keepers) {
+  const bool is_complex = header.type.starts_with('c');
+  if (is_complex) admit_complex(input.options().allow_complex);
+  const int width = doubles_per_number(is_complex);
   const std::int64_t count =
-      count_items(header, stream, sizeof(Stored), double{sizeof(Item)} / keepers.count);
-  if (count == 0) return {header.shape, header.is_fortran_order};
+      count_items(header, stream, width * sizeof(Stored), width * double{sizeof(Item)} / keepers.count);
+  if (count == 0)
+    return {.shape = header.shape, .is_fortran_order = header.is_fortran_order, .is_complex = is_complex};
   // In Fortran's order, a share of the blocks has a run for each place in a block.
   const std::int64_t length = header.shape.size() == 3 ? header.shape[0] : count;
-  const std::int64_t runs = header.is_fortran_order ? count / length : 1, unit = count / length / runs;
+  const std::int64_t runs = header.is_fortran_order ? count / length : 1,
+                     unit = count / length / runs * width;
   const std::int64_t begin = share_begin(length, keepers.rank, keepers);
   const std::int64_t end = share_begin(length, keepers.rank + 1, keepers);
   const std::int64_t run_items = (end - begin) * unit;
@@ -149,10 +154,10 @@ NpyArray<Item> read_items(const Header& header, Stream& stream, const Input& inp
     read_run<Item, Stored>(std::span(items).subspan(run * run_items, run_items), header, stream, &input);
     pass_over((length - end) * unit * sizeof(Stored), stream, input);
   }
-  return {header.shape, header.is_fortran_order, count, begin, std::move(items)};
+  return {header.shape, header.is_fortran_order, count, begin, std::move(items), is_complex};
 }
 
-// Calls `visit` with a value of the type that is stored.
+// Calls `visit` with a value of the type that is stored, or of that of a complex number's parts.
 template <class Item, class Visit>
 auto with_stored_type(std::string_view type, const Visit& visit) {
   if (type == "i1") return visit(std::int8_t{});
@@ -166,10 +171,11 @@ auto with_stored_type(std::string_view type, const Visit& visit) {
   if constexpr (std::is_integral_v<Item>) {
     refuse("the array's type is {}, and indices must be integers", excerpt(type));
   } else {
-    if (type == "f4") return visit(float{});
-    if (type == "f8") return visit(double{});
-    if (type.starts_with('c')) refuse_complex();
-    refuse("the array's type is {}; Headrace reads float64, float32, integers and bool", excerpt(type));
+    if (type == "f4" || type == "c8") return visit(float{});
+    if (type == "f8" || type == "c16") return visit(double{});
+    refuse(
+        "the array's type is {}; Headrace reads float64, float32, complex128, complex64, integers and bool",
+        excerpt(type));
   }
 }
 
@@ -239,13 +245,14 @@ Content read_npy(Input& input) {
       for (auto i = begin; i < end; ++i) {
         const std::int64_t item = array.first + i;
         emit(array.is_fortran_order ? item % rows : item / columns,
-             array.is_fortran_order ? item / rows : item % columns, array.items[i]);
+             array.is_fortran_order ? item / rows : item % columns, i);
       }
     };
-    return assemble_own_rows(rows, columns, std::ssize(array.items), input, produce);
+    return assemble_own_rows(rows, columns, kept_count(array), scalars_of(array), input, produce);
   }
-  if (array.is_fortran_order) return HostDense{rows, columns, std::move(array.items)};
-  return from_row_major(rows, columns, std::move(array.items), input.threads());
+  HostDense stored{rows, columns, std::move(array.items), array.is_complex};
+  if (array.is_fortran_order) return stored;
+  return from_row_major(std::move(stored), input.threads());
 }
 
 std::string npy_header(std::string_view type, std::string_view shape, bool is_fortran_order) {

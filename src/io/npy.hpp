@@ -8,6 +8,7 @@
 
 #include "io/dense_layouts.hpp"
 #include "io/input.hpp"
+#include "io/scalar.hpp"
 
 namespace headrace::io {
 
@@ -25,12 +26,19 @@ struct NpyArray {
   std::int64_t count = 0;  // of the whole array's items
   std::int64_t first = 0;  // the first item or block that is kept
   HostArray<Item> items;
+  bool is_complex = false;  // if so, `items` has two for each
 };
 
-// Reads an array of any real type as doubles, or one of any integer type as std::int32_t or std::int64_t.
-// `stream` is the input's content or a member of it.
+// Reads an array of any real or complex type as doubles, or one of any integer type as std::int32_t or
+// std::int64_t. `stream` is the input's content or a member of it.
 template <class Item>
 NpyArray<Item> read_npy_array(Stream& stream, const Input& input, Keep keep);
+
+inline Scalars scalars_of(const NpyArray<double>& array) { return {array.items.data(), array.is_complex}; }
+// How many values it keeps.
+inline std::int64_t kept_count(const NpyArray<double>& array) {
+  return std::ssize(array.items) / doubles_per_number(array.is_complex);
+}
 
 // An array of any integer type and one or two dimensions, read a row at a time.
 class NpyIntegers {

@@ -116,14 +116,14 @@ struct Shape {
   std::int64_t columns;
 };
 
-bool is_normalised(const Compressed& csr, std::span<const double> values, Shape shape, int threads) {
-  std::atomic<bool> is_normal = csr.offsets.back() == std::ssize(values);
+bool is_normalised(const Compressed& csr, Scalars values, Shape shape, int threads) {
+  std::atomic<bool> is_normal = csr.offsets.back() == std::ssize(csr.indices);
   run_blocks({.size = shape.rows, .length = 4096}, threads, [&](std::int64_t begin, std::int64_t end) {
     bool is_flawed = false;
     for (auto row = begin; row < end; ++row) {
       std::int32_t previous = -1;
       for (auto i = csr.offsets[row]; i < csr.offsets[row + 1]; previous = csr.indices[i++]) {
-        is_flawed |= csr.indices[i] <= previous || values[i] == 0;
+        is_flawed |= csr.indices[i] <= previous || values[i] == 0.0;
       }
       is_flawed |= previous >= shape.columns;
     }
@@ -136,19 +136,24 @@ HostCsr from_csr_or_csc(Members& members, Shape shape, const Input& input) {
   const bool by_rows = members.format == "csr";
   NpyArray<double>& data = require(members.data, "data", 1);
   const Compressed arrays(members, data, by_rows ? shape.rows : shape.columns, input.threads());
-  if (by_rows && !input.is_shared() && is_normalised(arrays, data.items, shape, input.threads())) {
-    return {shape.rows, shape.columns, std::move(arrays.offsets), std::move(arrays.indices),
-            std::move(data.items)};
+  if (by_rows && !input.is_shared() && is_normalised(arrays, scalars_of(data), shape, input.threads())) {
+    return {shape.rows,
+            shape.columns,
+            std::move(arrays.offsets),
+            std::move(arrays.indices),
+            std::move(data.items),
+            data.is_complex};
   }
   const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
     for (std::int64_t i = begin, line = 0; i < end; ++i) {
       arrays.advance(line, i);
       const std::int64_t index = arrays.indices[i];
       check_index(index, by_rows ? shape.columns : shape.rows, "indices");
-      emit(by_rows ? line : index, by_rows ? index : line, data.items[i]);
+      emit(by_rows ? line : index, by_rows ? index : line, i);
     }
   };
-  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries(), input, produce);
+  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries(), scalars_of(data), input,
+                           produce);
 }
 
 HostCsr from_bsr(Members& members, Shape shape, const Input& input) {
@@ -165,10 +170,11 @@ HostCsr from_bsr(Members& members, Shape shape, const Input& input) {
       arrays.advance(line, block);
       check_index(arrays.indices[block], shape.columns / width, "indices");
       emit(line * height + i, arrays.indices[block] * width + j,
-           data.items[data.is_fortran_order ? block + blocks * (i + height * j) : item]);
+           data.is_fortran_order ? block + blocks * (i + height * j) : item);
     }
   };
-  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries() * height * width, input, produce);
+  return assemble_own_rows(shape.rows, shape.columns, arrays.used_entries() * height * width,
+                           scalars_of(data), input, produce);
 }
 
 HostCsr from_coo(Members& members, Shape shape, const Input& input) {
@@ -181,10 +187,10 @@ HostCsr from_coo(Members& members, Shape shape, const Input& input) {
     for (auto i = begin; i < end; ++i) {
       check_index(rows.items[i], shape.rows, "row");
       check_index(columns.items[i], shape.columns, "col");
-      emit(rows.items[i], columns.items[i], data.items[i]);
+      emit(rows.items[i], columns.items[i], i);
     }
   };
-  return assemble_own_rows(shape.rows, shape.columns, std::ssize(data.items), input, produce);
+  return assemble_own_rows(shape.rows, shape.columns, kept_count(data), scalars_of(data), input, produce);
 }
 
 // A sparse array of one dimension becomes a column. SciPy stores it as it would a single row.
@@ -203,10 +209,10 @@ HostCsr from_one_dimension(Members& members, std::int64_t length, const Input& i
   const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
     for (auto i = begin; i < end; ++i) {
       check_index(places.items[i], length, name);
-      emit(places.items[i], 0, data.items[i]);
+      emit(places.items[i], 0, i);
     }
   };
-  return assemble_own_rows(length, 1, std::ssize(data.items), input, produce);
+  return assemble_own_rows(length, 1, kept_count(data), scalars_of(data), input, produce);
 }
 
 // data[d][j] belongs to column j of diagonal d. What falls outside the matrix is padding.
@@ -222,11 +228,11 @@ HostCsr from_dia(Members& members, Shape shape, const Input& input) {
       const std::int64_t column = data.is_fortran_order ? item / diagonals : item % length;
       const std::int64_t offset = offsets[diagonal];
       if (column < shape.columns && offset <= column && offset > column - shape.rows) {
-        emit(column - offset, column, data.items[i]);
+        emit(column - offset, column, i);
       }
     }
   };
-  return assemble_own_rows(shape.rows, shape.columns, std::ssize(data.items), input, produce);
+  return assemble_own_rows(shape.rows, shape.columns, kept_count(data), scalars_of(data), input, produce);
 }
 
 }  // namespace

@@ -28,6 +28,26 @@ std::errc convert(std::string_view text, double& value) {
   return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
+// As Python, MATLAB, R and Julia write it.
+bool has_imaginary_unit(std::string_view text) {
+  constexpr std::string_view bounds = " \t,;|()\"'+-";
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find_first_of(bounds, begin), text.size());
+    const std::string_view term = text.substr(begin, end - begin);
+    for (const std::string_view unit : {"i", "j", "im", "*i"}) {
+      if (term.ends_with(unit) && parse_real(term.substr(0, term.size() - unit.size()))) return true;
+    }
+  }
+  return false;
+}
+
+// As Fortran and C++ write it.
+bool has_pair_in_parentheses(std::string_view text) {
+  const std::size_t open = text.find('('), comma = text.find(',', open), close = text.find(')', comma);
+  return close != not_found && parse_real(trim(text.substr(open + 1, comma - open - 1))) &&
+         parse_real(trim(text.substr(comma + 1, close - comma - 1)));
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -64,7 +84,16 @@ bool starts_with_missing_value(std::string_view text) {
   return std::ranges::find(marks, lower_case(text.substr(0, text.find_first_of(",;| \t")))) != marks.end();
 }
 
+void refuse_complex_spelling(std::string_view text) {
+  if (!has_imaginary_unit(lower_case(text)) && !has_pair_in_parentheses(text)) return;
+  refuse(
+      "{} has a complex number in a spelling that Headrace does not read; save the values as .npy, or as "
+      "Matrix Market with the field 'complex' and a blank between the two parts",
+      excerpt(text));
+}
+
 void refuse_number(std::string_view text) {
+  refuse_complex_spelling(text);
   if (double value = 0; convert(respell(text), value) == std::errc::result_out_of_range) {
     refuse("{} is outside the range of double precision", excerpt(text));
   }

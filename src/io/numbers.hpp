@@ -46,6 +46,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 // shift all later rows.
 bool starts_with_missing_value(std::string_view text);
 
+// Refuses text that has a number such as 1+2j, 1 + 2im or (1,2) in it. For text that has already failed.
+void refuse_complex_spelling(std::string_view text);
+
 // Says why parse_real does not take `text`.
 [[noreturn]] void refuse_number(std::string_view text);
 

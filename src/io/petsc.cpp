@@ -1,5 +1,6 @@
 // All is big-endian. The first number shows how wide the integers are. Nothing says what the values are, so
-// they are read as doubles, and must then end where the file does or another object starts.
+// they are read in words of 8 bytes, one or two for each, and must end where the file does or another object
+// starts.
 #include "io/petsc.hpp"
 
 #include <algorithm>
@@ -47,6 +48,49 @@ struct MatrixHeader {
   bool is_dense;
 };
 
+struct StoredValues {
+  HostArray<double> values;
+  bool is_complex = false;
+};
+
+// Collective. A complex build stores a real system as complex too.
+StoredValues complex_or_real(HostArray<double> parts, const Input& input) {
+  bool has_imaginary_part = false;
+  for (std::size_t i = 1; i < parts.size() && !has_imaginary_part; i += 2) has_imaginary_part = parts[i] != 0;
+  if (add_up(input.readers(), {has_imaginary_part})[0] > 0) {
+    admit_complex(input.options().allow_complex);
+    return {std::move(parts), true};
+  }
+  HostArray<double> reals(parts.size() / 2);
+  for (std::size_t i = 0; i < reals.size(); ++i) reals[i] = parts[2 * i];
+  return {std::move(reals)};
+}
+
+// Collective. That `count` values take two words each shows only after the first `count` words, so a reader
+// has its share of those and then its share of the rest. Returns the words of its share of the values.
+HostArray<double> trade_for_whole_values(const HostArray<double>& words, std::int64_t count,
+                                         const Readers& readers) {
+  const Share own(count, readers);
+  HostArray<double> whole;
+  whole.reserve(words.size());
+  for (const std::int64_t half : {0, 1}) {
+    const std::int64_t begin = half * count + own.begin, end = half * count + own.end;
+    const auto bytes_from = [&](int rank) {
+      const std::int64_t word = std::clamp(2 * share_begin(count, rank, readers), begin, end);
+      return reinterpret_cast<const char*>(words.data() + half * (end - begin) + (word - begin));
+    };
+    std::vector<HostArray<char>> parcels(readers.count);
+    for (int rank = 0; rank < readers.count; ++rank)
+      parcels[rank].assign(bytes_from(rank), bytes_from(rank + 1));
+    for (const HostArray<char>& parcel : readers.exchange(std::move(parcels))) {
+      const auto* received = reinterpret_cast<const double*>(parcel.data());
+      const std::span numbers(received, parcel.size() / sizeof(double));
+      whole.insert(whole.end(), numbers.begin(), numbers.end());
+    }
+  }
+  return whole;
+}
+
 class PetscFile {
  public:
   explicit PetscFile(Input& input)
@@ -65,7 +109,8 @@ class PetscFile {
 
   HostDense read_vector(bool is_kept) {
     const std::int64_t rows = length();
-    return {rows, 1, read_values(rows, Share(is_kept ? rows : 0, {}))};
+    StoredValues stored = read_values(rows, is_kept);
+    return {rows, 1, std::move(stored.values), stored.is_complex};
   }
 
   // A matrix that is not kept comes back with only its shape.
@@ -77,15 +122,18 @@ class PetscFile {
       stored.offsets = read_row_offsets(header);
       stored.indices = read_columns(header, kept);
     }
-    stored.values = read_values(header.entries, kept);
+    StoredValues read = read_values(header.entries, is_kept);
+    stored.values = std::move(read.values);
+    stored.is_complex = read.is_complex;
     if (!is_kept) return {header.rows, header.columns};
     if (!header.is_dense) return assemble_own_rows(std::move(stored), input_);
     const auto produce = [&](std::int64_t begin, std::int64_t end, const auto& emit) {
       for (auto i = begin; i < end; ++i) {
-        emit((kept.begin + i) / header.columns, (kept.begin + i) % header.columns, stored.values[i]);
+        emit((kept.begin + i) / header.columns, (kept.begin + i) % header.columns, i);
       }
     };
-    return assemble_own_rows(header.rows, header.columns, std::ssize(stored.values), input_, produce);
+    return assemble_own_rows(header.rows, header.columns, kept.end - kept.begin, scalars_of(stored), input_,
+                             produce);
   }
 
   // Of the matrix that next_object has found.
@@ -158,7 +206,7 @@ class PetscFile {
 
   HostArray<std::int32_t> read_columns(const MatrixHeader& header, Share kept) {
     HostArray<std::int32_t> columns;
-    reserve(columns, kept);
+    reserve(columns, kept.end - kept.begin);
     read_numbers(header.entries, width_, "column indices", [&](std::int64_t place, std::int64_t column) {
       if (column < 0 || column >= header.columns) {
         refuse("the column index {} is out of range: 0 to {}", column, header.columns - 1);
@@ -168,41 +216,59 @@ class PetscFile {
     return columns;
   }
 
-  HostArray<double> read_values(std::int64_t count, Share kept) {
-    HostArray<double> values;
-    reserve(values, kept);
+  // This reader's share of them. Collective.
+  StoredValues read_values(std::int64_t count, bool is_kept) {
+    const Share kept(is_kept ? count : 0, input_.readers());
+    HostArray<double> words;
+    reserve(words, kept.end - kept.begin);
     std::int64_t found = 0;
-    const std::optional<bool> is_complex = input_.format().is_petsc_complex;
-    const auto take = [&](std::int64_t /*place*/, std::int64_t bits) {
-      looks_.look_at(bits);
-      const double value = is_complex == true ? real_part_of(bits) : std::bit_cast<double>(bits);
-      if (kept.has(found++)) values.push_back(value);
+    const auto take = [&](std::int64_t /*place*/, std::uint64_t word) {
+      looks_.look_at(found, word);
+      if (kept.has(found++)) words.push_back(std::bit_cast<double>(word));
     };
     const bool has_half = read_up_to(count / 2, 8, take) == count / 2;
     const bool ends_halfway = count > 0 && has_half && is_boundary(count % 2 * 4);
     read_up_to(count - found, 8, take);
     // Further objects in single precision can fill just the room that doubles would take.
-    if (found == count && is_boundary(0) && !ends_halfway) {
-      if (is_complex || !looks_.look_complex()) return values;
-      refuse(
-          "the values look like complex numbers in single precision, which have the size of doubles; pass "
-          "--format "
-          "petsc-complex64 if they are, or --format petsc-real if they are doubles");
-    }
-
-    if (ends_halfway) {
+    if (ends_halfway && !has_two_words_) {
       refuse(
           "the values take 4 bytes each, so they are in single precision or cut short; Headrace reads "
-          "PETSc's doubles");
+          "PETSc's doubles and complex numbers");
     }
-    if (found < count) refuse("the PETSc file is cut short: it ends after {} of {} values", found, count);
-    if (read_up_to(count, 8, [](std::int64_t /*place*/, std::int64_t /*bits*/) {}) == count &&
-        is_boundary(0)) {
+    if (found == count && is_boundary(0) && !has_two_words_) {
+      if (!are_complex64()) return {std::move(words)};
+      return complex_or_real(widen_complex64(words), input_);
+    }
+
+    if (found == count) reserve(words, 2 * (kept.end - kept.begin));
+    found += read_up_to(count, 8, [&](std::int64_t place, std::uint64_t word) {
+      looks_.look_at(count + place, word);
+      if (kept.has(place)) words.push_back(std::bit_cast<double>(word));
+    });
+    if (found < (has_two_words_ ? 2 * count : count)) {
+      refuse("the PETSc file is cut short: it ends after {} of {} values", has_two_words_ ? found / 2 : found,
+             count);
+    }
+    if (found < 2 * count || !is_boundary(0))
+      refuse("what follows the {} values is no PETSc object, so the file is damaged or cut short", count);
+    has_two_words_ = true;
+    if (!is_kept || count == 0) return {};
+    if (!input_.format().is_petsc_complex128 && !looks_.look_complex128()) {
       refuse(
-          "the values take 16 bytes each, so they are complex or in quadruple precision; Headrace reads "
-          "PETSc's real doubles");
+          "the values take 16 bytes each, so they are complex or in quadruple precision, and their digits do "
+          "not show that they are complex; pass --format petsc-complex128 if they are");
     }
-    refuse("what follows the {} values is no PETSc object, so the file is damaged", count);
+    if (input_.is_shared()) words = trade_for_whole_values(words, count, input_.readers());
+    return complex_or_real(std::move(words), input_);
+  }
+
+  // Of values that take one word each.
+  bool are_complex64() const {
+    if (const std::optional<bool> said = input_.format().is_petsc_complex64) return *said;
+    if (!looks_.look_complex64()) return false;
+    refuse(
+        "the values look like complex numbers in single precision, which have the size of doubles; pass "
+        "--format petsc-complex64 if they are, or --format petsc-real if they are doubles");
   }
 
   // Whether the file ends, or an object starts, this many bytes ahead.
@@ -213,9 +279,8 @@ class PetscFile {
 
   // Only as much as the file can fill.
   template <class Item>
-  void reserve(HostArray<Item>& items, Share kept) const {
-    const std::int64_t count =
-        std::min<std::int64_t>(kept.end - kept.begin, input_.stored_bytes() / sizeof(Item));
+  void reserve(HostArray<Item>& items, std::int64_t wanted) const {
+    const std::int64_t count = std::min<std::int64_t>(wanted, input_.stored_bytes() / sizeof(Item));
     require_host_memory(static_cast<double>(count) * sizeof(Item), "the matrix");
     items.reserve(count);
   }
@@ -224,6 +289,8 @@ class PetscFile {
   Stream& stream_;
   int width_;  // of an integer
   PetscValues looks_;
+  // Once one object shows it: a build has one type of value.
+  bool has_two_words_ = false;
 };
 
 HostCsr read_first_matrix(PetscFile& file) {
@@ -235,14 +302,18 @@ HostCsr read_first_matrix(PetscFile& file) {
 }
 
 HostDense side_by_side(std::vector<HostDense> vectors) {
-  HostDense all = std::move(vectors.front());
-  for (const HostDense& vector : std::span(vectors).subspan(1)) {
-    if (vector.rows != all.rows) {
-      refuse("the file holds vectors of the lengths {} and {}; save those of one length", all.rows,
-             vector.rows);
-    }
-    all.values.insert(all.values.end(), vector.values.begin(), vector.values.end());
-    ++all.columns;
+  if (vectors.size() == 1) return std::move(vectors.front());
+  const std::int64_t rows = vectors.front().rows;
+  for (const HostDense& vector : vectors) {
+    if (vector.rows != rows)
+      refuse("the file holds vectors of the lengths {} and {}; save those of one length", rows, vector.rows);
+  }
+  HostDense all =
+      allocate_dense(rows, std::ssize(vectors), std::ranges::any_of(vectors, &HostDense::is_complex));
+  for (std::int64_t column = 0; column < all.columns; ++column) {
+    const HostDense vector = std::move(vectors[column]);
+    for (std::int64_t row = 0; row < rows; ++row)
+      set_scalar(all, column * rows + row, scalars_of(vector)[row]);
   }
   return all;
 }

@@ -1,12 +1,11 @@
-// Read as a double, a complex value has its real part in the high half and its imaginary part in the low
+// Read as a double, a complex64 has its real part in the high half and its imaginary part in the low
 // digits. A true double's low digits are zeros or noise, and noise seldom spells a float of a fitting size.
+// The same holds for a complex128 that is read as a real in quadruple precision.
 #include "io/petsc_values.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
-
-#include "io/format_error.hpp"
 
 namespace headrace::io {
 namespace {
@@ -54,22 +53,55 @@ bool are_round_floats_of_several_sizes(const std::set<std::uint64_t>& all) {
   return most >= 2 * least;
 }
 
-}  // namespace
-
-bool PetscValues::look_complex() const {
-  double evidence = 0;
-  std::size_t objections = 0;
-  for (const std::uint64_t bits : distinct_) {
-    evidence += evidence_of(bits);
-    objections += evidence_of(bits) < 0 ? 1 : 0;
-  }
-  return (evidence >= enough_evidence && 4 * objections < distinct_.size()) ||
-         are_round_floats_of_several_sizes(distinct_);
+// The same for 16 bytes, against a real in quadruple precision.
+double evidence_of(const std::pair<std::uint64_t, std::uint64_t>& words) {
+  const auto real = std::bit_cast<double>(words.first), imaginary = std::bit_cast<double>(words.second);
+  if (!std::isfinite(real) || !std::isfinite(imaginary)) return -enough_evidence;
+  if (real == 0) return imaginary == 0 ? 0 : enough_evidence;
+  // With its longer exponent, such a real would lie past 1e96 or below 1e-96.
+  if (std::abs(std::ilogb(real)) > 20) return enough_evidence;
+  // Its digits would seldom stop just at the end of the first word.
+  if (words.second == 0) return std::countr_zero(words.first) < 4 ? 2 : 0;
+  // A double that was widened has four digits here, which may spell -0 or 2.
+  if (imaginary == 0 || std::abs(imaginary) == 2) return 0;
+  const int distance = std::abs(std::ilogb(imaginary) - std::ilogb(real));
+  if (distance > 200) return -enough_evidence;
+  if (distance > 30) return 0;
+  return std::countr_zero(words.second) >= 16 ? enough_evidence : 4.5;
 }
 
-double real_part_of(std::uint64_t bits) {
-  if (imaginary_half(bits) != 0) refuse_complex();
-  return real_half(bits);
+template <class Values>
+bool is_evident(const Values& distinct) {
+  double evidence = 0;
+  std::size_t objections = 0;
+  for (const auto& value : distinct) {
+    evidence += evidence_of(value);
+    objections += evidence_of(value) < 0 ? 1 : 0;
+  }
+  return evidence >= enough_evidence && 4 * objections < distinct.size();
+}
+
+}  // namespace
+
+void PetscValues::sample(std::int64_t place, std::uint64_t word) {
+  if (words_.size() < most_distinct) words_.insert(word);
+  if (place % 2 == 1 && pairs_.size() < most_distinct) pairs_.emplace(previous_, word);
+  previous_ = word;
+}
+
+bool PetscValues::look_complex64() const {
+  return is_evident(words_) || are_round_floats_of_several_sizes(words_);
+}
+
+bool PetscValues::look_complex128() const { return is_evident(pairs_); }
+
+HostArray<double> widen_complex64(const HostArray<double>& words) {
+  HostArray<double> parts(2 * words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    parts[2 * i] = real_half(std::bit_cast<std::uint64_t>(words[i]));
+    parts[2 * i + 1] = imaginary_half(std::bit_cast<std::uint64_t>(words[i]));
+  }
+  return parts;
 }
 
 }  // namespace headrace::io

@@ -16,6 +16,7 @@
 #include "io/npy.hpp"
 #include "io/npz.hpp"
 #include "io/petsc.hpp"
+#include "io/scalar.hpp"
 #include "io/shared_read.hpp"
 #include "io/stored_zip.hpp"
 #include "io/table.hpp"
@@ -75,8 +76,10 @@ HostDense as_vectors(Content content, const Input& input) {
   run_blocks({std::ssize(vectors.values)}, threads, [&](std::int64_t begin, std::int64_t end) {
     for (auto i = begin; i < end; ++i) {
       if (std::isfinite(vectors.values[i])) continue;
-      refuse("row {}, column {} (counting from 1) is {}, and a vector must be finite", i % vectors.rows + 1,
-             i / vectors.rows + 1, vectors.values[i]);
+      const std::int64_t place = i / doubles_per_number(vectors.is_complex);
+      refuse("row {}, column {} (counting from 1) {} {}, and a vector must be finite",
+             place % vectors.rows + 1, place / vectors.rows + 1,
+             vectors.is_complex ? "has a part that is" : "is", vectors.values[i]);
     }
   });
   return vectors;

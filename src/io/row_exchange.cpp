@@ -151,10 +151,11 @@ HostCsr finish_own_rows(Assembler& parsed, const Input& input, const InspectRows
   if (!input.is_shared()) return finish(parsed, 0);
 
   const Readers& readers = input.readers();
-  expect_same_file(readers, {parsed.rows(), parsed.columns()});
+  expect_same_file(readers, {parsed.rows(), parsed.columns(), parsed.is_complex()});
   const std::vector<Batch> batches = parsed.batches();
   const Edges cuts = choose_cuts(batches, parsed.rows(), input);
-  Assembler own(cuts[readers.rank + 1] - cuts[readers.rank], parsed.columns(), input.threads());
+  Assembler own(cuts[readers.rank + 1] - cuts[readers.rank], parsed.columns(), input.threads(),
+                parsed.is_complex());
   for (std::size_t round = 0; round < rounds; ++round) {
     // Batches from all over the file, so that no owner gets all of its rows in one round.
     std::vector<Batch> some;

@@ -24,10 +24,10 @@ HostCsr finish_mirrored_rows(Assembler& parsed, const Input& input, bool has_low
 
 // Collective. Each reader has `count` items for Assembler::add_items, which follow those of lower ranks.
 template <class Produce>
-HostCsr assemble_own_rows(std::int64_t rows, std::int64_t columns, std::int64_t count, const Input& input,
-                          const Produce& produce) {
-  Assembler assembler(rows, columns, input.threads());
-  assembler.add_items(std::int64_t{input.readers().rank} << 32, count, produce);
+HostCsr assemble_own_rows(std::int64_t rows, std::int64_t columns, std::int64_t count, Scalars values,
+                          const Input& input, const Produce& produce) {
+  Assembler assembler(rows, columns, input.threads(), values.is_complex);
+  assembler.add_items(std::int64_t{input.readers().rank} << 32, count, values, produce);
   return finish_own_rows(assembler, input);
 }
 

@@ -115,6 +115,7 @@ class RowParser {
       spellings |= decimal_comma | (could_have_thousands_comma(field) ? 0U : comma_of_no_thousands);
       return *value;
     }
+    refuse_complex_spelling(line);
     // The whole line shows a comma that was taken for a separator.
     refuse_number(field.find_first_of(" \t") != not_found ? line : field);
   }

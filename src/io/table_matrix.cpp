@@ -251,8 +251,8 @@ class MatrixTable {
              table_.head().first_line);
     // One triangle lacks its last rows or columns where the diagonal ends in zeros.
     const Triangle triangle = input_.options().triangle;
-    if (survey.has_lower != survey.has_upper &&
-        (triangle == Triangle::mirror || triangle == Triangle::refuse))
+    if (survey.has_lower != survey.has_upper && triangle != Triangle::as_declared &&
+        triangle != Triangle::keep)
       shape.row = shape.column = std::max(shape.row, shape.column);
     shape = size.value_or(shape);
 
@@ -301,7 +301,7 @@ class MatrixTable {
         const auto place = layout.place_in(line);
         if (!place || line[layout.value] == 0) return;
         batch.push_back(entry_at(index_of(place->row), index_of(place->column), line[layout.value]));
-        if (mirrors && place->row != place->column) batch.push_back(batch.back().mirror_image(1));
+        if (mirrors && place->row != place->column) batch.push_back(batch.back().mirror_image());
       });
       return finish_own_rows(assembler, input_, inspect);
     };

@@ -1,5 +1,6 @@
 #include "io/triangle.hpp"
 
+#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -19,17 +20,16 @@ RowRun place_of(const HostCsr& own, const Readers& readers) {
   return {std::reduce(rows.begin(), rows.begin() + readers.rank), std::reduce(rows.begin(), rows.end())};
 }
 
-HostCsr mirrored(HostCsr own, const Input& input) {
+HostCsr mirrored(HostCsr own, Symmetry symmetry, const Input& input) {
   const std::int64_t first = place_of(own, input.readers()).first;
-  Assembler assembler(own.columns, own.columns, input.threads());
+  Assembler assembler(own.columns, own.columns, input.threads(), own.is_complex);
   const Blocks blocks{.size = own.rows, .length = 1024};
   run_tasks(blocks.count(), input.threads(), [&](std::int64_t block, int worker) {
     std::vector<Entry> batch;
     for (auto row = blocks.begin(block); row < blocks.end(block); ++row) {
       for (auto i = own.row_offsets[row]; i < own.row_offsets[row + 1]; ++i) {
-        const Entry entry{static_cast<std::int32_t>(first + row), own.column_indices[i], own.values[i]};
-        batch.push_back(entry);
-        if (entry.row != entry.column()) batch.push_back(entry.mirror_image(1));
+        put_entry(std::back_inserter(batch), static_cast<std::int32_t>(first + row), own.column_indices[i],
+                  scalars_of(own)[i], own.is_complex, symmetry);
       }
     }
     assembler.add((std::int64_t{input.readers().rank} << 32) + block, worker, batch);
@@ -61,11 +61,12 @@ HostCsr settle_triangle(HostCsr own, const Input& input) {
   if (meaning == Triangle::as_declared || meaning == Triangle::keep) return own;
   const auto side = only_triangle(own, input.readers());
   if (!side) return own;
-  if (meaning == Triangle::mirror) return mirrored(std::move(own), input);
+  if (meaning == Triangle::mirror) return mirrored(std::move(own), Symmetry::symmetric, input);
+  if (meaning == Triangle::hermitian) return mirrored(std::move(own), Symmetry::hermitian, input);
   refuse(
-      "the matrix has only its {} triangle; pass --triangle mirror if that is half of a symmetric matrix, or "
-      "--triangle keep if the matrix is triangular",
-      *side);
+      "the matrix has only its {} triangle; pass --triangle mirror if that is half of a symmetric matrix, "
+      "{}or --triangle keep if the matrix is triangular",
+      *side, own.is_complex ? "--triangle hermitian if the other half is its conjugate, " : "");
 }
 
 }  // namespace headrace::io

@@ -12,9 +12,19 @@ namespace headrace {
 namespace io {
 namespace {
 
-std::string vector_extension(const std::string& path) {
-  refuse_other_format(path, {".mtx", ".mm", ".npy", ".csv", ".tsv"}, "vectors", ".mtx, .npy, .csv and .txt");
-  return format_extension(path);
+// The format, as the extension that stands for it.
+std::string vector_extension(const std::string& path, bool is_complex) {
+  std::string extension = format_extension(path);
+  if (!is_complex) {
+    refuse_other_format(path, {".mtx", ".mm", ".npy", ".csv", ".tsv"}, "vectors",
+                        ".mtx, .npy, .csv and .txt");
+    return extension;
+  }
+  // In a plain table, the two parts would pass for two vectors.
+  if (extension.empty() || extension == ".mtx" || extension == ".mm") return ".mtx";
+  if (extension == ".npy") return extension;
+  throw InputError(fmt::format(
+      "{}: Headrace does not write complex vectors as {}; it writes them as .npy and .mtx", path, extension));
 }
 
 // Numbers in lines: `at(i)` is the i-th of them.
@@ -22,8 +32,11 @@ struct Grid {
   std::span<const double> values;
   std::int64_t per_line = 1;
   char separator = ' ';
+  // Whether `values` has them line after line, and not column after column.
+  bool is_by_lines = false;
 
   double at(std::int64_t i) const {
+    if (is_by_lines) return values[i];
     return values[i % per_line * (std::ssize(values) / per_line) + i / per_line];
   }
 };
@@ -53,13 +66,17 @@ void write_grid(const Grid& grid, int threads, const Write& write) {
 
 void write_format(std::string_view extension, const HostDense& vectors, int threads, const Write& write) {
   if (extension == ".npy") {
+    const char* type = vectors.is_complex ? "<c16" : "<f8";
     write(vectors.columns == 1
-              ? npy_header("<f8", fmt::format("{},", vectors.rows))
-              : npy_header("<f8", fmt::format("{}, {}", vectors.rows, vectors.columns), true));
+              ? npy_header(type, fmt::format("{},", vectors.rows))
+              : npy_header(type, fmt::format("{}, {}", vectors.rows, vectors.columns), true));
     write({reinterpret_cast<const char*>(vectors.values.data()), vectors.values.size() * sizeof(double)});
   } else if (extension == ".mtx" || extension == ".mm") {
-    write(fmt::format("%%MatrixMarket matrix array real general\n{} {}\n", vectors.rows, vectors.columns));
-    write_grid({.values = vectors.values}, threads, write);
+    write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
+                      vectors.is_complex ? "complex" : "real", vectors.rows, vectors.columns));
+    write_grid(
+        {.values = vectors.values, .per_line = doubles_per_number(vectors.is_complex), .is_by_lines = true},
+        threads, write);
   } else {
     write_grid({vectors.values, vectors.columns, separator_for(extension)}, threads, write);
   }
@@ -68,20 +85,21 @@ void write_format(std::string_view extension, const HostDense& vectors, int thre
 }  // namespace
 }  // namespace io
 
-void check_output_path(const std::string& path) {
-  io::vector_extension(path);
+void check_output_path(const std::string& path, bool is_complex) {
+  io::vector_extension(path, is_complex);
   io::OutputFile::check(path);
 }
 
 void write_vectors(const std::string& path, const HostDense& vectors, const WriteOptions& options) {
   if (std::min(vectors.rows, vectors.columns) < 0 ||
       std::max(vectors.rows, vectors.columns) > max_dimension ||
-      vectors.rows * vectors.columns != std::ssize(vectors.values)) {
-    throw InputError(fmt::format("{}: {} values do not make {} rows and {} columns", path,
-                                 vectors.values.size(), vectors.rows, vectors.columns));
+      vectors.length() * vectors.columns != std::ssize(vectors.values)) {
+    throw InputError(fmt::format("{}: {} values do not make {} rows and {} columns{}", path,
+                                 vectors.values.size(), vectors.rows, vectors.columns,
+                                 vectors.is_complex ? ", with two for each complex number" : ""));
   }
   const int threads = resolve_threads(options.threads);
-  const std::string extension = io::vector_extension(path);
+  const std::string extension = io::vector_extension(path, vectors.is_complex);
   io::write_file(path, [&](const io::Write& write) { io::write_format(extension, vectors, threads, write); });
 }
 

@@ -11,6 +11,7 @@
 #include "io/output.hpp"
 #include "io/output_file.hpp"
 #include "io/stored_zip.hpp"
+#include "io/symmetry.hpp"
 
 namespace headrace {
 namespace io {
@@ -27,7 +28,8 @@ void check_arrays(const std::string& path, const HostCsr& matrix) {
   require(std::ssize(offsets) == matrix.rows + 1, "it needs one row offset more than it has rows");
   require(offsets.front() == 0 && offsets.back() == matrix.nonzeros() && std::ranges::is_sorted(offsets),
           "its row offsets must rise from 0 to the count of values");
-  require(matrix.column_indices.size() == matrix.values.size(), "it needs a column index for each value");
+  require(doubles_per_number(matrix.is_complex) * matrix.column_indices.size() == matrix.values.size(),
+          "it needs a column index for each value");
   require(std::ranges::all_of(matrix.column_indices,
                               [&](std::int32_t column) { return column >= 0 && column < matrix.columns; }),
           "a column index is out of range");
@@ -39,7 +41,7 @@ std::span<const std::int32_t> columns_of(const HostCsr& matrix, std::int64_t row
 }
 
 // The count of entries on and below the diagonal, if mirroring those gives exactly the others.
-std::optional<std::int64_t> count_symmetric_half(const HostCsr& matrix, int threads) {
+std::optional<std::int64_t> count_symmetric_half(const HostCsr& matrix, Symmetry symmetry, int threads) {
   if (matrix.rows != matrix.columns) return std::nullopt;
   std::atomic<bool> is_symmetric = true;
   const Blocks blocks{.size = matrix.rows, .length = 4096};
@@ -50,6 +52,7 @@ std::optional<std::int64_t> count_symmetric_half(const HostCsr& matrix, int thre
     }
   });
   std::atomic<std::int64_t> half = 0;
+  const Scalars values = scalars_of(matrix);
   run_blocks(blocks, threads, [&](std::int64_t begin, std::int64_t end) {
     std::int64_t count = 0;
     for (auto row = begin; row < end && is_symmetric; ++row) {
@@ -57,7 +60,7 @@ std::optional<std::int64_t> count_symmetric_half(const HostCsr& matrix, int thre
         const auto across = columns_of(matrix, matrix.column_indices[i]);
         const auto mirror = std::ranges::lower_bound(across, row);
         if (mirror == across.end() || *mirror != row ||
-            matrix.values[&*mirror - matrix.column_indices.data()] != matrix.values[i]) {
+            values[&*mirror - matrix.column_indices.data()] != mirror_value(values[i], symmetry)) {
           is_symmetric = false;
         }
         if (matrix.column_indices[i] <= row) ++count;
@@ -69,12 +72,18 @@ std::optional<std::int64_t> count_symmetric_half(const HostCsr& matrix, int thre
 }
 
 void write_matrix_market(const HostCsr& matrix, int threads, const Write& write) {
-  const auto half = count_symmetric_half(matrix, threads);
-  write(fmt::format("%%MatrixMarket matrix coordinate real {}\n{} {} {}\n", half ? "symmetric" : "general",
-                    matrix.rows, matrix.columns, half.value_or(matrix.nonzeros())));
+  auto half = count_symmetric_half(matrix, Symmetry::symmetric, threads);
+  const char* symmetry = "symmetric";
+  if (!half && matrix.is_complex) {
+    half = count_symmetric_half(matrix, Symmetry::hermitian, threads);
+    symmetry = "hermitian";
+  }
+  write(fmt::format("%%MatrixMarket matrix coordinate {} {}\n{} {} {}\n",
+                    matrix.is_complex ? "complex" : "real", half ? symmetry : "general", matrix.rows,
+                    matrix.columns, half.value_or(matrix.nonzeros())));
   write_text(matrix.nonzeros(), threads, write,
              [&](std::int64_t begin, std::int64_t end, HostArray<char>& text) {
-               text.resize((end - begin) * 3 * longest_number);
+               text.resize((end - begin) * (2 + doubles_per_number(matrix.is_complex)) * longest_number);
                char* next = text.data();
                const auto append = [&](auto number, char mark) {
                  next = std::to_chars(next, next + longest_number, number).ptr;
@@ -87,16 +96,18 @@ void write_matrix_market(const HostCsr& matrix, int threads, const Write& write)
                  if (half && matrix.column_indices[i] > row) continue;
                  append(row + 1, ' ');
                  append(matrix.column_indices[i] + 1, ' ');
-                 append(matrix.values[i], '\n');
+                 const Scalar value = scalars_of(matrix)[i];
+                 append(value.real(), matrix.is_complex ? ' ' : '\n');
+                 if (matrix.is_complex) append(value.imag(), '\n');
                }
                text.resize(next - text.data());
              });
 }
 
 template <class Items>
-ZipMember array_member(const char* name, std::string_view type, const Items& items) {
+ZipMember array_member(const char* name, std::string_view type, const Items& items, int width = 1) {
   return {name,
-          npy_header(type, fmt::format("{},", items.size())),
+          npy_header(type, fmt::format("{},", items.size() / width)),
           {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(items[0])}};
 }
 
@@ -111,7 +122,8 @@ void write_npz(const HostCsr& matrix, const Write& write) {
                     narrow_offsets.empty() ? array_member("indptr.npy", "<i8", matrix.row_offsets)
                                            : array_member("indptr.npy", "<i4", narrow_offsets),
                     array_member("indices.npy", "<i4", matrix.column_indices),
-                    array_member("data.npy", "<f8", matrix.values)},
+                    array_member("data.npy", matrix.is_complex ? "<c16" : "<f8", matrix.values,
+                                 doubles_per_number(matrix.is_complex))},
                    write);
 }
 

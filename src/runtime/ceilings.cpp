@@ -3,8 +3,8 @@
 #include <set>
 
 #include "runtime/ceiling_store.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/descriptions.hpp"
-#include "runtime/spread.hpp"
 
 namespace headrace {
 namespace {
@@ -41,7 +41,7 @@ Ceilings ceilings_of(const Context& context) {
   const Device& first = *device_of(context);
   Ceilings total = ceilings_of(describe(first));
   std::set<std::string> counted = {first.properties().id};
-  for (const auto& device : spread_of(context).devices) {
+  for (const auto& device : state_of(context).devices) {
     if (!counted.insert(device->properties().id).second) continue;
     const Ceilings own = ceilings_of(describe(*device));
     for (const auto rate :

@@ -8,8 +8,8 @@
 
 #include "base/threads.hpp"
 #include "headrace/error.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/device_names.hpp"
-#include "runtime/spread.hpp"
 
 namespace headrace {
 namespace {
@@ -51,25 +51,25 @@ std::shared_ptr<Device> open_fastest(const ContextOptions& options, std::vector<
   }
 }
 
-Spread open_devices(const ContextOptions& options) {
+ContextState open_devices(const ContextOptions& options) {
   const DeviceNames names = parse_device_names(options);
   const std::vector<int> ordinals = names.ordinals.empty() ? std::vector{0} : names.ordinals;
-  Spread spread = {.transport = options.transport, .parts = static_cast<int>(ordinals.size())};
+  ContextState state = {.transport = options.transport, .parts = static_cast<int>(ordinals.size())};
   ContextOptions own = options;
-  if (spread.parts > 1) {
+  if (state.parts > 1) {
     if (options.stream != nullptr || options.allocator)
       throw InputError("a stream or an allocator belongs to one device, and a list names several");
-    own.threads = std::max(1, resolve_threads(options.threads) / spread.parts);
+    own.threads = std::max(1, resolve_threads(options.threads) / state.parts);
   }
   for (const int ordinal : ordinals) {
-    spread.devices.push_back(names.kind == DeviceKind::automatic ? open_fastest(own, spread.notes)
-                             : names.kind == DeviceKind::cpu     ? open_cpu_device(own)
-                                                                 : open_cuda(ordinal, own));
+    state.devices.push_back(names.kind == DeviceKind::automatic ? open_fastest(own, state.notes)
+                            : names.kind == DeviceKind::cpu     ? open_cpu_device(own)
+                                                                : open_cuda(ordinal, own));
   }
-  spread.id = spread.parts == 1 ? spread.devices[0]->properties().id
-                                : fmt::format("{}:{}", names.kind == DeviceKind::cpu ? "cpu" : "cuda",
-                                              fmt::join(ordinals, ","));
-  return spread;
+  state.id = state.parts == 1 ? state.devices[0]->properties().id
+                              : fmt::format("{}:{}", names.kind == DeviceKind::cpu ? "cpu" : "cuda",
+                                            fmt::join(ordinals, ","));
+  return state;
 }
 
 }  // namespace
@@ -78,22 +78,23 @@ std::string_view to_string(Transport transport) {
   return std::array{"auto", "peer", "nccl", "mpi", "staged"}.at(static_cast<int>(transport));
 }
 
-Context::Context(const ContextOptions& options) : spread_(std::make_shared<Spread>(open_devices(options))) {}
+Context::Context(const ContextOptions& options)
+    : state_(std::make_shared<ContextState>(open_devices(options))) {}
 
-const std::string& Context::device_id() const { return spread_->id; }
+const std::string& Context::device_id() const { return state_->id; }
 const std::string& Context::device_name() const { return device_of(*this)->properties().name; }
 bool Context::is_gpu() const { return device_of(*this)->is_gpu(); }
 int Context::threads() const {
-  return device_of(*this)->threads() * static_cast<int>(spread_->devices.size());
+  return device_of(*this)->threads() * static_cast<int>(state_->devices.size());
 }
-int Context::parts() const { return spread_->parts; }
-int Context::rank() const { return spread_->rank; }
-const std::vector<std::string>& Context::notes() const { return spread_->notes; }
+int Context::parts() const { return state_->parts; }
+int Context::rank() const { return state_->rank; }
+const std::vector<std::string>& Context::notes() const { return state_->notes; }
 void* Context::stream() const { return device_of(*this)->stream(); }
 
 MemoryUsage Context::memory_usage() const {
   MemoryUsage total;
-  for (const auto& device : spread_->devices) {
+  for (const auto& device : state_->devices) {
     const MemoryUsage own = device->memory_usage();
     total = {total.bytes + own.bytes, total.peak_bytes + own.peak_bytes};
   }
@@ -101,20 +102,20 @@ MemoryUsage Context::memory_usage() const {
 }
 
 void Context::reset_peak_memory() const {
-  for (const auto& device : spread_->devices) device->reset_peak_memory();
+  for (const auto& device : state_->devices) device->reset_peak_memory();
 }
 
 void Context::synchronize() const {
-  for (const auto& device : spread_->devices) {
+  for (const auto& device : state_->devices) {
     const DeviceScope scope(*device);
     device->synchronize();
   }
 }
 
-const Spread& spread_of(const Context& context) { return *context.spread_; }
-Context context_of(Spread spread) { return Context(std::make_shared<Spread>(std::move(spread)), nullptr); }
-const std::shared_ptr<Device>& device_of(const Context& context) {
-  return spread_of(context).devices.front();
+const ContextState& state_of(const Context& context) { return *context.state_; }
+Context context_of(ContextState state) {
+  return Context(std::make_shared<ContextState>(std::move(state)), nullptr);
 }
+const std::shared_ptr<Device>& device_of(const Context& context) { return state_of(context).devices.front(); }
 
 }  // namespace headrace

@@ -28,6 +28,13 @@ struct Team {
     return value;
   }
 
+  // Each member then sees what the others have written.
+  HEADRACE_HD void synchronize() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp(members);
+#endif
+  }
+
   // Gives each member `count` places in order from `next`, and moves `next` past them all. Returns its first.
   HEADRACE_HD Count take_places(int count, Count& next) const {
     Count first = next;

@@ -6,7 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "solve/krylov/krylov.hpp"
+#include "solve/plan/notes.hpp"
+#include "solve/precond/catalog.hpp"
 #include "solve/refusals.hpp"
 
 namespace headrace {
@@ -48,12 +49,12 @@ std::string floor_advice(const Outcome& outcome) {
 // What a failed solve may be put down to.
 class Causes {
  public:
-  Causes(const MatrixData* matrix, Method method, Preconditioner precond)
-      : method_(method), precond_(precond) {
+  Causes(const MatrixData* matrix, const Attempt& tried)
+      : method_(tried.method), name_(name_of(tried)), traits_(traits_of(tried.precond)) {
     if (matrix == nullptr) return;
     const DiagonalSurvey& diagonal = matrix->diagonal;
     empty_row_ = diagonal.empty_row;
-    if (precond == Preconditioner::none)
+    if (traits_.is_diagonal && !traits_.needs_entries)
       spread_ = diagonal.largest_scale.value / diagonal.smallest_scale.value;
   }
 
@@ -61,9 +62,9 @@ class Causes {
     if (spread_ > ruinous_spread) return uneven_diagonal();
     if (empty_row_) return "the matrix is singular: " + empty_row();
     std::string cause = "the matrix is too ill-conditioned for this b; check the boundary conditions";
-    if (method_ == Method::cg || is_direct()) return cause;
+    if (method_ == Method::cg || traits_.is_exact) return cause;
     if (method_ == Method::pipelined_cg) return "the system needs the accuracy of the method cg, or " + cause;
-    return fmt::format("{} does not suit the matrix, or {}", attempt(), cause);
+    return fmt::format("{} does not suit the matrix, or {}", name_, cause);
   }
 
   std::string conditioning(const Outcome& outcome) const {
@@ -75,10 +76,10 @@ class Causes {
     return fmt::format(
         "x cannot be shown to be accurate, whatever its residual: the matrix is too ill-conditioned for "
         "{}{}. {}",
-        is_direct() ? "double precision" : attempt(), condition,
+        traits_.is_exact ? "double precision" : name_, condition,
         spread_ > slowing_spread ? "Use the preconditioner jacobi"
-        : is_direct() ? "Look for a region that only weak links hold, or a shift near an eigenvalue"
-                      : "The preconditioner cholesky or lu may do better");
+        : traits_.is_exact ? "Look for a region that only weak links hold, or a shift near an eigenvalue"
+                           : "The preconditioner cholesky or lu may do better");
   }
 
   std::string indefinite(Count iteration) const {
@@ -86,7 +87,7 @@ class Causes {
     if (method_ == Method::minres)
       return "the preconditioner is not positive definite, as the method minres needs; use the method gmres";
     return fmt::format("the matrix{} is indefinite or too ill-conditioned, as iteration {} showed; {}{}",
-                       precond_ == Preconditioner::custom ? " or the preconditioner" : "", iteration,
+                       traits_.is_users ? " or the preconditioner" : "", iteration,
                        empty_row_ ? empty_row() + "; otherwise " : "",
                        "the method cg needs a definite matrix, so use the method auto");
   }
@@ -97,9 +98,6 @@ class Causes {
   }
 
  private:
-  bool is_direct() const { return Attempt{method_, precond_}.is_direct(); }
-  std::string attempt() const { return fmt::format("{} with {}", to_string(method_), to_string(precond_)); }
-
   std::string empty_row() const {
     return fmt::format("row {} (counted from 1) is empty, and b must be zero in empty rows",
                        empty_row_.position + 1);
@@ -110,7 +108,8 @@ class Causes {
   }
 
   Method method_;
-  Preconditioner precond_;
+  std::string name_;
+  Traits traits_;
   FirstSeen empty_row_;
   // Of a diagonal that no preconditioner evens out.
   double spread_ = 1;
@@ -176,6 +175,9 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
     case Ending::diverged:
       if (outcome.is_at_floor) return {Status::stagnated, floor_advice(outcome)};
       return {Status::breakdown, "the residual grew without bound: " + causes.hardness()};
+    case Ending::beyond_single:
+      return {Status::breakdown,
+              "the solution is too large or too small for single precision; give x in double precision"};
     case Ending::overflowed:
       return {Status::breakdown,
               "a value left the range of double precision: the solution is too large or too small for it; "
@@ -202,8 +204,9 @@ void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& r
 
 }  // namespace
 
-void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result) {
-  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, result.method, result.precond));
+void explain(const Outcome& outcome, const MatrixData* matrix, const Attempt& attempt,
+             const SolveOptions& options, Result& result) {
+  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, attempt));
   if (outcome.ending != Ending::inconsistent && outcome.inconsistency.share > suspect_inconsistency) {
     const Inconsistency& sums = outcome.inconsistency;
     result.message += fmt::format(

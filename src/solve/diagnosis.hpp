@@ -3,10 +3,12 @@
 
 #include "headrace/solver.hpp"
 #include "solve/outcome.hpp"
+#include "solve/plan/candidates.hpp"
 
 namespace headrace {
 
 // Fills in the status, the message and the warnings. `matrix` is null for a user's operator.
-void explain(const Outcome& outcome, const MatrixData* matrix, const SolveOptions& options, Result& result);
+void explain(const Outcome& outcome, const MatrixData* matrix, const Attempt& attempt,
+             const SolveOptions& options, Result& result);
 
 }  // namespace headrace

@@ -1,7 +1,11 @@
 #include "solve/driver.hpp"
 
+#include <algorithm>
+#include <bit>
+
 #include "solve/check/error_size.hpp"
-#include "solve/krylov/vector_steps.hpp"
+#include "solve/direct/direct.hpp"
+#include "solve/head_start.hpp"
 
 namespace headrace {
 namespace {
@@ -13,6 +17,8 @@ constexpr int queued_batch = 32;
 constexpr int multigrid_batch = 8;
 constexpr int cpu_batch = 4;
 
+// GMRES spends its time on its basis, which columns do not share, and that takes much memory.
+constexpr int most_gmres_columns = 4;
 // Exact factors that need more iterations than this are of a matrix that is singular to working precision.
 constexpr Count longest_factored_run = 40;
 
@@ -28,26 +34,25 @@ Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared
                const SolverOptions& options)
     : device_(communicator.device()),
       matrix_(matrix),
-      rows_(matrix != nullptr ? matrix->rows : map->rows()),
-      user_matrix_(map ? std::make_unique<UserOperator>(device_, std::move(map), user_order_) : nullptr),
-      strategy_(communicator, matrix, rows_, options),
-      system_{.device = device_,
-              .communicator = communicator,
-              .matrix = matrix != nullptr ? matrix->product() : *user_matrix_,
-              .rows = rows_,
-
-              .user_rows = matrix != nullptr ? matrix->order.user_rows() : nullptr,
-              .names = matrix != nullptr ? matrix->names : operator_names_,
-              .typical_scale = 1,
-              .has_diagonal = matrix != nullptr},
+      user_matrix_(map ? std::make_unique<UserOperator>(device_, std::move(map), nullptr) : nullptr),
+      system_(matrix != nullptr ? system_of(*matrix) : system_of_operator(communicator)),
+      selection_(system_, options),
       verifier_(matrix) {
-  if (matrix == nullptr) {
-    unit_scales_ = buffer_of(device_, std::vector(rows_, 1.0));
-    operator_names_.first = communicator.sum_before(rows_);
-  }
-  if (options.custom_precond)
-    user_precond_.emplace(device_, options.custom_precond, matrix != nullptr ? matrix->order : user_order_);
   prepare();
+}
+
+System Driver::system_of_operator(Communicator& communicator) {
+  const Shape shape = user_matrix_->shape();
+  unit_scales_ = buffer_of(device_, std::vector(shape.rows, 1.0));
+  operator_names_ = {.first = communicator.sum_before(shape.rows), .is_complex = shape.is_complex};
+  return {.device = device_,
+          .communicator = communicator,
+          .matrix = *user_matrix_,
+          .entries = nullptr,
+          .rows = shape.rows,
+          .user_rows = nullptr,
+          .names = operator_names_,
+          .row_scales = unit_scales_.data()};
 }
 
 void Driver::prepare(Reuse reuse) {
@@ -55,66 +60,112 @@ void Driver::prepare(Reuse reuse) {
     if (std::exchange(version_, matrix_->version) != matrix_->version) verifier_ = Verifier(matrix_);
     system_.typical_scale = matrix_->diagonal.typical_scale();
   }
-  strategy_.prepare(reuse);
+  choose_scales(false);
+  selection_.prepare(reuse);
   engine();
 }
 
 void Driver::start_afresh() {
   verifier_ = Verifier(matrix_);
-  strategy_.start_afresh();
+  selection_.start_afresh();
+}
+
+bool Driver::recover_memory(Count columns) {
+  // The error may have stopped the parts at different places.
+  const bool may_differ = !system_.communicator.is_alone();
+  if (may_differ) verifier_ = Verifier(matrix_);
+  if (columns == 1) return selection_.release_memory();
+  if (may_differ) selection_.start_afresh();
+  return true;
 }
 
 void Driver::choose_scales(bool wants_row_norms) {
-  system_.has_row_norms = false;
-  system_.row_scales = system_.jacobi_scales =
-      (matrix_ != nullptr ? matrix_->row_scales : unit_scales_).data();
-  if (!wants_row_norms || matrix_ == nullptr || !verifier_.structure()->has_light_diagonal()) return;
-  system_.has_row_norms = true;
-  system_.row_scales = verifier_.structure()->row_norms();
-  system_.jacobi_scales = verifier_.structure()->jacobi_scales();
+  if (matrix_ == nullptr) return;
+  system_.has_row_norms = wants_row_norms && verifier_.structure()->has_light_diagonal();
+  system_.row_scales =
+      system_.has_row_norms ? verifier_.structure()->row_norms() : matrix_->row_scales.data();
+  system_.jacobi_scales = system_.has_row_norms ? verifier_.structure()->jacobi_scales() : system_.row_scales;
+}
+
+bool Driver::may_reside() const {
+  return selection_.attempt().method == Method::cg && system_.preconditioner->fusion() != Fusion::none;
 }
 
 Engine Driver::engine() {
-  const Attempt attempt = strategy_.attempt();
+  const Attempt& attempt = selection_.attempt();
+  const Traits traits = traits_of(attempt.precond);
   choose_scales(false);
-  system_.preconditioner =
-      user_precond_ ? static_cast<const DeviceOperator*>(&*user_precond_) : strategy_.preconditioner();
-  system_.is_jacobi = attempt.precond == Preconditioner::jacobi && system_.preconditioner == nullptr;
+  system_.preconditioner = &selection_.preconditioner();
   system_.batch = !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
-                  : attempt.precond == Preconditioner::amg             ? multigrid_batch
+                  : traits.is_multilevel                               ? multigrid_batch
                                                                        : queued_batch;
-  if (std::exchange(last_choice_, strategy_.choice()) != strategy_.choice())
+  if (std::exchange(last_choice_, selection_.choice()) != selection_.choice())
     verifier_.forget_preconditioner();
-
-  const bool may_reside = attempt.method == Method::cg && system_.preconditioner == nullptr;
-  if (may_reside && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
-  return {
-      .system = system_,
-      .method = attempt.method,
-      .resident = may_reside && resident_ ? &*resident_ : nullptr,
-      .is_too_slow = [this](Count iterations, double left) { return strategy_.gives_way(iterations, left); },
-      .multigrid = strategy_.multigrid(),
-      .factors = strategy_.has_exact_factors() ? std::optional(attempt.precond) : std::nullopt,
-      .has_factors = attempt.is_direct(),
-      .turn_to_factors = [this](Count iterations) { return strategy_.turn_to_factors(iterations); }};
+  if (may_reside() && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);
+  const auto* factors = dynamic_cast<const direct::Factorisation*>(system_.preconditioner);
+  return {.system = system_,
+          .method = attempt.method,
+          .resident = may_reside() && resident_ ? &*resident_ : nullptr,
+          .is_too_slow = [this](Count iterations,
+                                double left) { return selection_.gives_way({iterations, left}); },
+          .factors = selection_.is_from_older_values() ? nullptr : factors,
+          .has_factors = traits.is_exact,
+          .turn_to_factors = [this](Count iterations) { return selection_.turn_to_factors(iterations); }};
 }
 
-int Driver::columns_at_once() const {
-  const Attempt attempt = strategy_.attempt();
-  const bool is_resident = resident_ && strategy_.preconditioner() == nullptr;
-  const bool shares = attempt.method == Method::cg && !attempt.is_direct() && !user_matrix_ &&
-                      !user_precond_ && !is_resident && system_.communicator.is_alone();
-  return shares && !strategy_.is_on_trial() ? max_vectors : 1;
+Engine Driver::engine_for(const SolveOptions& options) {
+  Engine ready = engine();
+  const bool is_accurate = options.stop == StopRule::accurate;
+  if (is_accurate && ready.factors != nullptr) {
+    ready.is_too_slow = nullptr;
+    ready.longest_run = longest_factored_run;
+  }
+  choose_scales(is_accurate && !is_cg(ready.method));
+  return ready;
+}
+
+int Driver::columns_at_once(Count left) const {
+  const Attempt& attempt = selection_.attempt();
+  if (user_matrix_ || traits_of(attempt.precond).is_users || selection_.is_on_trial()) return 1;
+  const int most = attempt.method == Method::gmres ? most_gmres_columns : max_vectors;
+  // A width may have one column to spare.
+  const auto width = static_cast<int>(std::bit_floor<unsigned>(std::min<Count>(left + 1, most)));
+  return resident_ && may_reside() && width < max_vectors ? 1
+                                                          : static_cast<int>(std::min<Count>(width, left));
+}
+
+void Driver::follow_choice(Column& column) const {
+  if (std::exchange(column.choice, selection_.choice()) == selection_.choice()) return;
+  column.outcome.spectrum.reset();
+  column.first_iteration = column.outcome.iterations;
 }
 
 bool Driver::start_together(const SolveOptions& options, std::span<Column* const> columns) {
-  return columns.size() < 2 || run_together(engine(), options, columns);
+  std::vector<Column*> open;
+  std::ranges::copy_if(columns, std::back_inserter(open), [](const Column* column) {
+    return !column->is_settled && !column->problem.is_zero();
+  });
+  open.resize(open.empty() ? 0 : columns_at_once(std::ssize(open)));
+  if (open.size() < 2) return true;
+  Engine ready = engine_for(options);
+  ready.first_iteration = std::numeric_limits<Count>::max();
+  for (Column* column : open) {
+    follow_choice(*column);
+    column->problem.follow_row_scales();
+    ready.first_iteration = std::min(ready.first_iteration, column->first_iteration);
+    if (column->has_guess && options.stop == StopRule::accurate)
+      clear_unloaded(system_, verifier_.structure(), column->problem.b(), column->x.data());
+  }
+  const bool goes_on = run_together(ready, options, verifier_, open);
+  // Now, since another column may yet change the preconditioner.
+  for (Column* column : open) {
+    if (column->is_settled) estimate_error(ready, *column);
+  }
+  return goes_on;
 }
 
 void Driver::precondition(Column& column) const {
-  const Buffer<double> r(device_, rows_);
-  column.problem.copy_b(r.data());
-  VectorSteps(system_, column.problem.weights(), nullptr).precondition(r.data(), column.x.data());
+  system_.preconditioner->apply({column.problem.b(), column.x.data()});
 }
 
 std::optional<Buffer<double>> Driver::project(Column& column) {
@@ -122,7 +173,7 @@ std::optional<Buffer<double>> Driver::project(Column& column) {
   if (null_space.is_empty()) return std::nullopt;
   // An inconsistent b drives x far along the null vectors.
   null_space.remove_from(column.x.data());
-  Buffer<double> b = Buffer<double>::copy_of(device_, column.problem.b(), rows_);
+  Buffer<double> b = Buffer<double>::copy_of(device_, column.problem.b(), system_.rows);
   column.outcome.inconsistency = null_space.inconsistency_of(b.data());
   null_space.remove_from(b.data());
   return column.problem.exchange_b(std::move(b));
@@ -131,15 +182,14 @@ std::optional<Buffer<double>> Driver::project(Column& column) {
 void Driver::put_back(const SolveOptions& options, Buffer<double> given_b, Column& column) {
   Outcome& outcome = column.outcome;
   const double reached_if_consistent = outcome.reached;
-  const bool is_rounding = outcome.inconsistency.share <= least_inconsistency;
+  const bool is_rounding = outcome.inconsistency.share <= least_inconsistency * column.whole_over_half;
   const bool is_accurate = options.stop == StopRule::accurate;
   column.problem.exchange_b(std::move(given_b));
   if (remeasure(system(), options, column)) {
     if (!is_accurate) outcome.ending = Ending::converged;
   } else if (outcome.ending == Ending::converged) {
-    outcome.ending = !is_rounding  ? Ending::inconsistent
-                     : is_accurate ? Ending::converged
-                                   : Ending::stagnated;
+    const bool will_do = is_accurate || outcome.reached < options.rtol * (column.whole_over_half - 1);
+    outcome.ending = !is_rounding ? Ending::inconsistent : will_do ? Ending::converged : Ending::stagnated;
     outcome.is_at_floor = outcome.is_at_floor || is_rounding;
   } else if (outcome.is_trouble() && !is_rounding && outcome.reached > 2 * reached_if_consistent) {
     outcome.ending = Ending::inconsistent;
@@ -152,59 +202,52 @@ void Driver::find_small_inconsistency(const SolveOptions& options, Column& colum
   const NullSpace* null_space = verifier_.structure()->found_null_space();
   if (null_space == nullptr || null_space->is_empty()) return;
   const double* b = column.problem.b();
-  const Inconsistency worst = null_space->inconsistency_of(b, least_inconsistency * norm_of(system_, b));
+  const double rounding = least_inconsistency * column.whole_over_half * norm_of(system_, b);
+  const Inconsistency worst = null_space->inconsistency_of(b, rounding);
   if (worst.share <= std::max(error_over_rtol * options.rtol, least_inconsistency)) return;
   column.outcome.inconsistency = worst;
   column.outcome.ending = Ending::inconsistent;
   column.outcome.is_singular = false;
 }
 
-Count Driver::try_attempt(const SolveOptions& options, Column& column) {
-  Engine ready = engine();
-  ready.first_iteration = column.outcome.iterations;
-  const bool is_accurate = options.stop == StopRule::accurate;
-  if (is_accurate && ready.factors) {
-    ready.is_too_slow = nullptr;
-    ready.longest_run = longest_factored_run;
-  }
-  choose_scales(is_accurate && !is_cg(ready.method));
+void Driver::try_attempt(const SolveOptions& options, Column& column) {
+  Engine ready = engine_for(options);
+  follow_choice(column);
+  ready.first_iteration = column.first_iteration;
   column.problem.follow_row_scales();
   SolveOptions extended = options;
   extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit({}));
   std::optional<Residual> residual =
       refine(ready, column.outcome.is_past_residual ? extended : options, column);
-  if (is_accurate) verifier_.verify(ready, extended, column, std::move(residual));
-  return ready.first_iteration;
+  if (options.stop == StopRule::accurate) verifier_.verify(ready, extended, column, std::move(residual));
 }
 
 void Driver::solve(const SolveOptions& options, Column& column) {
   Outcome& outcome = column.outcome;
-  if (column.has_guess && options.stop == StopRule::accurate)
+  if (!column.is_settled && column.has_guess && options.stop == StopRule::accurate)
     clear_unloaded(system_, verifier_.structure(), column.problem.b(), column.x.data());
-  Count first_iteration = try_attempt(options, column);
+  if (!column.is_settled) try_attempt(options, column);
   // Only trouble is worth the search for null vectors.
-  const bool may_be_singular = matrix_ != nullptr && kind_of(matrix_) != MatrixKind::unsymmetric;
+  const bool may_be_singular = matrix_ != nullptr && is_self_adjoint(kind_of(matrix_));
   std::optional<Buffer<double>> given_b;
   if (may_be_singular && outcome.is_trouble()) given_b = project(column);
   // An attempt that has given way has made the next one ready.
   if (given_b && outcome.ending != Ending::slow && outcome.ending != Ending::ill_conditioned) {
     outcome.spectrum.reset();
+    column.first_iteration = outcome.iterations;
     verifier_.forget_preconditioner();
-    first_iteration = try_attempt(options, column);
+    try_attempt(options, column);
   }
-  while (outcome.is_failure() && strategy_.move_on(outcome)) {
-    outcome.spectrum.reset();
-    first_iteration = try_attempt(options, column);
-  }
+  while (outcome.is_failure() && selection_.move_on(outcome)) try_attempt(options, column);
 
-  const bool had_row_norms = system_.has_row_norms;
+  const bool had_row_norms = column.problem.has_row_norms();
   Engine last = engine();
-  last.first_iteration = first_iteration;
+  last.first_iteration = column.first_iteration;
   column.problem.follow_row_scales();
   // The result's scaled residual is by the diagonal.
   if (had_row_norms && !column.problem.is_zero()) outcome.relative = relative_residual(system_, column);
   estimate_error(last, column);
-  strategy_.end_solve(outcome);
+  selection_.end_solve(outcome);
   if (given_b) {
     put_back(options, std::move(*given_b), column);
   } else if (may_be_singular && outcome.is_trouble()) {

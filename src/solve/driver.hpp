@@ -1,13 +1,15 @@
 // Takes right-hand sides through a solver's attempts until each is solved, or none is left.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 
 #include "solve/check/verifier.hpp"
-#include "solve/krylov/resident_cg.hpp"
+#include "solve/krylov/fast_cg/resident.hpp"
+#include "solve/plan/selection.hpp"
+#include "solve/precond/user_operator.hpp"
 #include "solve/refinement.hpp"
-#include "solve/strategy.hpp"
-#include "solve/user_operator.hpp"
 
 namespace headrace {
 
@@ -17,19 +19,21 @@ class Driver {
   Driver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
          const SolverOptions& options);
 
-  Strategy& strategy() { return strategy_; }
+  Selection& selection() { return selection_; }
   // `prepare` and `solve` change it in place.
   const System& system() const { return system_; }
-
   // Since the last call.
-  double take_setup_seconds() { return strategy_.take_setup_seconds() + verifier_.take_setup_seconds(); }
+  double take_setup_seconds() { return selection_.take_setup_seconds() + verifier_.take_setup_seconds(); }
 
   void prepare(Reuse reuse = Reuse::automatic);
   // Forgets all that it has built and learnt.
   void start_afresh();
-  // How many columns the next call of `start_together` may take, or 1 where it would gain nothing.
-  int columns_at_once() const;
-  // Returns false where the monitor stopped it.
+  // After a solve of so many columns ran out of memory. Returns whether one column is worth another try.
+  bool recover_memory(Count columns);
+
+  // How many of so many columns the next call of `start_together` should take; 1 where it would gain nothing.
+  int columns_at_once(Count left) const;
+  // Passes over those that are settled or zero. Returns false where the monitor stopped it.
   bool start_together(const SolveOptions& options, std::span<Column* const> columns);
   void solve(const SolveOptions& options, Column& column);
 
@@ -37,11 +41,18 @@ class Driver {
   void precondition(Column& column) const;
 
  private:
-  // Fits the system to the strategy's attempt.
+  System system_of_operator(Communicator& communicator);
+  // Whether the attempt is one that resident CG runs.
+  bool may_reside() const;
+  // Fits the system to the selected attempt.
   Engine engine();
+  // And to the stop rule.
+  Engine engine_for(const SolveOptions& options);
   void choose_scales(bool wants_row_norms);
-  // Takes the column as far as the strategy's attempt can. Returns the count of iterations before it.
-  Count try_attempt(const SolveOptions& options, Column& column);
+  // Forgets what another preconditioner has shown of it.
+  void follow_choice(Column& column) const;
+  // Takes the column as far as the selected attempt can.
+  void try_attempt(const SolveOptions& options, Column& column);
   // Where the matrix has null vectors, takes them out of x and b, and returns the b that was given.
   std::optional<Buffer<double>> project(Column& column);
   // Judges x by that b again.
@@ -50,14 +61,13 @@ class Driver {
 
   Device& device_;
   const MatrixPart* matrix_;
-  Count rows_;
-  RowOrder user_order_;
+  // In place of that.
   std::unique_ptr<UserOperator> user_matrix_;
-  std::optional<UserOperator> user_precond_;
-  Buffer<double> unit_scales_;
   RowNames operator_names_;
-  Strategy strategy_;
+  Buffer<double> unit_scales_;
+
   System system_;
+  Selection selection_;
   std::optional<ResidentCg> resident_;
   bool is_resident_planned_ = false;
   // Of the values of this version.

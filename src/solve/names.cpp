@@ -1,4 +1,4 @@
-// The solver's enumerations as text.
+// The solver's enumerations as text. The preconditioners' names are in precond/catalog.cpp.
 #include <array>
 
 #include "headrace/solver.hpp"
@@ -6,12 +6,13 @@
 namespace headrace {
 
 std::string_view to_string(Method method) {
-  return std::array{"auto", "cg", "minres", "gmres", "bicgstab", "pipelined-cg"}.at(static_cast<int>(method));
+  return std::array{"auto", "cg", "minres", "gmres", "bicgstab", "pipelined-cg", "cocg"}.at(
+      static_cast<int>(method));
 }
 
-std::string_view to_string(Preconditioner preconditioner) {
-  return std::array{"auto", "none", "jacobi", "amg", "cholesky", "lu", "custom"}.at(
-      static_cast<int>(preconditioner));
+std::vector<Method> all_methods() {
+  using enum Method;
+  return {automatic, cg, pipelined_cg, minres, gmres, bicgstab, cocg};
 }
 
 std::string_view to_string(StopRule rule) {

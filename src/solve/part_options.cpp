@@ -2,14 +2,20 @@
 
 #include <array>
 
+#include "sparse/conversion.hpp"
+
 namespace headrace {
 
 PartOptions::PartOptions(const SolverOptions& options, const MatrixPart& part, Count first_row,
                          Count caller_rows)
     : options_(options) {
   Communicator& communicator = part.communicator;
-  if (communicator.is_alone()) return;
-  if (options.custom_precond && (part.redistribution || communicator.any(part.given_rows != caller_rows))) {
+  const bool are_doubles =
+      options.coordinates.type() == ScalarType::float64 && options.near_null.type() == ScalarType::float64;
+  if (communicator.is_alone() && are_doubles && !part.is_complex()) return;
+  const int doubles = doubles_per_number(part.is_complex());
+  const Count rows = part.given_rows / doubles;
+  if (options.custom_precond && (part.redistribution || communicator.any(rows != caller_rows))) {
     throw InputError(
         "custom_precond works on a caller's own rows, so it cannot go with a list of devices or the "
         "partition metis");
@@ -25,29 +31,32 @@ PartOptions::PartOptions(const SolverOptions& options, const MatrixPart& part, C
   if (caller_rows > 0 && own != all)
     throw InputError("the ranks were given different kinds of coordinates or near-null vectors");
   if (options.block_size == 0 && all[0] > 1) options_.block_size = static_cast<int>(all[0]);
+  // A node that is too large in its real form counts as several.
+  int& block = options_.block_size;
+  for (int pieces = 2; block * doubles > max_node_unknowns; ++pieces)
+    block /= block % pieces == 0 ? pieces : 1;
+  block *= doubles;
 
   Device& device = part.device();
-  const Count rows = part.given_rows;
-  const auto moved = [&](HostArray<double> given, int width) {
-    return part.redistribution ? part.redistribution->move_rows(given.data(), width) : std::move(given);
-  };
   if (all[0] > 0) {
     const Count first_point = first_row / all[0];
-    const std::vector<double> points =
-        to_host(device, options.coordinates.data() + first_point * dimensions,
-                (divide_up(first_row + rows, all[0]) - first_point) * dimensions);
-    HostArray<double> given(rows * dimensions);
-    for (Count row = 0; row < rows; ++row)
-      std::copy_n(&points[((first_row + row) / all[0] - first_point) * dimensions], dimensions,
+    const Count count = (divide_up(first_row + rows, all[0]) - first_point) * dimensions;
+    const std::vector<double> points = to_host(
+        device,
+        read_doubles(device, options.coordinates.subspan(first_point * dimensions, count), false).data(),
+        count);
+    HostArray<double> given(part.given_rows * dimensions);
+    for (Count row = 0; row < part.given_rows; ++row)
+      std::copy_n(&points[((first_row + row / doubles) / all[0] - first_point) * dimensions], dimensions,
                   &given[row * dimensions]);
-    coordinates_ = moved(std::move(given), dimensions);
+    coordinates_ =
+        part.redistribution ? part.redistribution->move_rows(given.data(), dimensions) : std::move(given);
   }
   for (Count vector = 0; vector < all[1]; ++vector) {
-    HostArray<double> given(rows);
-    device.copy(given.data(), options.near_null.data() + vector * caller_rows + first_row,
-                rows * sizeof(double));
-    given = moved(std::move(given), 1);
-    near_null_.insert(near_null_.end(), given.begin(), given.end());
+    const DeviceInput<double> vector_rows =
+        part.import_vector(options.near_null.subspan(vector * caller_rows + first_row, rows));
+    const std::vector<double> values = to_host(device, vector_rows.data(), part.rows);
+    near_null_.insert(near_null_.end(), values.begin(), values.end());
   }
   options_.coordinates = coordinates_;
   options_.near_null = near_null_;

@@ -1,4 +1,5 @@
-// A solver's options as one of several parts needs them: its arrays cut to the rows that the part works on.
+// A solver's options as a part needs them: its arrays as doubles, cut to the rows that it works on, and for a
+// complex matrix in the rows of its real form.
 #pragma once
 
 #include "distributed/matrix_part.hpp"

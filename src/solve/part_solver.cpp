@@ -1,12 +1,16 @@
 #include "solve/part_solver.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "base/stopwatch.hpp"
 #include "solve/diagnosis.hpp"
 
 namespace headrace {
 namespace {
+
+// A compact solid needs about 50 iterations without its rotations, and a slender one far more.
+constexpr Count iterations_worth_advice = 80;
 
 // A call takes as long as its slowest part.
 struct LongestTimings {
@@ -43,13 +47,13 @@ Communication read_meters(const MatrixPart* matrix, Communicator& communicator, 
 }  // namespace
 
 struct PartSolver::Call {
-  const Vectors& vectors;
+  Vectors vectors;
   SolveOptions options;
-  bool has_guess;
   // The monitor's word.
   bool is_stopped = false;
   bool is_writing = false;
   std::vector<Result> results;
+  std::vector<double> b_norms;
 };
 
 PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
@@ -80,75 +84,73 @@ void PartSolver::follow_values(Reuse reuse) {
 // Brings one column to the device.
 void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& columns,
                             Timings& seconds) const {
-  const auto bring = [&](std::span<const double> all) -> DeviceInput<double> {
+  const auto bring = [&](auto read) {
     Stopwatch stopwatch;
-    const double* given = call.vectors.share_of(all, index);
-    DeviceInput<double> own = matrix_ != nullptr && matrix_->redistribution
-                                  ? buffer_of(device(), matrix_->redistribution->move_rows(given))
-                                  : DeviceInput<double>(device(), given, driver_->system().rows);
-    if (own.data() == given && communicator_.is_alone()) return own;
+    Vectors::Input own = (call.vectors.*read)(index);
+    if (own.values.own_data() == nullptr && communicator_.is_alone()) return own;
     device().synchronize();
     // So that no part counts another's upload as its solve.
     communicator_.meet();
     seconds.upload += stopwatch.lap();
     return own;
   };
-  Column& column = columns.emplace_back(driver_->system(), bring(call.vectors.b).data());
-  column.has_x = column.has_guess = call.has_guess;
-  column.is_one_of_many = call.vectors.columns > 2;
-  if (column.has_x) column.problem.import_guess(bring(call.vectors.guess).data(), column.x.data());
+  Vectors::Input b = bring(&Vectors::read_b);
+  Column& column = columns.emplace_back(driver_->system(), std::exchange(b.values, {}).data());
+  column.has_x = column.has_guess = call.vectors.has_guess();
+  column.is_one_of_many = call.vectors.columns() > 2;
+  column.whole_over_half = b.whole_over_half;
+  if (column.has_x) column.problem.import_guess(bring(&Vectors::read_guess).values.data(), column.x.data());
 }
 
-void PartSolver::write_x(const Column& column, double* x, Timings& seconds) const {
-  const Count rows = driver_->system().rows;
-  const Redistribution* redistribution = matrix_ != nullptr ? matrix_->redistribution.get() : nullptr;
-  const bool is_direct = redistribution == nullptr && (rows == 0 || device().holds(x));
-  const Buffer<double> staged(device(), is_direct ? 0 : rows);
-  column.problem.export_solution(column.x.data(), is_direct ? x : staged.data());
+void PartSolver::write_x(Call& call, Count index, const Column& column, Timings& seconds) const {
+  double* place = call.vectors.place_of_x(index);
+  Buffer<double> staged(device(), place != nullptr ? 0 : driver_->system().rows);
+  column.problem.export_solution(column.x.data(), place != nullptr ? place : staged.data());
   device().synchronize();
-  if (is_direct) return;
+  if (place != nullptr) return;
   Stopwatch stopwatch;
-  if (redistribution != nullptr) {
-    redistribution->return_rows(staged.data(), x);
-  } else {
-    device().copy(x, staged.data(), staged.bytes());
-  }
+  call.vectors.write_x(index, std::move(staged));
   device().synchronize();
   seconds.download += stopwatch.lap();
 }
 
 // As a column, so that it is brought into the range of single precision like any b.
-void PartSolver::precondition(const Vectors& vectors) {
+void PartSolver::precondition(const GivenVectors& given) {
+  Call call = {{communicator_, matrix_, driver_->system().is_complex(), given}};
   begin_change();
   driver_->prepare();
   setup_seconds_ += driver_->take_setup_seconds();
   Timings unused;
-  std::deque<Column> columns;
-  add_column({vectors, {}, false}, 0, columns, unused);
-  driver_->precondition(columns.front());
-  write_x(columns.front(), vectors.share_of(vectors.x, 0), unused);
+  for (Count index = 0; index < call.vectors.columns(); ++index) {
+    std::deque<Column> columns;
+    add_column(call, index, columns, unused);
+    driver_->precondition(columns.front());
+    write_x(call, index, columns.front(), unused);
+  }
   is_changing_ = false;
 }
 
 Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
-  const Strategy& strategy = driver_->strategy();
-  const Preconditioning* preconditioner = strategy.preconditioner();
+  const Selection& selection = driver_->selection();
+  const Attempt& attempt = selection.attempt();
+  const ApproximateInverse& preconditioner = selection.preconditioner();
   Result result = {
-      .notes = strategy.notes(),
+      .notes = selection.notes(),
       .iterations = outcome.iterations,
       .relative_residual = outcome.relative.plain,
       .scaled_residual = outcome.relative.scaled,
       .error_estimate = outcome.error.value_or(1),
       .history = std::move(outcome.history),
       .condition_estimate = outcome.spectrum ? std::optional(outcome.spectrum->condition()) : std::nullopt,
-      .method = strategy.attempt().method,
-      .precond = strategy.attempt().precond,
-      .precond_detail = preconditioner != nullptr ? preconditioner->detail() : "",
-      .bytes_per_iteration =
-          communicator_.merge(bytes_per_iteration(strategy.attempt().method, driver_->system()))};
-  if (preconditioner != nullptr) result.levels = preconditioner->levels();
-  explain(outcome, matrix_, options, result);
-  if (std::string advice = strategy.advice(outcome); !advice.empty())
+      .method = attempt.method,
+      .precond = public_name_of(attempt.precond),
+      .precond_detail = preconditioner.detail(),
+      .levels = preconditioner.levels(),
+      .bytes_per_iteration = communicator_.merge(bytes_per_iteration(attempt.method, driver_->system()))};
+  explain(outcome, matrix_, attempt, options, result);
+  const bool was_slow = outcome.iterations >= iterations_worth_advice &&
+                        (outcome.ending == Ending::converged || outcome.ending == Ending::limit);
+  if (std::string advice = preconditioner.advice(was_slow); !advice.empty())
     result.warnings.push_back(std::move(advice));
   return result;
 }
@@ -162,20 +164,28 @@ void PartSolver::solve_columns(Call& call, Count count) {
   std::vector<Column*> together;
   for (Count i = 0; i < count; ++i) {
     add_column(call, first + i, columns, seconds);
-    if (!columns.back().problem.is_zero()) together.push_back(&columns.back());
+    together.push_back(&columns.back());
   }
-  call.is_stopped = call.is_stopped || !driver_->start_together(call.options, together);
 
   SolveOptions none_further = call.options;
   none_further.max_iterations = 0;
-  for (Column& column : columns) {
+  bool may_start = true;
+  for (Count i = 0; i < count; ++i) {
+    Column& column = columns[i];
     driver_->prepare();
+    const Count choice = driver_->selection().choice();
+    if (may_start && !call.is_stopped)
+      call.is_stopped = !driver_->start_together(call.options, std::span(together).subspan(i));
     driver_->solve(call.is_stopped ? none_further : call.options, column);
     if (call.is_stopped && column.outcome.ending == Ending::limit) column.outcome.ending = Ending::monitor;
     call.is_stopped = call.is_stopped || column.outcome.ending == Ending::monitor;
+    // The others follow to an attempt that has proved better.
+    may_start = column.outcome.ending == Ending::converged && driver_->selection().choice() != choice;
+    if (call.vectors.is_x_single()) round_to_single(driver_->system(), column);
     Result result = result_of(column.outcome, call.options);
     call.is_writing = true;
-    write_x(column, call.vectors.share_of(call.vectors.x, std::ssize(call.results)), seconds);
+    write_x(call, std::ssize(call.results), column, seconds);
+    call.b_norms.push_back(column.problem.given_norm());
     call.results.push_back(std::move(result));
   }
 
@@ -192,14 +202,14 @@ void PartSolver::solve_columns(Call& call, Count count) {
   }
 }
 
-std::vector<Result> PartSolver::solve(const Vectors& vectors, const SolveOptions& options) {
+std::vector<Result> PartSolver::solve(const GivenVectors& given, const SolveOptions& options) {
   communicator_.require_same(
-      std::array<double, 5>{static_cast<double>(vectors.columns), options.rtol, options.atol,
+      std::array<double, 5>{static_cast<double>(given.columns), options.rtol, options.atol,
                             static_cast<double>(iteration_limit(options)), static_cast<double>(options.stop)},
       "solve options or counts of right-hand sides");
-  Call call = {vectors, options, communicator_.any(!vectors.guess.empty())};
-  if (call.has_guess && vectors.guess.empty() && vectors.stride > 0)
-    throw InputError("some ranks were given a guess, and some none");
+  Call call = {{communicator_, matrix_, driver_->system().is_complex(), given}, options};
+  const Count columns = call.vectors.columns();
+  if (call.vectors.is_split()) call.options.atol /= std::numbers::sqrt2;
   if (!communicator_.is_alone() && communicator_.any(static_cast<bool>(options.monitor))) {
     call.options.monitor = [&](const Progress& progress) {
       return !communicator_.any(options.monitor && !options.monitor(progress));
@@ -207,23 +217,27 @@ std::vector<Result> PartSolver::solve(const Vectors& vectors, const SolveOptions
   }
 
   begin_change();
-  for (Count most = max_vectors; std::ssize(call.results) < vectors.columns;) {
+  for (Count most = max_vectors; std::ssize(call.results) < columns;) {
     driver_->prepare();
     setup_seconds_ += driver_->take_setup_seconds();
-    const Count count =
-        std::min({vectors.columns - std::ssize(call.results), most, Count{driver_->columns_at_once()}});
+    const Count count = driver_->columns_at_once(std::min(columns - std::ssize(call.results), most));
     try {
       call.is_writing = false;
       communicator_.together([&] { solve_columns(call, count); });
     } catch (const OutOfMemory&) {
       // Some parts may have written x, and it may be b.
       if (!communicator_.is_alone() && communicator_.any(call.is_writing)) throw;
-      if (count == 1 && !driver_->strategy().lighten()) throw;
+      if (!driver_->recover_memory(count)) throw;
       most = 1;
     }
   }
   is_changing_ = false;
-  return std::move(call.results);
+  if (!call.vectors.is_split()) return std::move(call.results);
+  std::vector<Result> joined;
+  for (Count i = 0; i < columns; i += 2)
+    joined.push_back(
+        join_results(call.results[i], call.results[i + 1], call.b_norms[i], call.b_norms[i + 1]));
+  return joined;
 }
 
 }  // namespace headrace

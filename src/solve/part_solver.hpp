@@ -4,24 +4,9 @@
 #include <deque>
 
 #include "solve/driver.hpp"
+#include "solve/vectors.hpp"
 
 namespace headrace {
-
-// The arrays of one call. Their columns are `stride` long, and the part has the rows from `first_row` on.
-struct Vectors {
-  std::span<const double> b;
-  std::span<double> x;
-  // It may be one column for all.
-  std::span<const double> guess;
-  Count columns;
-  Count stride;
-  Count first_row;
-
-  template <class T>
-  T* share_of(std::span<T> all, Count column) const {
-    return all.data() + (std::ssize(all) > stride ? column * stride : 0) + first_row;
-  }
-};
 
 class PartSolver {
  public:
@@ -31,9 +16,9 @@ class PartSolver {
 
   void follow_values(Reuse reuse);
   // Every part gets the same results.
-  std::vector<Result> solve(const Vectors& vectors, const SolveOptions& options);
+  std::vector<Result> solve(const GivenVectors& given, const SolveOptions& options);
 
-  void precondition(const Vectors& vectors);
+  void precondition(const GivenVectors& given);
 
  private:
   struct Call;
@@ -41,7 +26,7 @@ class PartSolver {
   Device& device() const { return communicator_.device(); }
   void begin_change();
   void add_column(const Call& call, Count index, std::deque<Column>& columns, Timings& seconds) const;
-  void write_x(const Column& column, double* x, Timings& seconds) const;
+  void write_x(Call& call, Count index, const Column& column, Timings& seconds) const;
   Result result_of(Outcome& outcome, const SolveOptions& options);
   // From the first column that has no result yet.
   void solve_columns(Call& call, Count count);

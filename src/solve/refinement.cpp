@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solve/krylov/cg.hpp"
-
 namespace headrace {
 namespace {
 
@@ -12,37 +10,7 @@ namespace {
 constexpr int max_weak_runs = 3;
 // A residual within this factor of its own rounding is as small as any method would make it.
 constexpr double floor_margin = 30;
-
-bool is_finite(const ResidualNorms& norms) {
-  return std::isfinite(norms.plain) && std::isfinite(norms.scaled);
-}
-
-// Puts the residual of the column's x in `r`. A wild guess is dropped for zero.
-TrueResidual starting_residual(const System& system, const Tracker& tracker, Column& column, double* r) {
-  TrueResidual residual;
-  if (column.has_x) residual = column.problem.residual(column.x.data(), r);
-  if (!column.has_x || !is_finite(residual.bounds)) {
-    system.device.fill_bytes(column.x.data(), 0, column.x.bytes());
-    column.problem.copy_b(r);
-    residual = {column.problem.b_norms(), column.problem.b_norms()};
-  }
-  column.has_x = true;
-  if (column.outcome.history.empty())
-    column.outcome.history.push_back(tracker.relative(residual.norms).plain);
-  return residual;
-}
-
-bool is_rounding(const Tracker& tracker, const TrueResidual& residual) {
-  return tracker.reached_by(residual.bounds) < floor_margin * tracker.reached_by(residual.rounding);
-}
-
-void note_residual(const Tracker& tracker, const TrueResidual& residual, Outcome& outcome) {
-  outcome.relative = tracker.relative(residual.norms);
-  outcome.reached = tracker.reached_by(residual.bounds);
-  outcome.meets_atol = residual.bounds.plain <= tracker.targets().absolute && tracker.targets().absolute > 0;
-  // With no diagonal to go by, the rounding is unknown.
-  outcome.is_at_floor = (is_rounding(tracker, residual) || outcome.reached < 1e-13) && outcome.reached < 1e-3;
-}
+constexpr double single_roundoff = 0x1p-24;
 
 class Refinement {
  public:
@@ -116,6 +84,36 @@ class Refinement {
 
 }  // namespace
 
+TrueResidual starting_residual(const System& system, const Tracker& tracker, Column& column, double* r,
+                               bool has_product) {
+  TrueResidual residual;
+  if (column.has_x) {
+    if (!has_product) system.matrix.apply({column.x.data(), r});
+    residual = column.problem.residual_from_product(column.x.data(), r);
+  }
+  if (!column.has_x || !is_finite(residual.bounds)) {
+    system.device.fill_bytes(column.x.data(), 0, column.x.bytes());
+    column.problem.copy_b(r);
+    residual = {column.problem.b_norms(), column.problem.b_norms()};
+  }
+  column.has_x = true;
+  if (column.outcome.history.empty())
+    column.outcome.history.push_back(tracker.relative(residual.norms).plain);
+  return residual;
+}
+
+bool is_rounding(const Tracker& tracker, const TrueResidual& residual) {
+  return tracker.reached_by(residual.bounds) < floor_margin * tracker.reached_by(residual.rounding);
+}
+
+void note_residual(const Tracker& tracker, const TrueResidual& residual, Outcome& outcome) {
+  outcome.relative = tracker.relative(residual.norms);
+  outcome.reached = tracker.reached_by(residual.bounds);
+  outcome.meets_atol = residual.bounds.plain <= tracker.targets().absolute && tracker.targets().absolute > 0;
+  // With no diagonal to go by, the rounding is unknown.
+  outcome.is_at_floor = (is_rounding(tracker, residual) || outcome.reached < 1e-13) && outcome.reached < 1e-3;
+}
+
 std::optional<Residual> refine(const Engine& engine, const SolveOptions& options, Column& column) {
   if (!column.problem.is_zero()) return Refinement(engine, options, column).run();
   engine.system.device.fill_bytes(column.x.data(), 0, column.x.bytes());
@@ -132,6 +130,15 @@ bool remeasure(const System& system, const SolveOptions& options, Column& column
                                             : tracker.targets().are_met_by(residual.bounds);
 }
 
+void round_to_single(const System& system, Column& column) {
+  if (column.problem.is_zero()) return;
+  Outcome& outcome = column.outcome;
+  const bool fits = column.problem.round_to_single(column.x.data(), column.whole_over_half > 1);
+  if (!fits) outcome.ending = Ending::beyond_single;
+  outcome.error = fits ? std::min(1.0, outcome.error.value_or(1) + single_roundoff) : 1;
+  outcome.relative = relative_residual(system, column);
+}
+
 Residual residual_of(const System& system, const Column& column) {
   Buffer<double> r(system.device, system.rows);
   const TrueResidual size = column.problem.residual(column.x.data(), r.data());
@@ -145,54 +152,6 @@ ResidualNorms relative_residual(const System& system, const Column& column) {
 bool meets_rtol(const SolveOptions& options, const ScaledProblem& problem, const TrueResidual& residual) {
   return residual.bounds.plain <=
          std::max(options.rtol * problem.b_norms().plain, problem.weighted(options.atol));
-}
-
-bool run_together(const Engine& engine, const SolveOptions& options, std::span<Column* const> columns) {
-  const int count = static_cast<int>(columns.size());
-  std::vector<NormWeights> weights;
-  for (const Column* column : columns) weights.push_back(column->problem.weights());
-  ConjugateGradients cg(engine.system, weights, nullptr);
-
-  std::vector<Tracker> trackers;
-  std::vector<StopTargets> targets;
-  // A column whose guess will do only keeps the others company.
-  std::vector<int> running;
-  for (int c = 0; c < count; ++c) {
-    Tracker& tracker = trackers.emplace_back(columns[c]->problem, options, columns[c]->outcome);
-    const TrueResidual residual = starting_residual(engine.system, tracker, *columns[c], cg.residual(c));
-    targets.push_back(tracker.start_run(residual.norms, true));
-    if (!tracker.targets().are_met_by(residual.bounds)) running.push_back(c);
-  }
-  const std::vector<int> started = running;
-  if (started.empty()) return true;
-  cg.start(targets);
-
-  bool goes_on = true;
-  for (bool is_slow = false; goes_on && !is_slow && !running.empty();) {
-    const Tracker& slowest = trackers[*std::ranges::max_element(
-        running, {}, [&](int c) { return trackers[c].iterations_left(); })];
-    if (slowest.iterations() == iteration_limit(options)) break;
-    cg.iterate(slowest.next_batch());
-    Progress progress = {0, 0};
-    for (const int c : running) {
-      trackers[c].add(cg.records(c));
-      progress = {std::max(progress.iterations, trackers[c].iterations()),
-                  std::max(progress.relative_residual, columns[c]->outcome.history.back())};
-    }
-    std::erase_if(running, [&](int c) { return cg.stop(c) != KrylovStop::running; });
-    goes_on = !options.monitor || options.monitor(progress);
-    is_slow = goes_on && !running.empty() && engine.is_too_slow &&
-              engine.is_too_slow(slowest.iterations(), slowest.iterations_left());
-  }
-
-  for (const int c : started) {
-    trackers[c].note_spectrum();
-    // A column that broke down starts again alone, where that is looked into.
-    if (ending_of(cg.stop(c))) continue;
-    columns[c]->problem.add_base(columns[c]->x.data(), cg.solution(c).data());
-    columns[c]->x.swap(cg.solution(c));
-  }
-  return goes_on;
 }
 
 }  // namespace headrace

@@ -5,24 +5,30 @@
 #include <fmt/format.h>
 
 #include "solve/amg/prolongator.hpp"
-#include "solve/krylov/krylov.hpp"
+#include "solve/krylov/methods.hpp"
+#include "solve/precond/catalog.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {
 namespace {
 
-std::string why_unsymmetric(const MatrixData& matrix) {
+std::string why_unsymmetric(const MatrixData& matrix, Mirror mirror) {
   if (std::string advice = one_triangle_advice(matrix); !advice.empty()) return advice;
-  const auto& [relative, entry, mirrored] = matrix.asymmetry;
+  const auto& [relative, entry, mirrored] =
+      mirror == Mirror::transpose ? matrix.plain_asymmetry : matrix.asymmetry;
+  if (!matrix.is_complex()) {
+    return fmt::format(
+        "the matrix is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3} "
+        "(counted from 1)",
+        entry.row + 1, entry.column + 1, entry.value, mirrored);
+  }
+  if (entry.row == entry.column)
+    return fmt::format("the matrix is not Hermitian: its diagonal is not real in row {} (counted from 1)",
+                       entry.row + 1);
   return fmt::format(
-      "the matrix is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3} "
-      "(counted from 1)",
-      entry.row + 1, entry.column + 1, entry.value, mirrored);
-}
-
-std::string zero_diagonal(const DiagonalSurvey& diagonal) {
-  return fmt::format("the diagonal entry of row {} (counted from 1) is zero or missing",
-                     diagonal.zero.position + 1);
+      "the matrix is not {2}: row {0}, column {1} is not {3} row {1}, column {0} (counted from 1)",
+      entry.row + 1, entry.column + 1, mirror == Mirror::transpose ? "symmetric" : "Hermitian",
+      mirror == Mirror::transpose ? "the same as" : "the conjugate of");
 }
 
 std::string why_indefinite(const DiagonalSurvey& diagonal) {
@@ -44,13 +50,19 @@ void check_preconditioner(const SolverOptions& options, Count rows, bool has_mat
                                    options.custom_precond->rows(), rows));
   } else if (asked == Preconditioner::custom) {
     throw InputError("the preconditioner custom needs custom_precond");
-  } else if (!has_matrix && !is_open && asked != Preconditioner::none) {
-    throw InputError(fmt::format(
-        "the preconditioner {} needs a Matrix, since an Operator's entries are unknown", to_string(asked)));
   }
-  if (options.method == Method::minres && asked == Preconditioner::lu)
+  const std::optional<Plan> plan = request_of(options).precond;
+  if (!plan) return;
+  const Traits traits = traits_of(*plan);
+  if (!has_matrix && traits.needs_entries) {
+    throw InputError(fmt::format(
+        "the preconditioner {} needs a Matrix, since an Operator's entries are unknown", plan->name));
+  }
+  if (options.method == Method::minres && traits.definiteness == Definiteness::never) {
     throw InputError(
-        "the method minres needs a definite preconditioner, which lu is not; use the method auto");
+        fmt::format("the method minres needs a definite preconditioner, which {} is not; use the method auto",
+                    plan->name));
+  }
 }
 
 void check_coordinates(const SolverOptions& options, Count rows) {
@@ -87,6 +99,11 @@ void check_nodes(const SolverOptions& options, Count rows) {
 
 }  // namespace
 
+std::string zero_diagonal(const DiagonalSurvey& diagonal) {
+  return fmt::format("the diagonal entry of row {} (counted from 1) is zero or missing",
+                     diagonal.zero.position + 1);
+}
+
 std::string one_triangle_advice(const MatrixData& matrix) {
   if ((matrix.entries.above_diagonal == 0) == (matrix.entries.below_diagonal == 0)) return "";
   return fmt::format(
@@ -97,29 +114,54 @@ std::string one_triangle_advice(const MatrixData& matrix) {
 
 void check_square(const MatrixData& matrix) {
   if (matrix.rows == matrix.columns) return;
-  throw InputError(
-      fmt::format("the matrix is not square: it has {} rows and {} columns", matrix.rows, matrix.columns));
+  throw InputError(fmt::format("the matrix is not square: it has {} rows and {} columns",
+                               matrix.names.shown(matrix.rows), matrix.names.shown(matrix.columns)));
 }
 
-void check_suits(const MatrixData& matrix, MatrixKind kind, Attempt asked) {
-  const auto refuse = [&](std::string_view what, std::string_view name) {
-    const bool is_unsymmetric = kind == MatrixKind::unsymmetric;
-    throw InputError(fmt::format("{}; the {} {} needs a {} matrix, so use the {} auto",
-                                 is_unsymmetric ? why_unsymmetric(matrix) : why_indefinite(matrix.diagonal),
-                                 what, name, is_unsymmetric ? "symmetric" : "definite", what));
+void check_suits(const MatrixData& matrix, const Features& features, const Request& request) {
+  const MatrixKind kind = features.kind;
+  const auto refuse = [&](std::string_view what, std::string_view name,
+                          Mirror mirror = Mirror::conjugate_transpose) {
+    const bool is_unsymmetric = !is_self_adjoint(kind) || mirror == Mirror::transpose;
+    const bool needs_hermitian = matrix.is_complex() && mirror != Mirror::transpose;
+    throw InputError(fmt::format(
+        "{}; the {} {} needs a {} matrix, so use the {} auto",
+        is_unsymmetric ? why_unsymmetric(matrix, mirror) : why_indefinite(matrix.diagonal), what, name,
+        !is_unsymmetric   ? "definite"
+        : needs_hermitian ? "Hermitian"
+                          : "symmetric",
+        what));
   };
-  if (kind != MatrixKind::definite && is_cg(asked.method)) refuse("method", to_string(asked.method));
-  if (kind == MatrixKind::unsymmetric && asked.method == Method::minres) refuse("method", "minres");
-  if (kind != MatrixKind::definite && asked.precond == Preconditioner::cholesky)
-    refuse("preconditioner", "cholesky");
-  if (matrix.diagonal.zero && asked.precond == Preconditioner::amg)
-    throw InputError(zero_diagonal(matrix.diagonal) +
-                     "; the preconditioner amg needs them all, so use the preconditioner auto");
+  if (kind != MatrixKind::definite && is_cg(request.method)) refuse("method", to_string(request.method));
+  if (!is_self_adjoint(kind) && request.method == Method::minres) refuse("method", "minres");
+  if (request.method == Method::cocg && !equals_transpose(matrix))
+    refuse("method", "cocg", Mirror::transpose);
+  if (!request.precond) return;
+  const Factory& factory = factory_of(*request.precond);
+  if (kind != MatrixKind::definite && factory.traits().needs_definite_matrix)
+    refuse("preconditioner", request.precond->name);
+  if (const std::string objection = factory.objection(features); !objection.empty())
+    throw InputError(objection + ", so use the preconditioner auto");
 }
 
 void check_options(const SolverOptions& options, Count rows, bool has_matrix) {
   check_preconditioner(options, rows, has_matrix);
   check_nodes(options, rows);
+}
+
+void check_types(const SolverOptions& options, Count rows, bool is_complex) {
+  if (options.custom_precond && options.custom_precond->is_complex() != is_complex) {
+    throw InputError(is_complex ? "the matrix is complex, so the preconditioner must be too"
+                                : "the matrix is real, so the preconditioner must be too");
+  }
+  if (options.coordinates.is_complex() && !options.coordinates.empty())
+    throw InputError("the coordinates must be real");
+  if (options.near_null.is_complex() && !options.near_null.empty() && !is_complex)
+    throw InputError("the matrix is real, so the near-null vectors must be too");
+  if (is_complex && 2 * std::ssize(options.near_null) > amg::max_block * rows) {
+    throw InputError(fmt::format("a complex matrix takes up to {} near-null vectors; got {}",
+                                 amg::max_block / 2, std::ssize(options.near_null) / rows));
+  }
 }
 
 void check_options(const SolveOptions& options) {
@@ -153,15 +195,15 @@ void refuse_not_finite(std::string_view vector, Count row) {
       "{} has a value that is not finite, NaN or infinity, in row {} (counted from 1)", vector, row + 1));
 }
 
-void refuse_fill(Preconditioner precond) {
+void refuse_fill(std::string_view precond) {
   throw InputError(fmt::format(
       "the preconditioner {} would have too many entries on this matrix; use the preconditioner auto",
-      to_string(precond)));
+      precond));
 }
 
-void refuse_for_memory(Preconditioner precond, const OutOfMemory& cause) {
+void refuse_for_memory(const Plan& plan, const OutOfMemory& cause) {
   throw OutOfMemory(fmt::format("{}; the preconditioner {} does not fit, and jacobi needs no memory",
-                                cause.what(), to_string(precond)));
+                                cause.what(), plan.name));
 }
 
 }  // namespace headrace

@@ -7,9 +7,9 @@
 
 namespace headrace {
 
-namespace amg {
-class Multigrid;
-}  // namespace amg
+namespace direct {
+class Factorisation;
+}  // namespace direct
 
 // One of the solver's attempts, ready to run.
 struct Engine {
@@ -18,15 +18,14 @@ struct Engine {
   // May be null.
   ResidentCg* resident;
   // May be empty. It is given the iterations of this attempt, which began after `first_iteration`.
-  Impatience is_too_slow;
+  SlownessTest is_too_slow;
   Count first_iteration = 0;
   // A run has stalled after this many iterations, or this many since its smallest residual.
   Count longest_run = std::numeric_limits<Count>::max();
   Count longest_plateau = std::numeric_limits<Count>::max();
 
-  // The preconditioner, where it is multigrid; or its kind, where it is exact factors of the present values.
-  const amg::Multigrid* multigrid = nullptr;
-  std::optional<Preconditioner> factors;
+  // The preconditioner, where it is exact factors of the present values.
+  const direct::Factorisation* factors = nullptr;
   // Of any values.
   bool has_factors = false;
   // May be empty. Makes exact factors the next attempt, where they are allowed and cheap beside the
@@ -44,8 +43,8 @@ class Run {
 
   const Tracker& tracker() const { return tracker_; }
   // Where `iterate` and `replay` expect the residual to start from, and overwrite it.
-  double* residual() const { return method_->residual(); }
-  Buffer<double>& solution() { return method_->solution(); }
+  double* residual() const { return method_->residual().data(); }
+  Buffer<double>& solution() { return method_->solution().buffer(); }
 
   // Starts anew from a residual with these norms. Returns why it stopped short of its targets.
   std::optional<Ending> iterate(const ResidualNorms& norms, bool is_first);
@@ -63,7 +62,7 @@ class Run {
   Outcome& outcome_;
   Tracker tracker_;
   std::unique_ptr<Krylov> method_;
-  StopTargets targets_;
+  Start start_;
   std::optional<Ending> ending_;
 };
 

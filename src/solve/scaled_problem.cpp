@@ -1,6 +1,7 @@
 #include "solve/scaled_problem.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "runtime/parallel.hpp"
@@ -150,13 +151,32 @@ void ScaledProblem::add_base(const double* base, double* x) const {
            [=] HEADRACE_HD(Count i) { x[i] = (x[i] + base[i]) * unscale * scale; });
 }
 
+bool ScaledProblem::round_to_single(double* x, bool may_underflow) const {
+  const double scale = scale_;
+  const double unscale = 1 / scale_;
+  const auto round_row = [=] HEADRACE_HD(Count i, Largest<double> & most) {
+    const double value = x[i] * unscale;
+    most.add(std::fabs(value));
+    x[i] = static_cast<float>(larger<double>(-FLT_MAX, smaller<double>(FLT_MAX, value))) * scale;
+  };
+  const double most =
+      system_.communicator.merge(reduce<Largest<double>>(system_.device, system_.rows, round_row)).value;
+  if (most <= 0 || ((may_underflow || most >= FLT_MIN) && most <= FLT_MAX)) return true;
+  system_.device.fill_bytes(x, 0, b_.bytes());
+  return false;
+}
+
 TrueResidual ScaledProblem::residual(const double* x, double* r) const {
-  system_.matrix.multiply({x, r});
+  system_.matrix.apply({x, r});
+  return residual_from_product(x, r);
+}
+
+TrueResidual ScaledProblem::residual_from_product(const double* x, double* r) const {
   const double* b = b_.data();
   const double* row_scales = system_.row_scales;
   const NormWeights weights = weights_;
   // 2 D |x| stands in for |A| |x|.
-  const double product_rounding = system_.has_diagonal ? 2 * unit_roundoff : 0;
+  const double product_rounding = system_.has_diagonal() ? 2 * unit_roundoff : 0;
   const auto add_row = [=] HEADRACE_HD(Count i, ResidualTotals & total) {
     // An x that no row reads must be finite too.
     r[i] = std::isfinite(x[i]) ? b[i] - r[i] : x[i];

@@ -37,8 +37,11 @@ class ScaledProblem {
   ResidualNorms norms_of(const double* vector) const;
   // After the system's scales of the rows have been exchanged.
   void follow_row_scales();
+  bool has_row_norms() const { return has_row_norms_; }
   // A plain norm in the user's units, as the norms here give it.
   double weighted(double user_norm) const;
+  // Of b, in the user's units.
+  double given_norm() const { return b_norms_.plain / weighted(1); }
 
   // Between the user's order and units and the solver's. Importing throws InputError where x is not finite.
   void import_guess(const double* user_x, double* x) const;
@@ -46,8 +49,14 @@ class ScaledProblem {
 
   // x += base, rounded to what export_solution can represent.
   void add_base(const double* base, double* x) const;
+  // Rounds x to what single precision holds in the user's units. Returns false, and leaves x zero, where it
+  // is out of that range.
+  bool round_to_single(double* x, bool may_underflow) const;
+
   // r = b - A x. The norms are not finite where r is not.
   TrueResidual residual(const double* x, double* r) const;
+  // The same where r holds A x.
+  TrueResidual residual_from_product(const double* x, double* r) const;
   // `r` may be host memory.
   void copy_b(double* r) const;
   // Another b in the solver's order and units, for the old one. The tolerances stay those of the first.

@@ -1,6 +1,8 @@
 // When a residual is small enough, for the host and the kernels alike.
 #pragma once
 
+#include <cmath>
+
 #include "runtime/portable.hpp"
 
 namespace headrace {
@@ -12,6 +14,10 @@ struct ResidualNorms {
   double plain = 0;
   double scaled = 0;
 };
+
+inline bool is_finite(const ResidualNorms& norms) {
+  return std::isfinite(norms.plain) && std::isfinite(norms.scaled);
+}
 
 // Powers of two that bring the entries of b and of b / D near 1, so that no square overflows or vanishes.
 struct NormWeights {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "solve/forecast.hpp"
+#include "solve/plan/forecast.hpp"
 
 namespace headrace {
 namespace {
@@ -41,6 +41,11 @@ Tracker::Tracker(const ScaledProblem& problem, const SolveOptions& options, Outc
 double Tracker::reached_by(const ResidualNorms& norms) const {
   const auto [plain, scaled] = relative(norms);
   return options_.stop != StopRule::residual ? std::max(plain, scaled) : plain;
+}
+
+StopTargets Tracker::start_reduction(const ResidualNorms& residual, double reduction) {
+  start_run(residual, true);
+  return run_targets_ = {0, reduction * residual.plain, reduction * residual.scaled};
 }
 
 StopTargets Tracker::start_run(const ResidualNorms& residual, bool is_first) {

@@ -12,7 +12,7 @@
 namespace headrace {
 
 // Whether an attempt should give way, given its iterations so far and a forecast of those left.
-using Impatience = std::function<bool(Count iterations, double iterations_left)>;
+using SlownessTest = std::function<bool(Count iterations, double iterations_left)>;
 
 Count iteration_limit(const SolveOptions& options);
 
@@ -28,6 +28,8 @@ class Tracker {
 
   // Returns the targets of a run from this residual.
   StopTargets start_run(const ResidualNorms& residual, bool is_first);
+  // Of a run that is to bring both its norms down by this factor.
+  StopTargets start_reduction(const ResidualNorms& residual, double reduction);
   void add(std::span<const IterationRecord> records);
   // For conjugate gradients' records alone.
   void note_spectrum();

@@ -18,6 +18,8 @@ struct CsrArrays {
   const Count* offsets = nullptr;
   const Index* indices = nullptr;
   const double* values = nullptr;
+  // Of a complex matrix; see real_form.hpp.
+  bool is_real_form = false;
 
   HEADRACE_HD Count length(Count row) const { return offsets[row + 1] - offsets[row]; }
 
@@ -62,8 +64,18 @@ struct DeviceCsr {
   DeviceInput<Count> offsets;
   DeviceInput<Index> indices;
   DeviceInput<double> values;
+  bool is_real_form = false;
 
-  CsrArrays arrays() const { return {rows, columns, entries, offsets.data(), indices.data(), values.data()}; }
+  // Stops depending on the caller's arrays.
+  void own(Device& device) {
+    offsets.own(device, Count{rows} + 1);
+    indices.own(device, entries);
+    values.own(device, entries);
+  }
+
+  CsrArrays arrays() const {
+    return {rows, columns, entries, offsets.data(), indices.data(), values.data(), is_real_form};
+  }
 };
 
 // The entries cut into runs of equal length, so that a loop over them is balanced whatever the rows' lengths.

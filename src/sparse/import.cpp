@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/primitives.hpp"
+#include "sparse/conversion.hpp"
 #include "sparse/refusals.hpp"
 
 namespace headrace {
@@ -66,7 +67,30 @@ DeviceCsr normalise(Device& device, const CsrArrays& csr, EntryMap& map) {
     to_index[places[i]] = csr.indices[sources[i]];
     to_value[places[i]] = sum;
   });
-  return {csr.rows, csr.columns, entries, std::move(offsets), std::move(indices), std::move(values)};
+  return {csr.rows,           csr.columns,       entries,         std::move(offsets),
+          std::move(indices), std::move(values), csr.is_real_form};
+}
+
+DeviceInput<Count> offsets_from_zero(Device& device, DeviceInput<Count> offsets, Count count, Count first) {
+  if (first == 0) return offsets;
+  offsets.own(device, count);
+  Count* own = offsets.own_data();
+  for_each(device, count, [=] HEADRACE_HD(Count i) { own[i] -= first; });
+  return offsets;
+}
+
+void check_columns(Device& device, IndexReader columns, Count entries, Count all_columns, Count first_entry) {
+  const auto bad = reduce<FirstSeen>(device, entries, [=] HEADRACE_HD(Count entry, FirstSeen & total) {
+    if (columns[entry] < 0 || columns[entry] >= all_columns) total.add(entry);
+  });
+  if (bad) refuse_column_index(first_entry + bad.position, all_columns);
+}
+
+CsrView checked_shape(CsrView view) {
+  // Only a part's own columns are limited.
+  view.columns = view.rows;
+  check_shape(view);
+  return view;
 }
 
 }  // namespace
@@ -121,6 +145,21 @@ Count check_offsets(Device& device, const CsrArrays& csr, Count first_row) {
   return survey.longest_row.value;
 }
 
+GivenRows::GivenRows(Device& device, const CsrView& view, Origin origin)
+    : rows(static_cast<Index>(checked_shape(view).rows)), entries(std::ssize(view.values)) {
+  Stopwatch stopwatch;
+  UploadedIndices given_offsets(device, view.row_offsets);
+  columns = {device, view.column_indices};
+  values = read_doubles(device, view.values, false);
+  device.synchronize();
+  upload_seconds = stopwatch.lap();
+
+  offsets =
+      offsets_from_zero(device, std::move(given_offsets).widened(device), Count{rows} + 1, origin.entry);
+  check_offsets(device, {.rows = rows, .entries = entries, .offsets = offsets.data()}, origin.row);
+  check_columns(device, columns.reader(), entries, view.columns, origin.entry);
+}
+
 Buffer<double> EntryMap::sort_values(Device& device, const CsrArrays& pattern, const double* given) const {
   auto values = Buffer<double>::zeros(device, pattern.entries);
   const auto* offsets = given_offsets.data();
@@ -132,18 +171,19 @@ Buffer<double> EntryMap::sort_values(Device& device, const CsrArrays& pattern, c
   return values;
 }
 
-ImportedCsr import_csr(Device& device, const CsrView& view) {
+ImportedCsr import_csr(Device& device, const CsrView& view, bool is_real_form) {
   check_shape(view);
   ImportedCsr imported;
   DeviceCsr& csr = imported.csr;
   csr.rows = static_cast<Index>(view.rows);
   csr.columns = static_cast<Index>(view.columns);
   csr.entries = std::ssize(view.values);
+  csr.is_real_form = is_real_form;
 
   Stopwatch stopwatch;
   UploadedIndices offsets(device, view.row_offsets);
   UploadedIndices indices(device, view.column_indices);
-  csr.values = {device, view.values.data(), csr.entries};
+  csr.values = read_doubles(device, view.values, false);
   device.synchronize();
   imported.upload_seconds = stopwatch.lap();
 

@@ -36,6 +36,33 @@ class UploadedIndices {
 // Reads the offsets alone, and returns the longest row's length. Its errors count rows from `first_row`.
 Count check_offsets(Device& device, const CsrArrays& csr, Count first_row = 0);
 
+// Where a part's share starts in the caller's arrays. Its offsets count from that entry.
+struct Origin {
+  Count row = 0;
+  Count entry = 0;
+};
+
+// A run of a caller's rows with the whole matrix's column numbers: checked, and in device memory.
+struct GivenRows {
+  // Throws InputError for malformed arrays.
+  GivenRows(Device& device, const CsrView& view, Origin origin = {});
+
+  // Without the columns.
+  CsrArrays arrays() const {
+    return {.rows = rows, .entries = entries, .offsets = offsets.data(), .values = values.data()};
+  }
+
+  Index rows;
+  Count entries;
+  DeviceInput<Count> offsets;
+  UploadedIndices columns;
+  // Two for each entry of a complex matrix.
+  DeviceInput<double> values;
+  double upload_seconds = 0;
+  // Whether the columns and values may be overwritten. The CPU then splits them where they are.
+  bool is_scratch = false;
+};
+
 // Where the entries of a caller's unsorted rows went. Empty where they were sorted already.
 struct EntryMap {
   Buffer<Count> given_offsets;
@@ -56,7 +83,7 @@ struct ImportedCsr {
   double upload_seconds = 0;
 };
 
-// Throws InputError for malformed arrays.
-ImportedCsr import_csr(Device& device, const CsrView& view);
+// Throws InputError for malformed arrays. The values are real.
+ImportedCsr import_csr(Device& device, const CsrView& view, bool is_real_form = false);
 
 }  // namespace headrace

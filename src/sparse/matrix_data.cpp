@@ -20,12 +20,16 @@ ValueFacts find_facts(const MatrixData& matrix, const CsrArrays& csr, const Entr
 
   facts.row_scales = {device, csr.rows};
   DiagonalSurvey& diagonal = facts.diagonal = survey_diagonal(device, csr, outer, facts.row_scales.data());
-  for (FirstSeen* row : {&diagonal.positive, &diagonal.negative, &diagonal.zero, &diagonal.empty_row})
+  for (FirstSeen* row :
+       {&diagonal.positive, &diagonal.negative, &diagonal.zero, &diagonal.empty_row, &diagonal.imaginary})
     *row = names(*row);
-  if (!survey.is_symmetric()) {
-    facts.asymmetry = find_asymmetry(device, csr, facts.row_scales.data());
-    facts.asymmetry.entry = named(facts.asymmetry.entry);
-  }
+  const auto asymmetry_from = [&](Mirror mirror) {
+    Asymmetry found = find_asymmetry(device, csr, facts.row_scales.data(), mirror);
+    if (found.relative > 0) found.entry = named(found.entry);
+    return found;
+  };
+  if (!survey.is_symmetric()) facts.asymmetry = asymmetry_from(Mirror::conjugate_transpose);
+  facts.plain_asymmetry = matrix.is_complex() ? asymmetry_from(Mirror::transpose) : facts.asymmetry;
   return facts;
 }
 
@@ -43,23 +47,26 @@ CsrArrays imported_pattern(MatrixData& matrix) {
   if (pattern.offsets.empty())
     pattern =
         restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern).pattern;
-  return {matrix.rows, matrix.columns, matrix.nonzeros, pattern.offsets.data(), pattern.indices.data()};
+  return {matrix.rows, matrix.columns,     matrix.nonzeros, pattern.offsets.data(), pattern.indices.data(),
+          nullptr,     matrix.is_complex()};
 }
 
 }  // namespace
 
 void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout, int sharers) {
   Device& device = matrix.device();
-  ImportedCsr imported = import_csr(device, view);
+  ImportedCsr imported = import_csr(device, view, matrix.is_complex());
   const CsrArrays csr = imported.csr.arrays();
   ValueFacts facts = find_facts(matrix, csr, imported.survey, matrix.outer);
+  if (matrix.nodes.size == 0) matrix.nodes = find_nodes(device, csr);
   matrix.rows = csr.rows;
   matrix.columns = csr.columns;
   matrix.nonzeros = csr.entries;
   matrix.entry_map = std::move(imported.map);
   matrix.upload_seconds = imported.upload_seconds;
 
-  OrderedMatrix built = build_layout(device, std::move(imported.csr), imported.longest_row, layout, sharers);
+  OrderedMatrix built =
+      build_layout(device, std::move(imported.csr), imported.longest_row, matrix.nodes, layout, sharers);
   matrix.stored = std::move(built.stored);
   matrix.order = std::move(built.order);
   reorder_scales(matrix, facts);

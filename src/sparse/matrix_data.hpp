@@ -3,19 +3,25 @@
 
 #include "sparse/block_matrix.hpp"
 #include "sparse/import.hpp"
+#include "sparse/nodes.hpp"
 #include "sparse/operator.hpp"
 #include "sparse/reorder.hpp"
 #include "sparse/survey.hpp"
 
 namespace headrace {
 
-// The user's numbers of a part's rows, in the whole matrix. They rise.
+// Where a part's rows are in the whole matrix. They rise.
 struct RowNames {
   Count first = 0;
   // Empty where they follow each other.
   std::vector<Count> given;
+  bool is_complex = false;
 
-  Count operator()(Count row) const { return given.empty() ? first + row : given[row]; }
+  Count number(Count row) const { return given.empty() ? first + row : given[row]; }
+  // The user's numbers, which count a complex row once.
+  Count shown(Count number) const { return is_complex ? number / 2 : number; }
+  MatrixEntry shown(MatrixEntry entry) const { return {shown(entry.row), shown(entry.column), entry.value}; }
+  Count operator()(Count row) const { return shown(number(row)); }
   FirstSeen operator()(FirstSeen row) const { return row ? FirstSeen{(*this)(row.position)} : row; }
 };
 
@@ -24,18 +30,25 @@ struct RowNames {
 struct ValueFacts {
   EntrySurvey entries;
   DiagonalSurvey diagonal;
+  // From the conjugate transpose, and from the plain one.
   Asymmetry asymmetry;
+  Asymmetry plain_asymmetry;
   Buffer<double> row_scales;
 };
 
+// A complex matrix is here in its real form, whose rows and entries are the ones that are counted.
 struct MatrixData : ValueFacts {
   explicit MatrixData(Device& device) : device_(&device) {}
 
   Device& device() const { return *device_; }
+  bool is_square() const { return rows == columns; }
+  bool is_complex() const { return names.is_complex; }
 
   // Where this is a square block on the diagonal of a larger matrix, set before it is built.
   RowNames names;
   OuterRows outer;
+  // Found when it is built, unless that was done for the larger matrix. Its size is 0 until then.
+  NodeMap nodes = {0};
 
   Index rows = 0;
   Index columns = 0;

@@ -30,18 +30,20 @@ bool has_dense_blocks(Device& device, const NodePattern& pattern) {
 
 }  // namespace
 
-NodePattern find_nodes(Device& device, const CsrArrays& csr) {
+NodePattern find_dense_blocks(Device& device, const CsrArrays& csr, NodeMap nodes) {
+  if (csr.is_real_form) return {csr, 2};
   for (int block = max_node_block; block > 1; --block) {
     const NodePattern pattern = {csr, block};
-    const bool divides =
-        csr.rows % block == 0 && csr.columns % block == 0 && csr.entries % (block * block) == 0;
+    const bool divides = nodes.size % block == 0 && csr.rows % block == 0 && csr.columns % block == 0 &&
+                         csr.entries % (block * block) == 0;
     if (divides && has_equal_rows_per_node(device, pattern) && has_dense_blocks(device, pattern))
       return pattern;
   }
   return {csr};
 }
 
-std::string describe_node_block(int block) {
+std::string describe_node_block(int block, bool is_complex) {
+  if (is_complex) return " of complex values";
   return block == 1 ? "" : " of " + std::to_string(block) + "x" + std::to_string(block) + " blocks";
 }
 

@@ -6,7 +6,8 @@
 #include <string>
 #include <type_traits>
 
-#include "sparse/device_csr.hpp"
+#include "sparse/block_form.hpp"
+#include "sparse/nodes.hpp"
 
 namespace headrace {
 
@@ -47,8 +48,11 @@ struct NodePattern {
         0, row.length, [&](Count k) { return csr.indices[row.first + k * block] >= first_column; }));
   }
 
-  // Element (i, j) of the row's k-th block.
-  HEADRACE_HD double value(const Row& row, Count k, int i, int j) const {
+  // How many values a layout keeps of a block, and each of those for the row's k-th.
+  HEADRACE_HD int stored() const { return stored_values(block, csr.is_real_form); }
+  HEADRACE_HD double value(const Row& row, Count k, int e) const {
+    const int i = csr.is_real_form ? e : node_of(e);
+    const int j = csr.is_real_form ? 0 : e - i * block;
     return csr.values[row.first + (Count{i} * row.length + k) * block + j];
   }
 
@@ -98,18 +102,10 @@ class SharedNodes {
   int part_bits_ = 0;
 };
 
-// With the largest block that the matrix consists of.
-NodePattern find_nodes(Device& device, const CsrArrays& csr);
+// With the largest block that divides the nodes, and that the matrix has stored in full throughout.
+NodePattern find_dense_blocks(Device& device, const CsrArrays& csr, NodeMap nodes);
 
 // To append to a layout's detail.
-std::string describe_node_block(int block);
-
-// Calls body(std::integral_constant<int, block>), for kernels that take the block as a template argument.
-template <class Body>
-auto with_node_block(int block, const Body& body) {
-  if (block == 3) return body(std::integral_constant<int, 3>{});
-  if (block == 2) return body(std::integral_constant<int, 2>{});
-  return body(std::integral_constant<int, 1>{});
-}
+std::string describe_node_block(int block, bool is_complex);
 
 }  // namespace headrace

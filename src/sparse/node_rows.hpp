@@ -50,11 +50,20 @@ struct NodeRows {
     Count row_step;
     Count column_step;
 
-    HEADRACE_HD double operator()(int i, int j) const { return values[i * row_step + j * column_step]; }
+    // A complex block has opposite steps, and is skew but for its diagonal.
+    HEADRACE_HD double operator()(int i, int j) const {
+      const Count place = i * row_step + j * column_step;
+      const double value = values[place < 0 ? -place : place];
+      return place < 0 ? -value : value;
+    }
+    // Quicker, for a block whose side is not 2.
+    HEADRACE_HD double real(int i, int j) const { return values[i * row_step + j * column_step]; }
   };
 
   Kind kind = Kind::block_rows;
   int block = 1;
+  // Whether diagonals or slices have complex blocks.
+  bool is_complex = false;
   Index nodes = 0;
   // About how many there are in all.
   Count blocks = 0;
@@ -93,7 +102,7 @@ struct NodeRows {
     return {kind,
             node,
             place.length,
-            slices.values + Count{slice.first_value_line} * SlicesView::lanes * block * block,
+            slices.values + Count{slice.first_value_line} * SlicesView::lanes * slices.stored(),
             slices.columns + Count{slice.first_column_line} * SlicesView::lanes,
             place.position % SlicesView::lanes,
             slice.width,
@@ -112,9 +121,10 @@ struct NodeRows {
       const unsigned column = row.node + static_cast<unsigned>(diagonal.offset);
       const double* values = row.values + diagonal.first;
       const bool exists = column < static_cast<unsigned>(column_nodes) && !is_padding(*values);
-      const Count far = block * diagonal_stride;
-      return {exists ? static_cast<Index>(column) : -1, values,
-              diagonal.is_transposed ? diagonal_stride : far, diagonal.is_transposed ? far : diagonal_stride};
+      const Count far = (is_complex ? 1 : block) * diagonal_stride;
+      const Count near = is_complex ? -far : diagonal_stride;
+      return {exists ? static_cast<Index>(column) : -1, values, diagonal.is_transposed ? near : far,
+              diagonal.is_transposed ? far : near};
     }
     if (row.kind == Kind::ellrt) {
       const Count position = ellrt.position(row.node, k);
@@ -122,7 +132,7 @@ struct NodeRows {
     }
     const int place = SlicesView::place(k, row.lane, row.width, block);
     const double* values =
-        row.values + (block == 1 ? place : k * block * block * SlicesView::lanes + row.lane);
+        row.values + (block == 1 ? place : k * slices.stored() * SlicesView::lanes + row.lane);
     Index column = 0;
     if (row.has_wide_columns) {
       column = wide_columns[place];
@@ -131,6 +141,7 @@ struct NodeRows {
       const Index* pages = slices.pages + row.node / SlicesView::window_nodes * SlicesView::window_pages;
       column = pages[code >> SlicesView::page_bits] + static_cast<Index>(code & SlicesView::page_mask);
     }
+    if (is_complex) return {column, values, SlicesView::lanes, -SlicesView::lanes};
     return {column, values, block * SlicesView::lanes, SlicesView::lanes};
   }
 

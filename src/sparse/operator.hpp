@@ -21,33 +21,39 @@ struct Product {
   const double* x = nullptr;
   // Must not overlap x.
   double* y = nullptr;
-  // If given, receives the sum of x[row] * y[row].
+  // If given, receives each column's sum of x[row] * y[row], over this part's rows.
   double* dot = nullptr;
-  // If given and not zero when the product's turn comes, it may be left undone.
+  // If given, a flag for each column. One whose flag is set when the product's turn comes may be left undone.
   const int* skip = nullptr;
+  // Of x and y, which are multivectors.
+  int width = 1;
 
-  // Up to max_vectors that share the pass over the matrix, `stride` apart in both x and y. Several have no
-  // dot.
-  int count = 1;
-  Count stride = 0;
+  HEADRACE_HD bool is_skipped() const { return are_all_set(skip, width); }
 
-  Product vector(int index) const { return {x + index * stride, y + index * stride, dot, skip}; }
-
-  HEADRACE_HD bool is_skipped() const { return skip != nullptr && *skip != 0; }
-
-  // Stores one row's result, and returns its share of the dot product.
-  HEADRACE_HD double finish(Count row, double sum, int vector = 0) const {
-    const double share = dot != nullptr ? x[row] * sum : 0;
-    y[vector * stride + row] = sum;
+  // Stores the result at one place, and returns its share of the dot product.
+  HEADRACE_HD double finish(Count at, double sum) const {
+    const double share = dot != nullptr ? x[at] * sum : 0;
+    y[at] = sum;
     return share;
   }
 };
 
-class DeviceOperator {
+// Of this part, in doubles.
+struct Shape {
+  Count rows;
+  Count columns;
+  bool is_complex;
+};
+
+inline Shape shape_of(const CsrArrays& csr) { return {csr.rows, csr.columns, csr.is_real_form}; }
+
+// A matrix, a preconditioner or an iteration. One on complex vectors sees them as real_form.hpp describes.
+class LinearOperator {
  public:
-  virtual ~DeviceOperator() = default;
-  // Only queues the work.
-  virtual void multiply(const Product& product) const = 0;
+  virtual ~LinearOperator() = default;
+  virtual Shape shape() const = 0;
+  // Only queues the work, for any width. It is collective.
+  virtual void apply(const Product& product) const = 0;
   // What one product reads besides x, where that is known.
   virtual std::size_t bytes() const { return 0; }
   // For kernels that bring their own product.
@@ -57,7 +63,7 @@ class DeviceOperator {
 class RowOrder;
 
 // A matrix in one of the layouts.
-class StoredMatrix : public DeviceOperator {
+class StoredMatrix : public LinearOperator {
  public:
   virtual Layout layout() const = 0;
   virtual std::string detail() const = 0;

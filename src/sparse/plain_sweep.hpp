@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/device.hpp"
+#include "sparse/spmm/spmm.hpp"
 #include "sparse/sweep.hpp"
 
 namespace headrace {
@@ -42,6 +43,7 @@ class PlainRows final : public SweepOperator {
   PlainRows(Device& device, const PlainRowsView& view) : device_(device), view_(view) {}
 
   void sweep(const Sweep& sweep) const override {
+    if (sweep.width > 1) return spmm::sweep(device_, view_, sweep);
     if constexpr (with_cuda) {
       if (device_.is_gpu()) return gpu::sweep(device_, view_, sweep);
     }

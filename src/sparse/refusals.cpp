@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include "headrace/error.hpp"
+#include "sparse/conversion.hpp"
 
 namespace headrace {
 
 void check_shape(const CsrView& view) {
-  if (view.rows < 0 || view.columns < 0 || view.rows > max_dimension || view.columns > max_dimension) {
-    throw InputError(fmt::format("a matrix may have 0 to {} rows and columns; this one is {} x {}",
-                                 max_dimension, view.rows, view.columns));
+  const bool is_complex = view.values.is_complex();
+  const Count most = max_dimension / doubles_per_number(is_complex);
+  if (view.rows < 0 || view.columns < 0 || view.rows > most || view.columns > most) {
+    throw InputError(fmt::format("a {}matrix may have 0 to {} rows and columns; this one is {} x {}",
+                                 is_complex ? "complex " : "", most, view.rows, view.columns));
   }
   if (static_cast<Count>(view.row_offsets.size()) != view.rows + 1) {
     throw InputError(fmt::format("a matrix of {} rows needs {} row offsets; got {}", view.rows, view.rows + 1,
@@ -31,6 +34,10 @@ void check_length(std::string_view name, std::size_t length, Count expected, std
     throw InputError(fmt::format("{} has the wrong length: {} values, but the matrix has {} {}", name, length,
                                  expected, dimension));
   }
+}
+
+void check_holds_complex(std::string_view name, ScalarType type, bool must, std::string_view cause) {
+  if (must && !is_complex(type)) throw InputError(fmt::format("{} must be complex, since {}", name, cause));
 }
 
 void refuse_offset_ends(Count first, Count last, Count entries) {

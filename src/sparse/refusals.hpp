@@ -16,6 +16,9 @@ void check_block_size(int block);
 // `name` is a vector's, and `dimension` is "rows" or "columns".
 void check_length(std::string_view name, std::size_t length, Count expected, std::string_view dimension);
 
+// Of an array that is written, where it `must` for that cause.
+void check_holds_complex(std::string_view name, ScalarType type, bool must, std::string_view cause);
+
 [[noreturn]] void refuse_offset_ends(Count first, Count last, Count entries);
 [[noreturn]] void refuse_falling_offsets(Count row);
 [[noreturn]] void refuse_column_index(Count entry, Count columns);

@@ -5,6 +5,12 @@
 #include "runtime/parallel.hpp"
 
 namespace headrace {
+namespace {
+
+// Of a complex diagonal entry. With less, smoothing by its real part does not converge.
+constexpr double least_real_share = 0.1;
+
+}  // namespace
 
 double DiagonalSurvey::typical_scale() const {
   if (largest_scale.value == 0) return 1;
@@ -24,7 +30,7 @@ EntrySurvey survey_entries(Device& device, const CsrArrays& csr) {
 
       const auto pair = static_cast<std::uint64_t>(larger(row, column)) << 32 |
                         static_cast<std::uint32_t>(smaller(row, column));
-      total.add_off_diagonal(pair, value, column < row);
+      total.add_off_diagonal(pair, value, column < row, csr.is_real_form && column == (row ^ 1));
     });
   });
 }
@@ -34,10 +40,11 @@ DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, const Outer
   const auto survey =
       reduce<DiagonalSurvey>(device, csr.rows, [=] HEADRACE_HD(Count row, DiagonalSurvey & total) {
         const double diagonal = csr.at(row, row);
-        double scale = std::fabs(diagonal);
+        double scale = csr.is_real_form ? std::hypot(diagonal, csr.at(row, row ^ 1)) : std::fabs(diagonal);
+        if (std::fabs(diagonal) < least_real_share * scale) total.imaginary.add(row);
         if (diagonal > 0) total.positive.add(row);
         if (diagonal < 0) total.negative.add(row);
-        if (diagonal == 0) {
+        if (scale == 0) {
           for (Count entry = csr.offsets[row]; entry < csr.offsets[row + 1]; ++entry) {
             scale = larger(scale, std::fabs(csr.values[entry]));
           }
@@ -58,13 +65,13 @@ DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, const Outer
   return survey;
 }
 
-Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales) {
+Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales, Mirror mirror) {
   const EntryRuns runs(device, csr);
   return reduce<Asymmetry>(device, runs.size(), [=] HEADRACE_HD(Count run, Asymmetry & total) {
     runs.visit(run, [&](Index row, Count entry) {
       const Index column = csr.indices[entry];
       const double value = csr.values[entry];
-      const double mirrored = csr.at(column, row);
+      const double mirrored = mirror_sign(mirror, row, column) * csr.at(column, row);
       if (value == mirrored) return;
       const double scale = std::sqrt(row_scales[row]) * std::sqrt(row_scales[column]);
       total += {std::fabs(value - mirrored) / scale, {row, column, value}, mirrored};

@@ -25,18 +25,19 @@ struct EntrySurvey {
   // Each non-zero adds a hash of itself below the diagonal, and subtracts its mirror image's above it. An
   // unsymmetric matrix gives zero with a chance of 2^-64, and no entry has to be looked up.
   std::uint64_t imbalance = 0;
-  // Off the diagonal.
+  // Off the diagonal, which in a real form includes its imaginary parts.
   bool has_positive_coupling = false;
   bool has_negative_coupling = false;
 
   bool is_symmetric() const { return imbalance == 0; }
 
   // `pair` is the same for an entry and its mirror image.
-  HEADRACE_HD void add_off_diagonal(std::uint64_t pair, double value, bool is_below) {
+  HEADRACE_HD void add_off_diagonal(std::uint64_t pair, double value, bool is_below,
+                                    bool is_on_complex_diagonal = false) {
     const std::uint64_t hash = scramble(scramble(pair) + bits_of(value));
     imbalance += is_below ? hash : 0 - hash;
-    below_diagonal += is_below ? 1 : 0;
-    above_diagonal += is_below ? 0 : 1;
+    below_diagonal += is_below && !is_on_complex_diagonal ? 1 : 0;
+    above_diagonal += is_below || is_on_complex_diagonal ? 0 : 1;
     has_positive_coupling |= value > 0;
     has_negative_coupling |= value < 0;
   }
@@ -55,11 +56,14 @@ struct EntrySurvey {
 
 // Positions are rows.
 struct DiagonalSurvey {
+  // Of a complex entry, its real part.
   FirstSeen positive;
   FirstSeen negative;
   // A zero or missing diagonal entry in a row that has other non-zeros.
   FirstSeen zero;
   FirstSeen empty_row;
+  // A complex entry whose real part is next to nothing.
+  FirstSeen imaginary;
   Smallest<double> smallest_scale;
   Largest<double> largest_scale{0};
 
@@ -71,10 +75,19 @@ struct DiagonalSurvey {
     negative += other.negative;
     zero += other.zero;
     empty_row += other.empty_row;
+    imaginary += other.imaginary;
     smallest_scale += other.smallest_scale;
     largest_scale += other.largest_scale;
   }
 };
+
+// What an entry is compared with. The two are the same for a real matrix.
+enum class Mirror { conjugate_transpose, transpose };
+
+// A real form is symmetric where its matrix is Hermitian, and but for this sign where that is symmetric.
+HEADRACE_HD inline double mirror_sign(Mirror mirror, Count row, Count column) {
+  return mirror == Mirror::transpose && (row + column) % 2 != 0 ? -1 : 1;
+}
 
 // The pair of entries that differ most, relative to the geometric mean of their rows' scales.
 struct Asymmetry {
@@ -98,7 +111,7 @@ EntrySurvey survey_entries(Device& device, const CsrArrays& csr);
 DiagonalSurvey survey_diagonal(Device& device, const CsrArrays& csr, const OuterRows& outer,
                                double* row_scales);
 
-Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales);
+Asymmetry find_asymmetry(Device& device, const CsrArrays& csr, const double* row_scales, Mirror mirror);
 
 MatrixEntry read_entry(Device& device, const CsrArrays& csr, Count entry);
 

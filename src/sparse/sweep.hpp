@@ -3,15 +3,12 @@
 
 #include <cstddef>
 
-#include "runtime/portable.hpp"
+#include "runtime/columns.hpp"
 
 namespace headrace {
 
-// How many vectors may share one pass over a matrix. A GPU thread keeps the sums of all in registers.
-inline constexpr int max_vectors = 8;
-
-// y = x_weight x + b_weight b + product_weight f (A x), where f is a factor for each row. Each vector is
-// `stride` after the one before in x, and `y_stride` in y and b. y must not overlap x.
+// y = x_weight x + b_weight b + product_weight f (A x), where f is a factor for each row. The vectors are
+// multivectors, and y must not overlap x.
 struct Sweep {
   using Real = float;
 
@@ -24,18 +21,19 @@ struct Sweep {
   // Null for ones.
   const float* row_factors = nullptr;
   const int* skip = nullptr;
-  int count = 1;
-  Count stride = 0;
-  Count y_stride = 0;
+  int width = 1;
 
-  HEADRACE_HD bool is_skipped() const { return skip != nullptr && *skip != 0; }
+  HEADRACE_HD bool is_skipped() const { return are_all_set(skip, width); }
+  HEADRACE_HD float factor_of(Count row) const {
+    return product_weight * (row_factors != nullptr ? row_factors[row] : 1);
+  }
 
-  // Returns the row's share of a dot product, as a Product does, though there is none.
-  HEADRACE_HD double finish(Count row, float sum, int vector = 0) const {
+  // For one column. Returns the row's share of a dot product, as a Product does, though there is none.
+  HEADRACE_HD double finish(Count row, float sum) const {
     float value = product_weight * (row_factors != nullptr ? row_factors[row] * sum : sum);
-    if (x_weight != 0) value += x_weight * x[vector * stride + row];
-    if (b_weight != 0) value += b_weight * b[vector * y_stride + row];
-    y[vector * y_stride + row] = value;
+    if (x_weight != 0) value += x_weight * x[row];
+    if (b_weight != 0) value += b_weight * b[row];
+    y[row] = value;
     return 0;
   }
 };

@@ -1,7 +1,10 @@
 // The C interface, through its shared library.
+#include <array>
 #include <cmath>
+#include <complex>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -349,6 +352,9 @@ TEST_P(CApi, RefusesNullHandlesAndThoseOfAnotherKind) {
 TEST_P(CApi, RefusesUnknownNamesAndBadValues) {
   EXPECT_REFUSED(headrace_options_set_number(options, "tol", 1), "rtol, atol, max_iterations; got 'tol'");
   EXPECT_REFUSED(headrace_options_set_text(options, "method", "sor"), "method must be one of auto, cg");
+  EXPECT_THAT(headrace_last_error(), HasSubstr("cocg"));
+  EXPECT_REFUSED(headrace_options_set_text(options, "precond", "custom"),
+                 "precond must be one of auto, none");
   EXPECT_REFUSED(headrace_options_set_text(options, nullptr, "cg"), "the name is a null pointer");
   EXPECT_REFUSED(headrace_options_set_number(options, "threads", 1.5), "whole number");
   EXPECT_REFUSED(headrace_options_set_number(options, "max_iterations", std::nan("")), "whole number");
@@ -359,6 +365,179 @@ TEST_P(CApi, RefusesUnknownNamesAndBadValues) {
   headrace_context* missing = nullptr;
   EXPECT_OK(headrace_options_set_text(options, "device", "cuda:63"));
   EXPECT_EQ(headrace_context_create(options, &missing), HEADRACE_DEVICE_ERROR);
+}
+
+using Complex = std::complex<double>;
+using Numbers = std::vector<Complex>;
+constexpr std::array value_types = {HEADRACE_FLOAT32, HEADRACE_FLOAT64, HEADRACE_COMPLEX64,
+                                    HEADRACE_COMPLEX128};
+
+// Numbers in one of the interface's types. A real one keeps their real parts.
+struct TypedArray {
+  TypedArray(int code, const Numbers& given) : type(code), length(std::ssize(given)) {
+    for (const Complex number : given) {
+      doubles.push_back(number.real());
+      if (is_complex()) doubles.push_back(number.imag());
+    }
+    floats.assign(doubles.begin(), doubles.end());
+  }
+
+  bool is_complex() const { return type == HEADRACE_COMPLEX64 || type == HEADRACE_COMPLEX128; }
+  bool is_single() const { return type == HEADRACE_FLOAT32 || type == HEADRACE_COMPLEX64; }
+  void* data() { return is_single() ? static_cast<void*>(floats.data()) : doubles.data(); }
+
+  Numbers numbers() const {
+    const auto part = [&](std::int64_t i) -> double { return is_single() ? floats[i] : doubles[i]; };
+    Numbers all;
+    for (std::int64_t i = 0; i < length; ++i)
+      all.push_back(is_complex() ? Complex(part(2 * i), part(2 * i + 1)) : part(i));
+    return all;
+  }
+
+  int type;
+  std::int64_t length;
+  std::vector<double> doubles;
+  std::vector<float> floats;
+};
+
+#define TYPED(array) (array).type, (array).data(), (array).length
+
+// A 3 x 3 system whose products are exact in every type.
+class CApiTypes : public CApi {
+ protected:
+  int create(TypedArray& values, int offset_type = HEADRACE_INT32, int index_type = HEADRACE_INT32,
+             int base = 0) {
+    const auto pick = [](int type, const auto& narrow, const auto& wide) -> const void* {
+      if (type == HEADRACE_INT32) return narrow.data();
+      return wide.data();
+    };
+    return headrace_matrix_create_typed(
+        handle, 3, 3, values.length, offset_type,
+        pick(offset_type, shifted<std::int32_t>(offsets, base), shifted<std::int64_t>(offsets, base)),
+        index_type,
+        pick(index_type, shifted<std::int32_t>(indices, base), shifted<std::int64_t>(indices, base)),
+        values.type, values.data(), base, nullptr, new_matrix());
+  }
+
+  int create_solver() {
+    headrace_solver_destroy(std::exchange(solver, nullptr));
+    return headrace_solver_create(matrix, options, &solver);
+  }
+
+  Numbers product(const TypedArray& values, const TypedArray& columns) const {
+    const Numbers all_values = values.numbers();
+    const Numbers input = columns.numbers();
+    Numbers output(input.size());
+    for (std::size_t i = 0; i < output.size(); ++i) {
+      for (int entry = offsets[i % 3]; entry < offsets[i % 3 + 1]; ++entry)
+        output[i] += all_values[entry] * input[i - i % 3 + indices[entry]];
+    }
+    return output;
+  }
+
+  static void expect_near(const Numbers& found, const Numbers& expected, double tolerance) {
+    for (std::size_t i = 0; i < found.size(); ++i)
+      EXPECT_LE(std::abs(found[i] - expected[i]), tolerance) << i;
+  }
+
+  const std::array<int, 4> offsets = {0, 2, 5, 7};
+  const std::array<int, 7> indices = {0, 1, 0, 1, 2, 1, 2};
+  const Numbers entries = {{4, 1}, {-1, 0.5}, {-2, 1}, {5, -1}, {1, 0.25}, {0.5, 2}, {6, 3}};
+  const Numbers vector = {{1, -2}, {3, 0.5}, {-2, 1}};
+};
+RUN_ON_EACH_DEVICE(CApiTypes);
+
+TEST_P(CApiTypes, MakesAMatrixOfEachTypeWithEachBaseAndWidth) {
+  TypedArray input(HEADRACE_COMPLEX64, vector);
+  for (const int type : value_types) {
+    TypedArray values(type, entries);
+    for (const int form : {0, 1, 2, 3, 4, 5, 6, 7}) {
+      EXPECT_OK(create(values, HEADRACE_INT32 + form % 2, HEADRACE_INT32 + form / 2 % 2, form / 4));
+      TypedArray output(HEADRACE_COMPLEX128, Numbers(3));
+      EXPECT_OK(headrace_matrix_multiply_typed(matrix, TYPED(input), TYPED(output)));
+      EXPECT_EQ(output.numbers(), product(values, input));
+    }
+  }
+}
+
+TEST_P(CApiTypes, MultipliesAndSolvesInEachMixThatLosesNothing) {
+  for (const int matrix_type : value_types) {
+    TypedArray values(matrix_type, entries);
+    EXPECT_OK(create(values));
+    EXPECT_OK(create_solver());
+    for (const int mix : std::views::iota(0, 16)) {
+      TypedArray input(value_types[mix % 4], vector);
+      TypedArray output(value_types[mix / 4], Numbers(3));
+      const auto multiply = [&] {
+        return headrace_matrix_multiply_typed(matrix, TYPED(input), TYPED(output));
+      };
+      const auto solve = [&] {
+        return headrace_solver_solve_typed(solver, TYPED(input), TYPED(output), 0, nullptr, 0, nullptr);
+      };
+      if (!output.is_complex() && (values.is_complex() || input.is_complex())) {
+        EXPECT_REFUSED(multiply(), "complex");
+        EXPECT_REFUSED(solve(), "complex");
+        continue;
+      }
+      EXPECT_OK(multiply());
+      EXPECT_EQ(output.numbers(), product(values, input));
+      EXPECT_OK(solve());
+      expect_near(product(values, output), input.numbers(), output.is_single() ? 1e-6 : 5e-8);
+    }
+  }
+}
+
+TEST_P(CApiTypes, TakesNewValuesAGuessAndSeveralColumns) {
+  TypedArray first(HEADRACE_COMPLEX128, Numbers{1, 0, 0, 1, 0, 0, 1});
+  EXPECT_OK(create(first));
+  EXPECT_OK(create_solver());
+  TypedArray known(HEADRACE_COMPLEX64, {vector[0], vector[1], vector[2], 1, 2, 3});
+  for (const int type : value_types) {
+    TypedArray values(type, entries);
+    EXPECT_OK(type % 2 == 0 ? headrace_matrix_update_values_typed(matrix, TYPED(values))
+                            : headrace_solver_update_values_typed(solver, TYPED(values), nullptr));
+    TypedArray rhs(HEADRACE_COMPLEX64, product(values, known));
+    TypedArray found(HEADRACE_COMPLEX128, Numbers(6));
+    EXPECT_OK(headrace_solver_solve_many_typed(solver, 2, TYPED(rhs), TYPED(found), 0, nullptr, 0, nullptr));
+    expect_near(found.numbers(), known.numbers(), 1e-6);
+    EXPECT_OK(headrace_solver_solve_many_typed(solver, 2, TYPED(rhs), TYPED(found), TYPED(known), nullptr));
+    EXPECT_EQ(number("iterations", 1), 0);
+  }
+}
+
+TEST_P(CApiTypes, KeepsTheTypeOfAnArrayOption) {
+  a = gallery_matrix("beam3d", 4);
+  const auto points = solid_coordinates(a, 4);
+  EXPECT_OK(headrace_options_set_text(options, "precond", "amg"));
+  std::vector<double> iterations;
+  for (const int type : {HEADRACE_FLOAT64, HEADRACE_FLOAT32}) {
+    TypedArray coordinates(type, Numbers(points.begin(), points.end()));
+    EXPECT_OK(headrace_options_set_array_typed(options, "coordinates", TYPED(coordinates)));
+    EXPECT_OK(make_solver());
+    EXPECT_OK(solve());
+    iterations.push_back(number("iterations"));
+  }
+  EXPECT_NEAR(iterations[1], iterations[0], 1);
+
+  TypedArray modes(HEADRACE_COMPLEX64, Numbers(a.rows, {1, 1}));
+  EXPECT_OK(headrace_options_set_array(options, "coordinates", nullptr, 0));
+  EXPECT_OK(headrace_options_set_array_typed(options, "near_null", TYPED(modes)));
+  EXPECT_REFUSED(make_solver(), "the matrix is real");
+}
+
+TEST_P(CApiTypes, RefusesWrongTypes) {
+  TypedArray real(HEADRACE_FLOAT32, entries);
+  TypedArray complex(HEADRACE_COMPLEX128, entries);
+  EXPECT_REFUSED(create(real, HEADRACE_FLOAT64), "type of row_offsets must be HEADRACE_INT32");
+  EXPECT_OK(create(real));
+  EXPECT_REFUSED(headrace_matrix_update_values_typed(matrix, TYPED(complex)), "the matrix is real");
+  EXPECT_REFUSED(headrace_matrix_update_values_typed(matrix, HEADRACE_INT32, real.data(), 7),
+                 "type of values");
+  EXPECT_REFUSED(headrace_matrix_update_values_typed(matrix, HEADRACE_FLOAT64, &real.floats[1], 7),
+                 "not aligned");
+  // A complex number may start at any of its parts' places.
+  EXPECT_OK(
+      headrace_options_set_array_typed(options, "near_null", HEADRACE_COMPLEX128, &complex.doubles[1], 3));
 }
 
 TEST(CApiMessages, BelongToTheirThread) {

@@ -85,6 +85,10 @@ program module_test
   call refused(headrace_solver_solve(solver, b(:, 2), spaced), 'x has the wrong length')
   call refused(headrace_solver_solve(a, b, x), 'another kind')
 
+  call check_sections()
+  call check_single_precision()
+  call check_complex_values()
+
   call headrace_solver_destroy(solver)
   call headrace_matrix_destroy(a)
   call headrace_context_destroy(context)
@@ -92,6 +96,74 @@ program module_test
   deallocate(text, history)
 
 contains
+
+  ! The matrix is 2 * values here, so x is known / 2.
+  subroutine check_sections()
+    type node
+      real(c_double) :: load, shift, start
+    end type
+    type(node) :: nodes(n)
+    real(c_double) :: by_rows(2, n), wide(n + 1, 2)
+    nodes%load = b(:, 2)
+    nodes%shift = 0
+    nodes%start = known(:, 2) / 2
+    call check(headrace_solver_solve(solver, nodes%load, nodes%shift, guess=nodes%start))
+    call check(headrace_solver_get(solver, 'iterations', iterations))
+    call expect(iterations == 0 .and. maxval(abs(nodes%shift - nodes%start)) < 1e-8, 'components')
+    call check(headrace_matrix_multiply(a, nodes%start, nodes%shift))
+    call expect(maxval(abs(nodes%shift - b(:, 2))) < 1e-12, 'a product of components')
+    by_rows = transpose(b)
+    call check(headrace_solver_solve(solver, transpose(by_rows), wide(n:1:-1, :)))
+    call expect(maxval(abs(2 * wide(n:1:-1, :) - known)) < 1e-8, 'a transpose and a section')
+    call solve_from(by_rows(2, :), wide(:n, 1))
+    call expect(maxval(abs(2 * wide(:n, 1) - known(:, 2))) < 1e-8, 'dummy arguments')
+  end subroutine
+
+  subroutine solve_from(rhs, solution, guess)
+    real(c_double), intent(in) :: rhs(:)
+    real(c_double), intent(inout) :: solution(:)
+    real(c_double), intent(in), optional :: guess(:)
+    call check(headrace_solver_solve(solver, rhs, solution, guess))
+  end subroutine
+
+  subroutine check_single_precision()
+    real(c_float) :: narrow(n, 2), rounded(n, 2)
+    type(c_ptr) :: single, own
+    narrow = real(b, c_float)
+    call check(headrace_options_set(options, 'coordinates', transpose(narrow)))
+    call check(headrace_matrix_create(context, offsets, columns, real(3 * values, c_float), single))
+    call check(headrace_solver_create(single, own, options))
+    call check(headrace_solver_update_values(own, real(values, c_float)))
+    call check(headrace_solver_solve(own, narrow, x))
+    call check(headrace_solver_solve(own, narrow, rounded))
+    call expect(maxval(abs(x - known)) < 1e-4 .and. maxval(abs(rounded - x)) < 1e-7, 'single precision')
+    call check(headrace_matrix_multiply(single, x(:, 2), rounded(:, 1)))
+    call expect(maxval(abs(rounded(:, 1) - narrow(:, 2))) < 1e-8, 'a product in single precision')
+    call refused(headrace_matrix_update_values(single, cmplx(values, 1, c_float)), 'the matrix is real')
+    call headrace_solver_destroy(own)
+    call headrace_matrix_destroy(single)
+  end subroutine
+
+  subroutine check_complex_values()
+    complex(c_double_complex), parameter :: factor = (0.5, 2), phase = (3, -1)
+    complex(c_double_complex) :: z(n, 2)
+    complex(c_float_complex) :: rounded(n)
+    type(c_ptr) :: turned, own
+    call check(headrace_solver_solve(solver, phase * b, z))
+    call expect(maxval(abs(2 * z - phase * known)) < 1e-8, 'a complex b for a real matrix')
+    call check(headrace_matrix_create(context, int(offsets, c_int64_t), columns, cmplx(values, 1, c_float), turned))
+    call check(headrace_matrix_update_values(turned, factor * values))
+    call check(headrace_matrix_multiply(turned, known(:, 2), rounded))
+    call expect(maxval(abs(rounded - factor * b(:, 2))) < 1e-6, 'a complex product')
+    call check(headrace_solver_create(turned, own))
+    call check(headrace_solver_solve(own, b, z, options=options))
+    call expect(maxval(abs(factor * z - known)) < 1e-8, 'a complex matrix')
+    call check(headrace_solver_solve(own, rounded, z(:, 1), guess=z(:, 2)))
+    call expect(maxval(abs(z(:, 1) - known(:, 2))) < 1e-4, 'a complex b in single precision')
+    call refused(headrace_solver_solve(own, b, x), 'complex')
+    call headrace_solver_destroy(own)
+    call headrace_matrix_destroy(turned)
+  end subroutine
 
   subroutine expect(holds, what)
     logical, intent(in) :: holds

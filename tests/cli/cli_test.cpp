@@ -253,8 +253,8 @@ TEST_F(Cli, InfoMatchesThePublicManifest) {
   for (const ManifestRow& row : read_manifest(test_data() / "matrix-market")) {
     SCOPED_TRACE(row.at("file"));
     const Ran ran = run("info --json \"$DATA\"/matrix-market/" + row.at("file"));
-    const bool is_complex = row.at("header").find("complex") != std::string::npos;
-    ASSERT_EQ(ran.status, row.at("verdict") == "invalid" || is_complex ? 2 : 0) << ran.err;
+    const bool breaks_symmetry = row.at("note").find("non-real diagonal") != std::string::npos;
+    ASSERT_EQ(ran.status, row.at("verdict") == "invalid" || breaks_symmetry ? 2 : 0) << ran.err;
     if (ran.status != 0) continue;
     const json info = ran.object();
     EXPECT_EQ(info.at("rows"), std::stoi(row.at("rows")));

@@ -43,8 +43,10 @@ class Cli : public ::testing::Test {
     return {std::istreambuf_iterator<char>(file), {}};
   }
 
+  // A complex value is two of `expected`.
   void expect_vectors(const std::string& name, const std::vector<double>& expected) const {
-    EXPECT_THAT(read_vectors(path_of(name)).values, Pointwise(DoubleNear(1e-12), expected));
+    EXPECT_THAT(read_vectors(path_of(name), {.allow_complex = true}).values,
+                Pointwise(DoubleNear(1e-12), expected));
   }
 
   // Both are shell text, and may name $DATA.

@@ -162,6 +162,9 @@ TEST_F(ViewCli, GivesTheProbeItsHandOver) {
 TEST_F(ViewCli, AsksWhatOneTriangleMeans) {
   write("lower.txt", "4 0\n1 3\n");
   expect_failure("view lower.txt --coords b.txt --frames .", 2, "--triangle mirror");
+  write("z.mtx", "%%MatrixMarket matrix array complex general\n2 2\n4 1\n1 0\n1 0\n3 0\n");
+  expect_failure("view z.mtx --coords b.txt --frames .", 2, "z.mtx: the values are complex");
+  expect_failure("view a.mtx -b z.mtx --coords b.txt --frames .", 2, "z.mtx: the values are complex");
   EXPECT_EQ(
       view("lower.txt --coords b.txt -b b.txt --frames . --triangle mirror --json").object().at("range"),
       view("a.mtx --coords b.txt -b b.txt --frames . --json").object().at("range"));

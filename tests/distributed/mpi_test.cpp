@@ -5,6 +5,7 @@
 #include "distributed/splitting.hpp"
 #include "headrace/distributed.hpp"
 #include "runtime/device.hpp"
+#include "support/complex_matrices.hpp"
 #include "support/hard_systems.hpp"
 
 namespace headrace::testing {
@@ -28,16 +29,15 @@ class OwnRows {
   }
 
   CsrView view(const HostCsr& a) const { return {count_, all_, offsets_, columns_, values(a)}; }
-  std::span<const double> values(const HostCsr& a) const {
-    return std::span(a.values).subspan(first_entry_, columns_.size());
-  }
+  ValueView values(const HostCsr& a) const { return a.view().values.subspan(first_entry_, columns_.size()); }
   Vector of(const Vector& all, int width = 1) const {
     return {all.begin() + first_ * width, all.begin() + (first_ + count_) * width};
   }
-  Vector joined(const Vector& own) const {
-    Vector all(all_);
-    std::ranges::copy(own, all.begin() + first_);
-    MPI_Allreduce(MPI_IN_PLACE, all.data(), static_cast<int>(all_), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  Vector joined(const Vector& own, int width = 1) const {
+    Vector all(all_ * width);
+    std::ranges::copy(own, all.begin() + first_ * width);
+    MPI_Allreduce(MPI_IN_PLACE, all.data(), static_cast<int>(all.size()), MPI_DOUBLE, MPI_SUM,
+                  MPI_COMM_WORLD);
     return all;
   }
 
@@ -105,6 +105,25 @@ TEST_F(Ranks, SolveAndTakeNewValues) {
     EXPECT_LE(rows.expect_solved(solver, a, b).iterations, 1.25 * iterations);
     solver.update_values(rows.values(changed), Reuse::refresh);
     rows.expect_solved(solver, changed, b);
+  }
+}
+
+TEST_F(Ranks, SolveAComplexMatrixForSeveralColumns) {
+  const HostCsr mesh = irregular_mesh(24);
+  const OwnRows rows(context_, mesh);
+  const HostCsr a = hermitian_of(mesh);
+  const HostCsr form = real_form_of(a);
+  const auto load = [&](int column) { return random_vector(form.rows, column); };
+  Vector x;
+  for (int column = 0; column < 3; ++column)
+    std::ranges::copy(rows.of(load(column), 2), std::back_inserter(x));
+  Solver solver(Matrix(context_, rows.view(a)), {.precond = Preconditioner::amg});
+  for (const Result& result : solver.solve_many(3, as_complex(x), as_complex(x)))
+    EXPECT_TRUE(result.converged()) << result.message;
+  const auto size = std::ssize(x) / 3;
+  for (int column = 0; column < 3; ++column) {
+    const Vector own(x.begin() + column * size, x.begin() + (column + 1) * size);
+    EXPECT_LE(relative_residual(form, load(column), rows.joined(own, 2)), 1.01e-8);
   }
 }
 

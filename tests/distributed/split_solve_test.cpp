@@ -135,6 +135,18 @@ TEST_P(SplitSolve, WorksWithPartsThatHaveNoRows) {
   EXPECT_TRUE(of_nothing.solve({}, {}).converged());
 }
 
+// The first part holds only rows that stand alone, and the second level is too large to be gathered.
+TEST_P(SplitSolve, WorksWithAPartThatHasNoAggregates) {
+  const HostCsr mesh = gallery_matrix("poisson2d", context(2).is_gpu() ? 560 : 180);
+  const int alone = static_cast<int>(6 * mesh.rows);
+  const HostCsr a = side_by_side({plus_diagonal(from_triplets(alone, alone, {}), Vector(alone, 1)), mesh});
+  Solver solver(Matrix(context(2), a.view()), amg);
+  const Vector b = random_vector(2 * a.rows);
+  Vector x(b.size());
+  Solving::expect_solved(solver, a, random_vector(a.rows));
+  for (const Result& result : solver.solve_many(2, b, x)) EXPECT_TRUE(result.converged()) << result.message;
+}
+
 TEST_P(SplitSolve, SolvesAndExplainsSingularSystems) {
   const HostCsr a = side_by_side({neumann_grid(50), neumann_grid(21)});
   const Vector b = reference_product(a, random_vector(a.rows));

@@ -2,6 +2,7 @@
 #include "headrace/eigen.hpp"
 
 #include <array>
+#include <complex>
 
 #include <Eigen/Dense>
 #include <gmock/gmock.h>
@@ -109,11 +110,61 @@ TEST_P(EigenAdapter, TakesUncompressedMatricesMapsBlocksAndExpressions) {
 
 TEST_P(EigenAdapter, SolvesInFloat) {
   const Eigen::SparseMatrix<float> narrow = a.cast<float>();
-  ConjugateGradient<Eigen::SparseMatrix<float>> cg(context());
+  ConjugateGradient<Eigen::SparseMatrix<float>, both> cg(context());
   const Eigen::VectorXf x = cg.compute(narrow).solve(b.cast<float>());
   EXPECT_EQ(cg.info(), Eigen::Success);
   EXPECT_LE(cg.error(), std::numeric_limits<float>::epsilon());
   EXPECT_LT(distance(x.cast<double>(), MatrixXd(a).llt().solve(b)), 1e-4);
+}
+
+using Complex = std::complex<double>;
+using ComplexByColumns = Eigen::SparseMatrix<Complex>;
+
+// U A U^H for a diagonal U of phases, so that it is Hermitian and definite where A is symmetric and definite.
+ComplexByColumns with_phases(const ByColumns& real) {
+  ComplexByColumns turned = real.cast<Complex>();
+  for (Eigen::Index column = 0; column < turned.cols(); ++column) {
+    for (ComplexByColumns::InnerIterator entry(turned, column); entry; ++entry)
+      entry.valueRef() *= std::polar(1.0, static_cast<double>(entry.row() - column));
+  }
+  return turned;
+}
+
+TEST_P(EigenAdapter, TakesOneTriangleOfAComplexMatrixAsHermitian) {
+  const ComplexByColumns hermitian = with_phases(a);
+  const Eigen::VectorXcd known = b + Complex(0, 1) * b.reverse();
+  const Eigen::VectorXcd rhs = hermitian * known;
+  const auto expect_solves = [&](auto cg) {
+    const Eigen::VectorXcd x = cg.compute(hermitian).solve(rhs);
+    EXPECT_EQ(cg.info(), Eigen::Success) << cg.message();
+    EXPECT_LT((x - known).norm(), 1e-10 * known.norm());
+  };
+  expect_solves(ConjugateGradient<ComplexByColumns, Lower>(context()));
+  expect_solves(ConjugateGradient<ComplexByColumns, Upper>(context()));
+  expect_solves(ConjugateGradient<ComplexByColumns, both>(context()));
+}
+
+TEST_P(EigenAdapter, SolvesInComplexFloat) {
+  using Narrow = Eigen::SparseMatrix<std::complex<float>, Eigen::RowMajor>;
+  Narrow narrow = with_phases(a).cast<std::complex<float>>();
+  const Eigen::VectorXcf known = (b + Complex(0, 1) * b.reverse()).cast<std::complex<float>>();
+  ConjugateGradient<Narrow, both> cg(context());
+  for (int update = 0; update < 2; ++update) {
+    const Eigen::VectorXcf rhs = narrow * known;
+    Eigen::VectorXcf x = cg.factorize(narrow).solve(rhs);
+    EXPECT_EQ(cg.info(), Eigen::Success) << cg.message();
+    EXPECT_LE(cg.error(), std::numeric_limits<float>::epsilon());
+    EXPECT_LT((x - known).norm(), 1e-4 * known.norm());
+    narrow *= 2;
+  }
+  const Eigen::VectorXcf x = cg.setTolerance(1e-4).solve(b);
+  cg.solveWithGuess(b, x);
+  EXPECT_EQ(cg.iterations(), 0);
+
+  // It is then complex symmetric.
+  narrow = (Complex(1, 1) * a.cast<Complex>()).cast<std::complex<float>>();
+  EXPECT_EQ(cg.compute(narrow).info(), Eigen::InvalidInput);
+  EXPECT_TRUE(cg.solve(known).array().isNaN().all());
 }
 
 TEST_P(EigenAdapter, SolvesColumnsInAnyLayout) {

@@ -80,10 +80,12 @@ std::vector<Job> all_jobs() {
   const HostCsr flow = gallery_matrix("convection3d", 5);
   const Job multigrid =
       solving("Multigrid", irregular_mesh(25), {.precond = Preconditioner::amg}, Layout::packed);
+  const Job columns = solving("Elasticity", gallery_matrix("elasticity3d", 5),
+                              {.precond = Preconditioner::amg}, Layout::automatic, 2);
   return {multigrid,
           in_two_parts(multigrid),
-          solving("Elasticity", gallery_matrix("elasticity3d", 5), {.precond = Preconditioner::amg},
-                  Layout::automatic, 2),
+          columns,
+          in_two_parts(columns),
           solving("Graph", graph_with_hubs(300), {.precond = Preconditioner::jacobi}, Layout::packed),
           solving("GroundedGraph", random_graph(2500, 1e-3), {}),
           solving("Cholesky", irregular_mesh(6),

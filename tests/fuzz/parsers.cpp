@@ -12,6 +12,7 @@
 #include "io/descriptor.hpp"
 #include "io/numpy_files.hpp"
 #include "io/puzzle.hpp"
+#include "io/scalar.hpp"
 #include "io/texts.hpp"
 #include "support/allocations.hpp"
 #include "support/seals.hpp"
@@ -65,20 +66,21 @@ std::string with_members_zipped(std::string_view bytes) {
 
 void require_sound(const HostCsr& a) {
   require(std::ssize(a.row_offsets) == a.rows + 1 && a.row_offsets.front() == 0 &&
-              std::ranges::is_sorted(a.row_offsets) && a.row_offsets.back() == std::ssize(a.values) &&
-              a.values.size() == a.column_indices.size(),
+              std::ranges::is_sorted(a.row_offsets) && a.row_offsets.back() == a.nonzeros() &&
+              a.values.size() == doubles_per_number(a.is_complex) * a.column_indices.size(),
           "the offsets do not fit");
   if (std::max(a.rows, a.columns) > 10'000) return;
   for (std::int64_t row = 0; row < a.rows; ++row) {
     std::int64_t last = -1;
     for (auto i = a.row_offsets[row]; i < a.row_offsets[row + 1]; last = a.column_indices[i++])
-      require(last < a.column_indices[i] && a.column_indices[i] < a.columns && a.values[i] != 0, "a bad row");
+      require(last < a.column_indices[i] && a.column_indices[i] < a.columns && io::scalars_of(a)[i] != 0.0,
+              "a bad row");
   }
   if (std::ranges::any_of(a.values, [](double value) { return std::isnan(value); })) return;
   const HostCsr again = surely([&] {
     const MemoryFile written;
     write_matrix(written.path(), a, {.threads = 1});
-    return read_matrix(written.path(), {.threads = 1});
+    return read_matrix(written.path(), {.threads = 1, .allow_complex = true});
   });
   require(again.columns == a.columns && again.row_offsets == a.row_offsets &&
               again.column_indices == a.column_indices && again.values == a.values,
@@ -86,17 +88,21 @@ void require_sound(const HostCsr& a) {
 }
 
 void read_a_matrix(std::string_view bytes) {
-  require_sound(read_matrix(MemoryFile(with_members_zipped(bytes)).path(), {.threads = 1}));
+  require_sound(
+      read_matrix(MemoryFile(with_members_zipped(bytes)).path(), {.threads = 1, .allow_complex = true}));
 }
 
 // The first line holds the words of --format.
 void read_a_table(std::string_view bytes) {
-  const ReadOptions options = {
-      .threads = 1, .triangle = Triangle::mirror, .format = std::string(take_until(bytes, "\n")), .rows = 2};
+  const ReadOptions options = {.threads = 1,
+                               .triangle = Triangle::mirror,
+                               .format = std::string(take_until(bytes, "\n")),
+                               .rows = 2,
+                               .allow_complex = true};
   const MemoryFile file(bytes);
   try {
     const HostDense vectors = read_vectors(file.path(), options);
-    require(std::ssize(vectors.values) == vectors.rows * vectors.columns, "the shape does not fit");
+    require(std::ssize(vectors.values) == vectors.length() * vectors.columns, "the shape does not fit");
   } catch (const InputError& error) {
     require(*error.what() != '\0', "the error has no message");
   }
@@ -121,8 +127,9 @@ void read_some_vectors(std::string_view bytes) {
   const MemoryFile file(with_members_zipped(bytes));
   for (const VectorRole role : {VectorRole::right_hand_sides, VectorRole::guess}) {
     try {
-      const HostDense vectors = read_vectors(file.path(), {.threads = 1, .role = role});
-      require(std::ssize(vectors.values) == vectors.rows * vectors.columns, "the shape does not fit");
+      const HostDense vectors =
+          read_vectors(file.path(), {.threads = 1, .role = role, .allow_complex = true});
+      require(std::ssize(vectors.values) == vectors.length() * vectors.columns, "the shape does not fit");
       if (vectors.values.size() > 10'000) return;
       require(std::ranges::all_of(vectors.values, [](double value) { return std::isfinite(value); }),
               "a value is not finite");

@@ -11,6 +11,11 @@ namespace {
 const char* const market =
     "%%MatrixMarket matrix coordinate real symmetric\n% x\n2 2 3\n1 1 4\n2 1 -1e0\n2 2 .3\n";
 const char* const market_array = "%%MatrixMarket matrix array real general\n3 1\n1\n-2.5D+01\n0\n";
+const char* const market_complex =
+    "%%MatrixMarket matrix coordinate complex hermitian\n2 2 3\n1 1 4 0\n2 1 -1 2\n2 1 0 .3\n";
+const char* const boeing_complex =
+    "title\n1 1 1 1\nCSA 2 2 2 0\n(3I2) (2I2) (4F4.1)\nF 1 0\n 1 3 3\n 1 2\n 4.0 0.0 1.0-2.0\n 1.0 2.0 3.0 "
+    "4.0\n";
 
 std::string boeing(std::string_view type, std::string_view vector_line, std::string_view vectors) {
   return fmt::format(
@@ -54,6 +59,13 @@ Samples matrix_samples() {
       petsc_system(8),
       petsc(4, {petsc_matrix, 2, 1, -1}, {1, 2}),
       npy("<f8", "2, 4", eight, true, 2),
+      market_complex,
+      "%%MatrixMarket matrix array complex skew-symmetric\n3 3\n1 2\n0 0\n0 3\n",
+      boeing_complex,
+      petsc(4, {petsc_matrix, 1, 2, 2, 2, 1, 0}, {0, 1, 2, 3}),
+      npy("<c16", "2, 2", eight),
+      marked(sparse("csr", {{"data.npy", npy(">c8", "4,", eight.substr(0, 32))}})),
+      marked(sparse("dia", {{"offsets.npy", ints({2, 0})}, {"data.npy", npy("<c8", "2, 4", eight)}})),
       npy(">i2", "2, 2", "abcdefgh"),
       savez(sparse("csr", {})),
       zip(sparse("csr", {}), "compression=deflate"),
@@ -80,6 +92,10 @@ Samples vector_samples() {
           boeing("RSA", "M 1 1\n", " 1 2\n 2\n  1.0\n"),
           petsc_system(4),
           petsc(8, {petsc_vector, 2}, {1, 2}),
+          market_complex,
+          boeing_complex,
+          petsc(4, {petsc_vector, 1}, {0, 1}) + petsc(4, {petsc_vector, 1}, {2, 0}),
+          npy("<c8", "2,", bytes_of<float>({1, 2, 3, 4})),
           reals({1, 2, 3}),
           npy("<f4", "1, 2", bytes_of<float>({1, 2}), true, 3),
           marked(sparse("csr", {})),

@@ -10,7 +10,7 @@ target_compile_options(test_files PRIVATE -O0)
 headrace_tests(io
   SOURCES
     boards_test.cpp
-    collection_archive_test.cpp collections_test.cpp harwell_boeing_test.cpp large_text_test.cpp
+    collection_archive_test.cpp collections_test.cpp complex_test.cpp harwell_boeing_test.cpp large_text_test.cpp
     matrix_market_test.cpp numpy_test.cpp petsc_test.cpp plain_text_test.cpp puzzle_test.cpp shared_read_test.cpp
     sources_test.cpp table_matrix_test.cpp texts_test.cpp triangle_test.cpp write_matrix_test.cpp write_test.cpp
   LINKS test_files)

@@ -1,5 +1,6 @@
 // Public collections of files against their manifests.
 #include <cmath>
+#include <numeric>
 
 #include "io/fixtures.hpp"
 #include "support/test_data.hpp"
@@ -12,11 +13,9 @@ void expect_figures(const HostCsr& matrix, const ManifestRow& row) {
   EXPECT_EQ(matrix.columns, std::stoll(row.at("cols")));
   EXPECT_EQ(matrix.nonzeros(), std::stoll(row.at("nonzeros_full")));
   double sum = 0;
-  double squares = 0;
-  for (const double value : matrix.values) {
-    sum += value;
-    squares += value * value;
-  }
+  for (std::size_t i = 0; i < matrix.values.size(); i += matrix.is_complex ? 2 : 1) sum += matrix.values[i];
+  const double squares =
+      std::inner_product(matrix.values.begin(), matrix.values.end(), matrix.values.begin(), 0.0);
   const double norm = std::stod(row.at("frobenius"));
   if (std::isinf(norm)) {
     EXPECT_EQ(squares, norm);
@@ -31,11 +30,11 @@ TEST(Collections, FormatTestsBehaveAsTheirManifestSays) {
   const auto folder = test_data() / "matrix-market";
   for (const ManifestRow& row : read_manifest(folder)) {
     SCOPED_TRACE(row.at("file"));
-    const auto read = [&] { return read_matrix(folder / row.at("file")); };
+    const auto read = [&] { return read_matrix(folder / row.at("file"), {.allow_complex = true}); };
     if (row.at("verdict") == "invalid") {
       EXPECT_THAT(read, fails_with(row.at("file")));
-    } else if (row.at("header").find("complex") != std::string::npos) {
-      EXPECT_THAT(read, fails_with("the values are complex"));
+    } else if (row.at("note").find("non-real diagonal") != std::string::npos) {
+      EXPECT_THAT(read, fails_with("a Hermitian matrix has a real diagonal"));
     } else {
       expect_figures(read(), row);
     }

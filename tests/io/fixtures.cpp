@@ -41,15 +41,17 @@ std::string write_archive(archive* writer, const NamedFiles& members) {
 }  // namespace
 
 Rows rows_of(const HostCsr& matrix) {
-  Rows rows(matrix.rows, std::vector<double>(matrix.columns));
+  const int width = matrix.is_complex ? 2 : 1;
+  Rows rows(matrix.rows, std::vector<double>(width * matrix.columns));
   EXPECT_EQ(std::ssize(matrix.row_offsets), matrix.rows + 1);
   EXPECT_EQ(matrix.row_offsets.back(), matrix.nonzeros());
   EXPECT_EQ(std::ssize(matrix.column_indices), matrix.nonzeros());
   for (std::int64_t row = 0; row < matrix.rows; ++row) {
     for (auto i = matrix.row_offsets[row]; i < matrix.row_offsets[row + 1]; ++i) {
-      EXPECT_NE(matrix.values[i], 0);
+      EXPECT_TRUE(matrix.values[width * i] != 0 || matrix.values[width * i + width - 1] != 0);
       EXPECT_TRUE(i == matrix.row_offsets[row] || matrix.column_indices[i - 1] < matrix.column_indices[i]);
-      rows[row].at(matrix.column_indices[i]) = matrix.values[i];
+      for (int part = 0; part < width; ++part)
+        rows[row].at(width * matrix.column_indices[i] + part) = matrix.values[width * i + part];
     }
   }
   return rows;
@@ -57,15 +59,15 @@ Rows rows_of(const HostCsr& matrix) {
 
 Rows rows_of(const HostDense& vectors) {
   Rows rows(vectors.rows);
-  EXPECT_EQ(std::ssize(vectors.values), vectors.rows * vectors.columns);
+  EXPECT_EQ(std::ssize(vectors.values), vectors.length() * vectors.columns);
   for (std::int64_t i = 0; i < std::ssize(vectors.values); ++i)
-    rows[i % vectors.rows].push_back(vectors.values[i]);
+    rows[i / (vectors.is_complex ? 2 : 1) % vectors.rows].push_back(vectors.values[i]);
   return rows;
 }
 
 bool same_bits(const HostCsr& a, const HostCsr& b) {
   return a.rows == b.rows && a.columns == b.columns && a.row_offsets == b.row_offsets &&
-         a.column_indices == b.column_indices && a.values == b.values;
+         a.column_indices == b.column_indices && a.values == b.values && a.is_complex == b.is_complex;
 }
 
 std::string contents_of(const std::string& path) {

@@ -18,7 +18,7 @@ namespace headrace::testing {
 
 using Rows = std::vector<std::vector<double>>;
 
-// Also checks that the matrix is normalised.
+// A complex value takes two places in its row. Also checks that the matrix is normalised.
 Rows rows_of(const HostCsr& matrix);
 Rows rows_of(const HostDense& vectors);
 

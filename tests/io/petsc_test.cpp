@@ -98,6 +98,49 @@ TEST_P(Petsc, RefusesValuesThatLookLikeComplexFloats) {
   EXPECT_EQ(vectors_with(vector({odd}), {.format = "petsc-real"}), (Rows{{odd}}));
 }
 
+TEST_P(Petsc, ReadsComplexValues) {
+  const ReadOptions options = {.allow_complex = true};
+  const std::string a = pattern() + object({}, {0.1, 1, 0, 4, -7, 0});
+  const std::string system =
+      a + object({petsc_vector, 2}, {1, 0, 2, 3}) + object({petsc_vector, 2}, {5, 0, 6, 0});
+  EXPECT_EQ(matrix(system, options), (Rows{{0, 4, 0, 0, 0.1, 1}, {0, 0, -7, 0, 0, 0}}));
+  EXPECT_EQ(vectors_with(system, options), (Rows{{1, 0}, {2, 3}}));
+  EXPECT_THAT(matrix_error(system), HasSubstr("allow_complex"));
+  // With no imaginary part, they are real.
+  EXPECT_EQ(vectors_with(system, {.role = VectorRole::guess, .allow_complex = true}), (Rows{{5}, {6}}));
+  EXPECT_EQ(vectors_with(object({petsc_vector, 1}, {0, 1}) + object({petsc_vector, 1}, {2, 0}), options),
+            (Rows{{0, 1, 2, 0}}));
+  EXPECT_THAT([&] { vectors_with(a + object({petsc_vector, 2}, {1, 0}), options); },
+              fails_with("ends after 1 of 2 values"));
+
+  EXPECT_EQ(
+      vectors_with(complex_vector({{4, 1}, {0, -2}}), {.format = "petsc-complex64", .allow_complex = true}),
+      (Rows{{4, 1}, {0, -2}}));
+  const std::string round = object({petsc_vector, 2}, {4, 2, -1, 0});
+  EXPECT_THAT([&] { vectors_with(round, options); }, fails_with("--format petsc-complex128"));
+  EXPECT_EQ(vectors_with(round, {.format = "petsc-complex128", .allow_complex = true}),
+            (Rows{{4, 2}, {-1, 0}}));
+}
+
+TEST_P(Petsc, TakesNoQuadruplePrecisionForComplex) {
+  std::mt19937_64 random(1);
+  std::normal_distribution<double> normal;
+  // Whole numbers, widened doubles, and numbers with all their digits.
+  for (int trial = 0; trial < 60; ++trial) {
+    std::vector<double> words;
+    for (int i = 0; i < 30; ++i) {
+      const double value = trial % 3 == 0 ? std::round(1000 * normal(random)) + 0.5 : normal(random);
+      const auto bits = std::bit_cast<std::uint64_t>(value);
+      const std::uint64_t exponent = std::ilogb(value) + 16383;
+      words.push_back(std::bit_cast<double>(bits >> 63 << 63 | exponent << 48 | bits << 12 >> 16));
+      words.push_back(std::bit_cast<double>(trial % 3 == 2 ? random() : bits << 60));
+    }
+    EXPECT_THAT([&] { vectors_with(object({petsc_vector, 30}, words), {.allow_complex = true}); },
+                fails_with("quadruple precision"))
+        << trial;
+  }
+}
+
 TEST_P(Petsc, TakesDoublesOfEveryOrigin) {
   std::mt19937 random(1);
   std::normal_distribution<double> normal;

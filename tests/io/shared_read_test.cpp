@@ -43,7 +43,7 @@ std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block
     };
     try {
       parts[rank] = read_matrix_part(paths[rank], {rank, count, exchange}, block,
-                                     {.threads = 1 + rank % 2, .triangle = triangle});
+                                     {.threads = 1 + rank % 2, .triangle = triangle, .allow_complex = true});
     } catch (const AnotherReaderFailed&) {
       EXPECT_TRUE(has_failed);
     } catch (...) {
@@ -62,9 +62,10 @@ std::vector<HostCsr> read_parts(const std::vector<std::string>& paths, int block
 }
 
 HostCsr concatenate(const std::vector<HostCsr>& parts) {
-  HostCsr whole{.columns = parts[0].columns};
+  HostCsr whole{.columns = parts[0].columns, .is_complex = parts[0].is_complex};
   for (const HostCsr& part : parts) {
     EXPECT_EQ(part.columns, whole.columns);
+    EXPECT_EQ(part.is_complex, whole.is_complex);
     for (std::int64_t row = 1; row <= part.rows; ++row)
       whole.row_offsets.push_back(whole.nonzeros() + part.row_offsets[row]);
     whole.rows += part.rows;
@@ -85,7 +86,8 @@ std::string compare_readers(const std::string& path, const std::vector<int>& cou
       return {{}, error.what()};
     }
   };
-  const auto [whole, message] = attempt([&] { return read_matrix(path, {.triangle = triangle}); });
+  const auto [whole, message] =
+      attempt([&] { return read_matrix(path, {.triangle = triangle, .allow_complex = true}); });
   for (const int count : counts) {
     const auto [joined, shared_message] =
         attempt([&] { return concatenate(read_parts(std::vector(count, path), 0, triangle)); });
@@ -120,11 +122,12 @@ class SharedRead : public FileTest {
   }
 
   // Below the diagonal of 200 rows, in random order and with many duplicates.
-  std::string entry_lines(int count) {
+  std::string entry_lines(int count, bool is_complex = false) {
     std::string text;
     for (const double value : values(count)) {
       const auto row = 2 + random_() % 199;
-      text += fmt::format("{} {} {}\n", row, 1 + random_() % (row - 1), value);
+      text += fmt::format("{} {} {}", row, 1 + random_() % (row - 1), value);
+      text += is_complex ? fmt::format(" {}\n", values(1)[0]) : "\n";
     }
     return text;
   }
@@ -303,6 +306,45 @@ TEST_F(SharedRead, ReadsPetsc) {
     EXPECT_THAT(compare(bytes.substr(0, bytes.size() - 9)), HasSubstr("cut short"));
     EXPECT_EQ(compare(petsc(width, {petsc_matrix, 31, 17, -1}, values(31 * 17))), "read");
   }
+}
+
+TEST_F(SharedRead, KeepsThePartsOfComplexTextTogether) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  const std::string body = "\n200 200 12000\n" + entry_lines(12'000, true);
+  EXPECT_EQ(compare(banner + "coordinate complex hermitian" + body), "read");
+  EXPECT_EQ(compare_readers(file(compress(banner + "coordinate complex general" + body, "zstd")), {3},
+                            Triangle::hermitian),
+            "read");
+
+  std::string array = "\n200 200";
+  for (const double value : values(19'900)) array += fmt::format("\n{} {}", value, values(1)[0]);
+  EXPECT_EQ(compare(banner + "array complex skew-symmetric" + array), "read");
+  EXPECT_THAT(compare(banner + "array complex hermitian\n2 2\n1 0\n2 3\n4 5\n"),
+              HasSubstr("(2, 2) has the imaginary part 5"));
+
+  std::string boeing = "title\n1 1 1 1\ncua 9 1 101 0\n(2I6) (1I6) (1E25.16)\n1 102\n";
+  for (const std::int32_t row : indices(101, 9)) boeing += fmt::format("{}\n", row + 1);
+  for (const double value : values(202)) boeing += fmt::format("{:25.16E}\n", value);
+  EXPECT_EQ(compare(boeing), "read");
+}
+
+TEST_F(SharedRead, KeepsThePartsOfComplexArraysTogether) {
+  for (const bool is_fortran : {false, true}) {
+    EXPECT_EQ(compare(npy("<c16", "31, 17", bytes_of(values(2 * 31 * 17)), is_fortran)), "read");
+    EXPECT_EQ(
+        compare(savez({{"format.npy", npy("|S3", "", "bsr")},
+                       {"shape.npy", longs({60, 45})},
+                       {"indptr.npy", ints(offsets(30, 101))},
+                       {"indices.npy", ints(indices(101, 15))},
+                       {"data.npy", npy("<c16", "101, 2, 3", bytes_of(values(2 * 101 * 6)), is_fortran)}})),
+        "read");
+  }
+  std::vector<std::int64_t> integers = {petsc_matrix, 7, 30, 77};
+  integers.insert(integers.end(), 7, 11);
+  std::ranges::copy(indices(77, 30), std::back_inserter(integers));
+  EXPECT_EQ(compare(petsc(4, {petsc_vector, 1}, {1, 0}) + petsc(4, integers, values(2 * 77))), "read");
+  EXPECT_EQ(compare(compress(petsc(8, {petsc_matrix, 31, 17, -1}, values(2 * 31 * 17)), "gzip")), "read");
+  EXPECT_EQ(compare(petsc(4, {petsc_matrix, 1, 3, -1}, {1, 0, 2, 0, 0, 3})), "read");
 }
 
 TEST_F(SharedRead, ReadsTheCollectionsArchives) {

@@ -30,15 +30,15 @@ struct Strides {
   }
 };
 
-void expect_pattern(const Context& context, Index rows, const Strides& source) {
+void expect_pattern(const Context& context, Index row_count, const Strides& source) {
   Device& device = *device_of(context);
-  const PatternShape shape = {rows, source.columns, rows * source.usual_length * source.repeats,
+  const PatternShape shape = {row_count, source.columns, row_count * source.usual_length * source.repeats,
                               Count{1} << 30};
   const auto pattern = collect_pattern(device, shape, source);
   if (!pattern) FAIL() << "no pattern";
   std::vector<Count> offsets = {0};
   std::vector<Index> indices;
-  for (Count row = 0; row < rows; ++row) {
+  for (Count row = 0; row < row_count; ++row) {
     for (Count k = 0; k < source.length(row); ++k) indices.push_back(source.column(row, k));
     offsets.push_back(std::ssize(indices));
   }
@@ -47,8 +47,8 @@ void expect_pattern(const Context& context, Index rows, const Strides& source) {
 }
 
 TEST_P(Patterns, AreSortedSetsForRowsOfAnyLength) {
-  for (const Index rows : {1, 300, 9000}) {
-    for (const Count length : {3, 20, 90}) expect_pattern(context(), rows, {700'000, 3, length});
+  for (const Index row_count : {1, 300, 9000}) {
+    for (const Count length : {3, 20, 90}) expect_pattern(context(), row_count, {700'000, 3, length});
   }
   expect_pattern(context(), 400'000, {5000, 2, 6});
 }

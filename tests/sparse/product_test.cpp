@@ -51,7 +51,7 @@ class Products : public OnEachDevice {
     const auto input = Buffer<double>::copy_of(device, x.data(), matrix.rows);
     const Buffer<double> output(device, matrix.rows);
     const Buffer<double> dot(device, 1);
-    matrix.stored->multiply({input.data(), output.data(), dot.data()});
+    matrix.stored->apply({input.data(), output.data(), dot.data()});
     double expected = 0;
     double magnitude = 0;
     const Vector y = output.to_host();

@@ -10,8 +10,8 @@
 #include "distributed/mpi/mpi_network.hpp"
 #include "headrace/distributed.hpp"
 #include "headrace/error.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/device_names.hpp"
-#include "runtime/spread.hpp"
 
 #if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>

@@ -28,7 +28,8 @@ struct KernelFit {
 
 // Where the blocks of one kernel meet to add up their sums. Kernels of one stream take turns with it.
 struct SumScratch {
-  static constexpr int max_sums = 4;
+  // Four for each column of a multivector.
+  static constexpr int max_sums = 32;
   double* block_sums;
   unsigned* arrivals;
 };

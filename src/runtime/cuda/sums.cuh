@@ -5,12 +5,18 @@
 
 namespace headrace::gpu {
 
+// The sum over each aligned group of `lanes` threads, of those whose lanes are the same modulo `period`. Both
+// are powers of two.
+template <class Real>
+__device__ __forceinline__ Real periodic_sum(Real value, int period, int lanes = warp_size) {
+  for (int distance = lanes / 2; distance >= period; distance /= 2)
+    value += __shfl_xor_sync(whole_warp, value, distance);
+  return value;
+}
+
 // The sum over each aligned group of `lanes` threads, a power of two, in all of them.
 __device__ __forceinline__ double group_sum(double value, int lanes = warp_size) {
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(whole_warp, value, distance);
-  }
-  return value;
+  return periodic_sum(value, 1, lanes);
 }
 
 // A lane keeps one of two sums and hands the other to the lane `distance` away.
@@ -42,17 +48,10 @@ __device__ __forceinline__ double block_sums(const double (&values)[N]) {
   return group_sum(lane < blockDim.x / warp_size ? warp_sums[warp][lane] : 0);
 }
 
-// Writes the grid's sums of `values` to results[0..N). Whichever block arrives last adds up all the blocks'
-// sums.
-template <int N>
-__device__ __forceinline__ void grid_sums(const double (&values)[N], SumScratch scratch, double* results) {
-  static_assert(N <= SumScratch::max_sums);
+// For all of a block's threads, once they have written its sums. The last block then sees those of the
+// others.
+__device__ __forceinline__ bool arrives_last(SumScratch scratch) {
   __shared__ bool is_last;
-  const unsigned warp = threadIdx.x / warp_size;
-  const bool holds_a_sum = warp < N && threadIdx.x % warp_size == 0;
-
-  const double own = block_sums(values);
-  if (holds_a_sum) scratch.block_sums[warp * gridDim.x + blockIdx.x] = own;
   __syncthreads();
   if (threadIdx.x == 0) {
     __threadfence();
@@ -61,7 +60,20 @@ __device__ __forceinline__ void grid_sums(const double (&values)[N], SumScratch 
     if (is_last) __threadfence();
   }
   __syncthreads();
-  if (!is_last) return;
+  return is_last;
+}
+
+// Writes the grid's sums of `values` to results[0..N). Whichever block arrives last adds up all the blocks'
+// sums.
+template <int N>
+__device__ __forceinline__ void grid_sums(const double (&values)[N], SumScratch scratch, double* results) {
+  static_assert(N <= SumScratch::max_sums);
+  const unsigned warp = threadIdx.x / warp_size;
+  const bool holds_a_sum = warp < N && threadIdx.x % warp_size == 0;
+
+  const double own = block_sums(values);
+  if (holds_a_sum) scratch.block_sums[warp * gridDim.x + blockIdx.x] = own;
+  if (!arrives_last(scratch)) return;
 
   double totals[N] = {};
 #pragma unroll 4

@@ -8,27 +8,30 @@ namespace headrace::amg {
 AggregateCrossing::AggregateCrossing(const Halo& aggregates, int block)
     : halo_(&aggregates),
       block_(block),
-      returning_(aggregates.communicator().open_halo(reversed(aggregates.routes()), block * sizeof(float))),
-      fetching_(aggregates.communicator().open_halo(aggregates.routes(), block * sizeof(float))) {}
+      returning_(
+          Channels::of_halo(aggregates.communicator(), reversed(aggregates.routes()), block * sizeof(float))),
+      fetching_(Channels::of_halo(aggregates.communicator(), aggregates.routes(), block * sizeof(float))) {}
 
-void AggregateCrossing::return_ghosts(float* coarse) const {
-  returning_->start(coarse + Count{halo_->own()} * block_);
-  halo_->add_returned(static_cast<const float*>(returning_->finish()), block_, coarse);
+void AggregateCrossing::return_ghosts(float* coarse, int width) const {
+  Channel& channel = returning_.of_width(width);
+  channel.start(coarse + Count{halo_->own()} * block_ * width);
+  halo_->add_returned(static_cast<const float*>(channel.finish()), block_ * width, coarse);
 }
 
-void AggregateCrossing::fetch_ghosts(float* coarse) const {
-  fetching_->start(coarse, halo_->sent().data());
-  pack(halo_->communicator().device(), fetching_->finish(), nullptr, std::ssize(halo_->ghosts()),
-       block_ * sizeof(float), coarse + Count{halo_->own()} * block_);
+void AggregateCrossing::fetch_ghosts(float* coarse, int width) const {
+  Channel& channel = fetching_.of_width(width);
+  channel.start(coarse, halo_->sent().data());
+  pack(halo_->communicator().device(), channel.finish(), nullptr, std::ssize(halo_->ghosts()),
+       sizeof(float) * block_ * width, coarse + Count{halo_->own()} * block_ * width);
 }
 
 Gathering::Gathering(const Halo& readers, int block)
-    : device_(&readers.communicator().device()), block_(block) {
+    : device_(&readers.communicator().device()),
+      block_(block),
+      most_nodes_(readers.communicator().merge(Largest<Count>{readers.own()}).value),
+      channels_(Channels::of_gathering(readers.communicator(), most_nodes_, block * sizeof(float))) {
   const std::vector<Index> firsts = first_nodes(readers);
   const int parts = readers.communicator().size();
-  for (int part = 0; part < parts; ++part)
-    most_nodes_ = std::max<Count>(most_nodes_, firsts[part + 1] - firsts[part]);
-  channel_ = readers.communicator().open_gathering(most_nodes_, block * sizeof(float));
 
   std::vector<Index> places;
   for (int part = 0; part < parts; ++part) {
@@ -42,14 +45,15 @@ Gathering::Gathering(const Halo& readers, int block)
   reader_places_ = buffer_of(*device_, places);
 }
 
-void Gathering::gather(const float* own, float* whole) const {
-  channel_->start(own);
-  pack(*device_, channel_->finish(), received_places_.data(), received_places_.size(), block_ * sizeof(float),
-       whole);
+void Gathering::gather(const float* own, int width, float* whole) const {
+  Channel& channel = channels_.of_width(width);
+  channel.start(own);
+  pack(*device_, channel.finish(), received_places_.data(), received_places_.size(),
+       sizeof(float) * block_ * width, whole);
 }
 
-void Gathering::scatter(const float* whole, float* own) const {
-  pack(*device_, whole, reader_places_.data(), reader_places_.size(), block_ * sizeof(float), own);
+void Gathering::scatter(const float* whole, int width, float* own) const {
+  pack(*device_, whole, reader_places_.data(), reader_places_.size(), sizeof(float) * block_ * width, own);
 }
 
 }  // namespace headrace::amg

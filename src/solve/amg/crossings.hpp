@@ -1,6 +1,7 @@
 // Where a cycle's vectors pass between parts on their way from level to level. All of it is collective.
 #pragma once
 
+#include "distributed/channels.hpp"
 #include "distributed/halo.hpp"
 
 namespace headrace::amg {
@@ -12,14 +13,14 @@ class AggregateCrossing {
   AggregateCrossing(const Halo& aggregates, int block);
 
   // After restricting, adds them to their owners'; before prolonging, fills them from their owners.
-  void return_ghosts(float* coarse) const;
-  void fetch_ghosts(float* coarse) const;
+  void return_ghosts(float* coarse, int width) const;
+  void fetch_ghosts(float* coarse, int width) const;
 
  private:
   const Halo* halo_;
   int block_;
-  std::unique_ptr<Channel> returning_;
-  std::unique_ptr<Channel> fetching_;
+  Channels returning_;
+  Channels fetching_;
 };
 
 // A small level is gathered, and every part then solves all of it and of those below. That costs one exchange
@@ -31,14 +32,14 @@ class Gathering {
 
   // How long a vector that is gathered must be.
   Count room() const { return most_nodes_ * block_; }
-  void gather(const float* own, float* whole) const;
-  void scatter(const float* whole, float* own) const;
+  void gather(const float* own, int width, float* whole) const;
+  void scatter(const float* whole, int width, float* own) const;
 
  private:
   Device* device_;
   int block_;
-  Count most_nodes_ = 0;
-  std::unique_ptr<Channel> channel_;
+  Count most_nodes_;
+  Channels channels_;
   // Of each node among those received, and of each reader among the whole level's.
   Buffer<Index> received_places_;
   Buffer<Index> reader_places_;

@@ -1,6 +1,7 @@
-// One V-cycle from a zero guess, in single precision. Smoothing is l1-Jacobi with Chebyshev's weights, and
-// each step is one sweep.
+// One V-cycle from a zero guess, in single precision.
 #pragma once
+
+#include <vector>
 
 #include "solve/amg/hierarchy.hpp"
 
@@ -8,13 +9,15 @@ namespace headrace::amg {
 
 class Cycle {
  public:
-  // For up to `count` vectors at once.
-  Cycle(Device& device, const Hierarchy& hierarchy, int count);
+  // For multivectors up to this width.
+  Cycle(Device& device, const Hierarchy& hierarchy, int width);
 
-  int count() const { return count_; }
-  // Where `run` expects D^-1 r. Vectors are the finest level's rows apart, here and in the result.
+  int width() const { return width_; }
+  // Where `run` expects S^-1 r.
   float* input() const { return vectors_[0].b.data(); }
-  const float* run(int count, const int* skip) const;
+  const float* run(int width, const int* skip) const {
+    return solve_level(0, {.skip = skip, .width = width});
+  }
 
   // What a cycle reads and writes for one vector.
   static std::size_t bytes(const Hierarchy& hierarchy);
@@ -26,13 +29,13 @@ class Cycle {
     Buffer<float> second;
   };
 
-  // `pass` has the count and the skip flag. Returns the level's x.
+  // `pass` has the width and the skip flags. Returns the level's x.
   float* solve_level(std::size_t index, Sweep pass) const;
+  void correct_from_below(std::size_t index, const Coarsening& step, Iterate& iterate) const;
 
   Device& device_;
-  const Hierarchy& hierarchy_;
   const std::vector<Level>& levels_;
-  int count_;
+  int width_;
   std::vector<Vectors> vectors_;
 };
 

@@ -5,7 +5,7 @@
 namespace headrace::amg {
 namespace {
 
-// The matrix, then its smoother's diagonal, then its masses, so that one copy fetches all three.
+// The matrix, then its scales, then its masses, so that one copy fetches all three.
 std::vector<double> download(Device& device, const LevelView& level, const double* masses) {
   const Count n = level.a.rows();
   const auto dense_buffer = Buffer<double>::zeros(device, (n + 2) * n);
@@ -24,14 +24,16 @@ std::vector<double> download(Device& device, const LevelView& level, const doubl
 }
 
 void multiply_dense(Device& device, const double* inverse, Count n, const Sweep& sweep) {
-  for_each_team(device, {n * sweep.count, n * n * sweep.count}, [=] HEADRACE_HD(Count item, Team team) {
+  for_each_team(device, {n * sweep.width, n * n * sweep.width}, [=] HEADRACE_HD(Count item, Team team) {
     const Count vector = item / n;
     const Count row = item % n;
     double sum = 0;
     for (Count j = team.lane; j < n; j += team.size)
-      sum += inverse[row * n + j] * sweep.x[vector * sweep.stride + j];
+      sum += inverse[row * n + j] * sweep.x[j * sweep.width + vector];
     sum = team.sum(sum);
-    if (team.leads()) sweep.y[vector * sweep.y_stride + row] = static_cast<float>(sum);
+    const Count at = row * sweep.width + vector;
+    if (team.leads())
+      sweep.y[at] = static_cast<float>(sum + (sweep.b_weight != 0 ? sweep.b_weight * sweep.b[at] : 0));
   });
 }
 

@@ -2,21 +2,21 @@
 // the coarsest matrix has the whole system's condition in its few smallest eigenvalues.
 #pragma once
 
-#include "solve/amg/level_matrix.hpp"
-#include "solve/amg/reach.hpp"
-#include "sparse/sweep.hpp"
+#include "solve/amg/parts.hpp"
 
 namespace headrace::amg {
 
-// y = A^-1 D x for the smoother's diagonal D. Where A is singular, an unknown of each null vector is held at
-// zero.
-class DenseInverse final : public SweepOperator {
+// Where A is singular, an unknown of each null vector is held at zero. The level is on one part.
+class DenseInverse final : public CoarsestSolver {
  public:
+  // Inverting this many rows takes about as long as setting up one more level.
+  static constexpr Count most_rows = 160;
+
   DenseInverse(Device& device, const LevelView& level, const double* masses);
 
   void sweep(const Sweep& sweep) const override;
   std::size_t bytes() const override { return inverse_.bytes(); }
-  const Reach& reach() const { return reach_; }
+  Reach reach() const override { return reach_; }
 
  private:
   Device& device_;

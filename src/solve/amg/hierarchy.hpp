@@ -4,95 +4,60 @@
 // rounding as noise in P, whose effect on a smooth vector's energy is of the second order.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "solve/amg/coarse_rows.hpp"
-#include "solve/amg/crossings.hpp"
-#include "solve/amg/galerkin.hpp"
-#include "solve/amg/reach.hpp"
-#include "sparse/operator.hpp"
-#include "sparse/plain_sweep.hpp"
+#include "solve/amg/coarsening.hpp"
+#include "solve/amg/narrow_matrix.hpp"
+#include "solve/amg/parts.hpp"
 
 namespace headrace::amg {
 
-struct FineMatrix {
-  // Across parts, plain rows with the ghosts' blocks last.
-  NodeRows rows;
-  std::shared_ptr<const Halo> halo;
-  bool is_symmetric;
-  // The layout of the part's own columns, if the rows are in its order; it may have a quicker form for the
-  // cycle.
-  const StoredMatrix* stored;
-  // A power of two that brings the values within the range of single precision.
-  double scale;
-};
-
-// The step to the next level.
-struct Coarsening {
-  Prolongator p;
-  GalerkinPlan plan;
-  // P' D in the order of p.slots, for the smoother's diagonal D.
-  Buffer<float> restriction_values;
-  // Across parts.
-  std::optional<CoarseRows> coarse_rows;
-  std::optional<AggregateCrossing> crossing;
-
-  // The next level's values.
-  Buffer<double> sum(Device& device, const NodeRows& a) const;
-  PlainRowsView prolongation() const;
-  PlainRowsView restriction() const;
-};
-
-// The cycle keeps each residual divided by D, so that all its vectors have the units of x.
-struct Level {
+// It is gathered, or solved, or else smoothed and perhaps coarsened.
+struct Level : LevelFacts {
   // The part's own, and the length of its vectors, which may go on over other parts' aggregates.
   Count rows = 0;
   Count room = 0;
-  // Of all parts.
-  Count all_rows = 0;
-  Count all_entries = 0;
-  std::size_t depth = 0;
-  // If so, this only leads to the next Level, which is the same one whole.
-  std::optional<Gathering> gathering;
-  // With row_factors, it multiplies by D^-1 A. Null on a level that is solved exactly.
-  std::unique_ptr<SweepOperator> matrix;
+  // The inverses of its scales.
   Buffer<float> row_factors;
-  std::unique_ptr<SweepOperator> inverse;
-  std::optional<Coarsening> coarsening;
 
-  // What `matrix` reads, where no layout or coarsening holds it.
-  BlockPattern own_pattern;
-  Buffer<float> own_values;
+  // If so, this only leads to the next Level, which is the same one whole and has this pattern.
+  std::optional<Gathering> gathering;
+  BlockPattern whole_pattern;
+
+  std::unique_ptr<CoarsestSolver> solver;
+
+  NarrowMatrix matrix;
+  std::unique_ptr<Smoother> smoother;
+  std::optional<Coarsening> coarsening;
 };
 
 class Hierarchy {
  public:
   // Collective, as is `refresh`.
-  Hierarchy(const FineMatrix& fine, NearNull near_null);
+  Hierarchy(const ExactLevel& finest, NearNull near_null, Recipe recipe);
 
   // For new values in the same pattern. Keeps the aggregates and P. Unusable if it throws.
-  void refresh(const FineMatrix& fine);
+  void refresh(const ExactLevel& finest);
 
   const std::vector<Level>& levels() const { return levels_; }
-  bool is_symmetric() const { return is_symmetric_; }
   const Reach& reach() const { return reach_; }
-  // D on the finest level.
-  const double* diagonal() const { return diagonal_.data(); }
+  // Of the finest level.
+  const double* scales() const { return finest_scales_.data(); }
 
  private:
-  // Without `near_null`, it follows the coarsenings that exist.
-  void descend(const FineMatrix& fine, NearNull* near_null);
+  // Without `near_null`, they follow the coarsenings that exist.
+  void descend(const ExactLevel& finest, NearNull* near_null);
+  // Returns the next level's matrix, if there is one.
+  std::optional<ExactLevel> set_up(std::size_t index, const ExactLevel& exact, NearNull* near_null);
+  void add_level(const ExactLevel& exact);
+  ExactLevel gather(Level& level, const ExactLevel& exact, NearNull* near_null);
+  void add_smoother(Level& level, const ExactLevel& exact, const double* scales);
 
-  void add_level(const NodeRows& a, const Halo& halo);
-
-  Device& device_;
+  Recipe recipe_;
   // For the levels that every part has whole.
   Communicator alone_;
-  bool is_symmetric_;
   std::vector<Level> levels_;
-  Buffer<double> diagonal_;
+  Buffer<double> finest_scales_;
   Reach reach_;
 };
 

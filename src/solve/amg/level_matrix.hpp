@@ -20,7 +20,7 @@ HEADRACE_HD constexpr double null_energy(bool is_symmetric) { return is_symmetri
 struct LevelView {
   NodeRows a;
   bool is_symmetric;
-  // The smoother's diagonal: each row's l1 norm with the sign of a_ii, which keeps the spectrum of the scaled
+  // The level's scales: each row's l1 norm with the sign of a_ii, which keeps the spectrum of the scaled
   // matrix within 1 with no estimate. Zero for a null row.
   const double* diagonal;
   // 1 / sqrt|a_ii|, with the sign of a_ii. This and the next go on over the ghosts.

@@ -1,6 +1,7 @@
 #include "solve/amg/multigrid.hpp"
 
-#include "runtime/stream.hpp"
+#include "runtime/stream_columns.hpp"
+#include "sparse/conversion.hpp"
 #include "sparse/layouts/products.hpp"
 
 namespace headrace::amg {
@@ -29,44 +30,38 @@ Growth growth_since(const MatrixPart& matrix, const float* before) {
 }
 
 // What entering the cycle and leaving it have in common.
-struct Passage {
+struct CycleBoundary {
   Product product;
-  Count rows;
   const Index* level_rows;
   const double* diagonal;
   // Infinite where no row is heavy.
   double heavy_diagonal;
   double scale;
 
-  HEADRACE_HD bool begin() const { return !product.is_skipped(); }
+  HEADRACE_HD bool begin(int /*column*/) const { return !product.is_skipped(); }
 };
 
-struct Enter : Passage {
+struct Enter : CycleBoundary {
   static constexpr int sums = 0;
   float* b;
 
-  HEADRACE_HD void operator()(Count i, double* /*sums*/) const {
+  HEADRACE_HD void operator()(Count i, Count at, double* /*sums*/) const {
     const Count row = user_row(level_rows, i);
     const double factor =
         diagonal[row] != 0 && std::fabs(diagonal[row]) < heavy_diagonal ? scale / diagonal[row] : 0;
-    for (int v = 0; v < product.count; ++v)
-      b[v * rows + row] = static_cast<float>(factor * product.x[v * product.stride + i]);
+    b[(row - i) * product.width + at] = static_cast<float>(factor * product.x[at]);
   }
 };
 
-struct Leave : Passage {
+struct Leave : CycleBoundary {
   static constexpr int sums = 1;
   const float* x;
 
-  HEADRACE_HD void operator()(Count i, double* dot) const {
+  HEADRACE_HD void operator()(Count i, Count at, double* dot) const {
     const Count row = user_row(level_rows, i);
     const bool is_heavy = std::isfinite(heavy_diagonal) && std::fabs(diagonal[row]) >= heavy_diagonal;
-    for (int v = 0; v < product.count; ++v) {
-      *dot += product.finish(
-          i,
-          is_heavy ? product.x[v * product.stride + i] / std::fabs(diagonal[row]) : scale * x[v * rows + row],
-          v);
-    }
+    *dot += product.finish(
+        at, is_heavy ? product.x[at] / std::fabs(diagonal[row]) : scale * x[(row - i) * product.width + at]);
   }
 };
 
@@ -95,34 +90,39 @@ void Multigrid::read_matrix(const Body& body) {
   if (coupling_) copy = coupling_->join(reads_layout_ ? reader.rows : copy.rows());
   NodeRows rows = reads_layout_ && !coupling_ ? reader.rows : copy.rows();
   rows.is_sorted = !reads_layout_ || matrix_.order.is_identity();
-  body({rows, coupling_ ? coupling_->halo() : std::make_shared<Halo>(matrix_.communicator, rows.nodes),
-        is_symmetric_, reads_layout_ ? matrix_.stored.get() : nullptr, power_of_two});
+  body(ExactLevel{rows,
+                  coupling_ ? coupling_->halo() : std::make_shared<Halo>(matrix_.communicator, rows.nodes),
+                  is_symmetric_, power_of_two, reads_layout_ ? matrix_.stored.get() : nullptr});
 }
 
-Multigrid::Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symmetric)
-    : matrix_(matrix),
-      aggregated_version_(matrix.version),
-      fitting_version_(matrix.version),
-      block_(nodes.block(matrix)),
+Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, Recipe recipe)
+    : ApproximateInverse(system),
+      matrix_(*system.entries),
+      aggregated_version_(matrix_.version),
+      fitting_version_(matrix_.version),
+      block_(nodes.block(matrix_)),
       is_symmetric_(is_symmetric),
       has_coordinates_(nodes.has_coordinates()),
-      reads_layout_(block_ == matrix.stored->node_block()),
-      level_rows_(reads_layout_ ? nullptr : matrix.order.user_rows()) {
-  Device& device = matrix.device();
-  if (matrix.coupling) coupling_.emplace(matrix, block_, reads_layout_);
-  read_matrix([&](const FineMatrix& fine) {
+      reads_layout_(block_ == matrix_.stored->node_block()),
+      level_rows_(reads_layout_ ? nullptr : matrix_.order.user_rows()) {
+  Device& device = matrix_.device();
+  if (matrix_.coupling) coupling_.emplace(matrix_, block_, reads_layout_);
+  read_matrix([&](const ExactLevel& fine) {
     NearNull near_null =
-        nodes.near_null(matrix.communicator, block_, reads_layout_ ? matrix.order.user_rows() : nullptr);
+        nodes.near_null(matrix_.communicator, block_, reads_layout_ ? matrix_.order.user_rows() : nullptr);
     has_vectors_ = near_null.count > 0;
-    hierarchy_ = std::make_unique<Hierarchy>(fine, std::move(near_null));
+    hierarchy_ = std::make_unique<Hierarchy>(fine, std::move(near_null), std::move(recipe));
   });
   cycle_ = std::make_unique<Cycle>(device, *hierarchy_, 1);
 }
 
-void Multigrid::refresh() {
+bool Multigrid::follow_values(Reuse reuse) {
+  if (reuse == Reuse::rebuild) return false;
+  if (reuse == Reuse::keep || (reuse == Reuse::automatic && !has_drifted())) return true;
   if (first_row_scales_.empty()) first_row_scales_.swap(row_scales_);
-  read_matrix([&](const FineMatrix& fine) { hierarchy_->refresh(fine); });
+  read_matrix([&](const ExactLevel& fine) { hierarchy_->refresh(fine); });
   fitting_version_ = matrix_.version;
+  return true;
 }
 
 double Multigrid::growth_spread() const {
@@ -160,8 +160,8 @@ bool Multigrid::has_drifted() const {
   // z.r.
   const Buffer<double> z(device, matrix_.rows);
   const Buffer<double> energies(device, 2);
-  multiply({r, z.data(), energies.data()});
-  matrix_.product().multiply({z.data(), r, energies.data() + 1});
+  apply({r, z.data(), energies.data()});
+  matrix_.product().apply({z.data(), r, energies.data() + 1});
   matrix_.communicator.sum(energies.data(), 2);
   const std::vector<double> seen = energies.to_host();
   const double share = std::copysign(1.0, output_scale_) * seen[1] / seen[0] / growth.most.value;
@@ -170,17 +170,28 @@ bool Multigrid::has_drifted() const {
   return false;
 }
 
-void Multigrid::multiply(const Product& product) const {
+const Cycle& Multigrid::cycle_for(int width) const {
+  if (cycle_->width() < width) cycle_ = std::make_unique<Cycle>(matrix_.device(), *hierarchy_, width);
+  return *cycle_;
+}
+
+std::optional<NarrowPorts> Multigrid::narrow_ports(int width) const {
+  if (level_rows_ != nullptr || std::isfinite(heavy_diagonal_)) return std::nullopt;
+  const Cycle& cycle = cycle_for(width);
+  return NarrowPorts{cycle.input(), hierarchy_->scales(), input_scale_,
+                     [&cycle, width](const int* skip) { return cycle.run(width, skip); }, output_scale_};
+}
+
+void Multigrid::apply(const Product& product) const {
   Device& device = matrix_.device();
-  if (cycle_->count() < product.count) cycle_ = std::make_unique<Cycle>(device, *hierarchy_, product.count);
-  const Count rows = matrix_.rows;
-  stream(device, rows,
-         Enter{{product, rows, level_rows_, hierarchy_->diagonal(), heavy_diagonal_, input_scale_},
-               cycle_->input()});
-  const float* x = cycle_->run(product.count, product.skip);
-  stream(device, rows,
-         Leave{{product, rows, level_rows_, hierarchy_->diagonal(), heavy_diagonal_, output_scale_}, x},
-         product.dot);
+  const Cycle& cycle = cycle_for(product.width);
+  const Extent extent = {matrix_.rows, product.width};
+  const double* scales = hierarchy_->scales();
+  stream_columns(device, extent,
+                 Enter{{product, level_rows_, scales, heavy_diagonal_, input_scale_}, cycle.input()});
+  const float* x = cycle.run(product.width, product.skip);
+  stream_columns(device, extent, Leave{{product, level_rows_, scales, heavy_diagonal_, output_scale_}, x},
+                 product.dot);
 }
 
 std::size_t Multigrid::bytes() const {
@@ -189,8 +200,9 @@ std::size_t Multigrid::bytes() const {
 
 std::vector<MultigridLevel> Multigrid::levels() const {
   std::vector<MultigridLevel> sizes;
+  const int doubles = doubles_per_number(matrix_.is_complex());
   for (const Level& level : hierarchy_->levels()) {
-    if (!level.gathering) sizes.push_back({level.all_rows, level.all_entries});
+    if (!level.gathering) sizes.push_back({level.all_rows / doubles, level.all_entries / doubles / doubles});
   }
   return sizes;
 }
@@ -204,8 +216,24 @@ std::string Multigrid::detail() const {
   for (const Level& level : hierarchy_->levels()) {
     if (level.gathering) text += ", gathered from level " + std::to_string(level.depth + 1);
   }
-  if (block_ > 1) text += ", " + std::to_string(block_) + " unknowns a node";
+  const Count unknowns = matrix_.names.shown(block_);
+  if (unknowns > 1) text += ", " + std::to_string(unknowns) + " unknowns a node";
   return text;
+}
+
+std::string Multigrid::advice(bool was_slow) const {
+  const auto unknowns = static_cast<int>(matrix_.names.shown(block_));
+  const bool has_rotations =
+      Nodes::has_rotations(unknowns, 2) || (!matrix_.is_complex() && Nodes::has_rotations(unknowns, 3));
+  if (has_vectors_) return "";
+  if (has_coordinates_) {
+    return "the coordinates were not used: a node has " + std::to_string(unknowns) +
+           (unknowns == 1 ? " unknown" : " unknowns") + ", and only nodes with 2 in a plane" +
+           (matrix_.is_complex() ? " have rigid-body modes that a complex matrix can use"
+                                 : ", or 3 or 6 in space, have rigid-body modes");
+  }
+  if (!was_slow || !has_rotations) return "";
+  return "if this is a structure, its nodes' coordinates would cut the iterations several times over";
 }
 
 }  // namespace headrace::amg

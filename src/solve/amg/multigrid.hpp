@@ -7,24 +7,26 @@
 #include "distributed/matrix_part.hpp"
 #include "solve/amg/cycle.hpp"
 #include "solve/amg/nodes.hpp"
-#include "solve/preconditioning.hpp"
+#include "solve/precond/approximate_inverse.hpp"
 
 namespace headrace::amg {
 
 // Definite and positive for a matrix that is definite, of either sign.
-class Multigrid final : public Preconditioning {
+class Multigrid final : public ApproximateInverse {
  public:
-  // The matrix has no zero on its diagonal, save in empty rows, and outlives this. Across parts all of it is
-  // collective, and for one vector at a time.
-  Multigrid(const MatrixPart& matrix, const Nodes& nodes, bool is_symmetric);
+  // The system has entries, with no zero on their diagonal save in empty rows.
+  Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, Recipe recipe);
 
-  void multiply(const Product& product) const override;
+  void apply(const Product& product) const override;
+  std::optional<NarrowPorts> narrow_ports(int width) const override;
   std::size_t bytes() const override;
 
   std::string detail() const override;
   std::vector<MultigridLevel> levels() const override;
-  // Follows the matrix's new values, with the same aggregates and interpolation. Unusable if it throws.
-  void refresh();
+  std::string advice(bool was_slow) const override;
+
+  // Keeps the aggregates and the interpolation. Unusable if it throws.
+  bool follow_values(Reuse reuse) override;
   // Whether the matrix is no longer near a multiple of the one that the levels hold.
   bool has_drifted() const;
   // Whether the aggregates were made for the matrix's present values.
@@ -35,14 +37,10 @@ class Multigrid final : public Preconditioning {
   double growth() const;
   const Reach& reach() const { return hierarchy_->reach(); }
 
-  // Whether it has nodes such as a solid's, and only their translations to go by.
-  bool lacks_rotations() const {
-    return !has_vectors_ && (Nodes::has_rotations(block_, 2) || Nodes::has_rotations(block_, 3));
-  }
-  bool ignores_coordinates() const { return has_coordinates_ && !has_vectors_; }
   int block() const { return block_; }
 
  private:
+  const Cycle& cycle_for(int width) const;
   // Calls body(fine).
   template <class Body>
   void read_matrix(const Body& body);
@@ -60,7 +58,7 @@ class Multigrid final : public Preconditioning {
   bool reads_layout_;
   const Index* level_rows_;
   std::optional<NodeCoupling> coupling_;
-  // Brings D^-1 r near 1, and its inverse with the diagonal's sign.
+  // Brings S^-1 r near 1, and its inverse with the diagonal's sign.
   double input_scale_ = 1;
   double output_scale_ = 1;
   double heavy_diagonal_ = 0;

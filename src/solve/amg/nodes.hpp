@@ -13,10 +13,10 @@ namespace headrace::amg {
 class Nodes {
  public:
   Nodes() = default;
-  // Copies what the options give. They have passed check_options. This and the next two are collective.
+  // Copies what the options give. They are a PartOptions'. This and the next two are collective.
   Nodes(Communicator& parts, const RowNames& names, Count rows, const SolverOptions& options);
 
-  // As given, or else as the pattern shows.
+  // As given, or else as the matrix has found.
   int block(const MatrixPart& matrix) const;
   // In the order of `user_rows`.
   NearNull near_null(Communicator& parts, int block, const Index* user_rows) const;
@@ -30,6 +30,8 @@ class Nodes {
 
  private:
   Count rows_ = 0;
+  // For each of the user's numbers.
+  int doubles_ = 1;
   int block_ = 0;
   int dimensions_ = 0;
   // A part without rows has empty arrays all the same.

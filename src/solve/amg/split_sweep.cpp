@@ -1,5 +1,6 @@
 #include "solve/amg/split_sweep.hpp"
 
+#include "distributed/channels.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/primitives.hpp"
 #include "runtime/team.hpp"
@@ -78,10 +79,11 @@ struct AddGhostTerms {
   int block;
   const float* terms;
 
-  HEADRACE_HD void operator()(Count i) const {
+  HEADRACE_HD void operator()(Count at) const {
     if (sweep.is_skipped()) return;
+    const Count i = sweep.width == 1 ? at : at / sweep.width;
     const Count row = block == 1 ? nodes[i] : Count{nodes[i / block]} * block + i % block;
-    sweep.y[row] += sweep.product_weight * (sweep.row_factors[row] * terms[i]);
+    sweep.y[(row - i) * sweep.width + at] += sweep.product_weight * (sweep.row_factors[row] * terms[at]);
   }
 };
 
@@ -94,20 +96,22 @@ class SplitSweep final : public SweepOperator {
         own_(std::move(own)),
         boundary_(find_boundary(device_, joined)),
         ghost_rows_(narrow_side(device_, joined, &boundary_, scale)),
-        terms_(device_, boundary_.size() * joined.block),
-        channel_(halo_->communicator().open_halo(halo_->routes(), joined.block * sizeof(float))) {
+        terms_(device_, boundary_.size() * joined.block * max_vectors),
+        channels_(Channels::of_halo(halo_->communicator(), halo_->routes(), joined.block * sizeof(float))) {
     if (own_) return;
     own_rows_ = narrow_side(device_, joined, nullptr, scale);
     own_ = std::make_unique<PlainRows>(device_, own_rows_.view());
   }
 
   void sweep(const Sweep& sweep) const override {
-    channel_->start(sweep.x, halo_->sent().data());
+    Channel& channel = channels_.of_width(sweep.width);
+    channel.start(sweep.x, halo_->sent().data());
     own_->sweep(sweep);
-    const auto* ghosts = static_cast<const float*>(channel_->finish());
+    const auto* ghosts = static_cast<const float*>(channel.finish());
     if (boundary_.empty()) return;
-    PlainRows(device_, ghost_rows_.view()).sweep({.x = ghosts, .y = terms_.data(), .skip = sweep.skip});
-    for_each(device_, terms_.size(),
+    PlainRows(device_, ghost_rows_.view())
+        .sweep({.x = ghosts, .y = terms_.data(), .skip = sweep.skip, .width = sweep.width});
+    for_each(device_, boundary_.size() * ghost_rows_.block * sweep.width,
              AddGhostTerms{sweep, boundary_.data(), ghost_rows_.block, terms_.data()});
   }
 
@@ -121,7 +125,7 @@ class SplitSweep final : public SweepOperator {
   Buffer<Index> boundary_;
   NarrowRows ghost_rows_;
   Buffer<float> terms_;
-  std::unique_ptr<Channel> channel_;
+  Channels channels_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace headrace::amg {
 
-// Collective, and for one vector at a time. `joined` is plain rows with the ghosts' blocks last, whose values
+// Collective. `joined` is plain rows with the ghosts' blocks last, whose values
 // are copied, times `scale`. `own` sweeps the other blocks, or is null for those to be copied too.
 std::unique_ptr<SweepOperator> split_sweep(std::shared_ptr<const Halo> halo, const NodeRows& joined,
                                            double scale, std::unique_ptr<SweepOperator> own);

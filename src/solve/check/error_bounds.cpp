@@ -57,9 +57,13 @@ double condition_behind(Count iterations, double reduction) {
   return std::max(1.0, root * root);
 }
 
+const amg::Multigrid* multigrid_of(const System& system) {
+  return dynamic_cast<const amg::Multigrid*>(system.preconditioner);
+}
+
 Buffer<double> preconditioned(const System& system, const double* r) {
   Buffer<double> z(system.device, system.rows);
-  VectorSteps(system, {}, nullptr).precondition(r, z.data());
+  VectorSteps<double>(system).precondition(r, z.data());
   return z;
 }
 
@@ -71,7 +75,7 @@ bool moves_smooth_vectors(const System& system, const Column& column, const amg:
 
 // `weight` brings the top of the preconditioned spectrum to 1.
 bool damps_noise(const System& system, double weight) {
-  const VectorSteps steps(system, {}, nullptr);
+  const VectorSteps<double> steps(system);
   const Buffer<double> noise = random_vector(system, nullptr);
   const Buffer<double> error(system.device, system.rows);
   // In the range of the methods' own vectors.
@@ -99,30 +103,35 @@ void ErrorBounds::forget_preconditioner() {
 }
 
 double ErrorBounds::by_spectrum(const Engine& engine, const Column& column, std::optional<Spectrum> spectrum,
-                                double* r, double tolerance, const NullSpace* null_space) {
+                                ResidualVectors vectors, double tolerance, const NullSpace* null_space) {
   const System& system = engine.system;
-  if (null_space != nullptr) null_space->remove_from(r, system.row_scales);
-  const Buffer<double> z = preconditioned(system, r);
-  if (null_space != nullptr) null_space->remove_from(z.data());
+  double* r = vectors.r;
+  const bool is_singular = null_space != nullptr && !null_space->is_empty();
+  Buffer<double> own_z;
+  if (is_singular) null_space->remove_from(r, system.row_scales);
+  if (is_singular || system.communicator.any(system.rows > 0 && vectors.z == nullptr))
+    own_z = preconditioned(system, r);
+  if (is_singular) null_space->remove_from(own_z.data());
+  const double* z = own_z.empty() ? vectors.z : own_z.data();
   // A guess may have needed no iteration. This is what the first would have shown.
   if (!spectrum) {
     const Buffer<double> product(system.device, system.rows);
-    system.matrix.multiply({z.data(), product.data()});
-    const double quotient = std::fabs(dot_of(system, z.data(), product.data()) / dot_of(system, z.data(), r));
+    system.matrix.apply({z, product.data()});
+    const double quotient = std::fabs(dot_of(system, z, product.data()) / dot_of(system, z, r));
     spectrum = quotient > 0 ? Spectrum{quotient, quotient} : Spectrum{1, 1};
   }
-  const double least =
-      std::min(spectrum->least, engine.multigrid != nullptr ? spectrum->most / least_condition : HUGE_VAL);
+  const double least = std::min(
+      spectrum->least, multigrid_of(engine.system) != nullptr ? spectrum->most / least_condition : HUGE_VAL);
   // With no diagonal to go by, r itself says nothing of x.
   const Buffer<double> error =
-      error_bound(system, 1 / least, system.has_diagonal ? r : z.data(), system.row_scales, z.data());
+      error_bound(system, 1 / least, system.has_diagonal() ? r : z, system.row_scales, z);
   return worst_relative_size(system, structure_, error.data(), column.x.data(), tolerance, null_space);
 }
 
 std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, const Column& column,
-                                                         double* r, double tolerance) {
-  if (engine.multigrid == nullptr || !is_cg(engine.method)) return std::nullopt;
-  const amg::Multigrid& multigrid = *engine.multigrid;
+                                                         ResidualVectors r, double tolerance) {
+  if (multigrid_of(engine.system) == nullptr || !is_cg(engine.method)) return std::nullopt;
+  const amg::Multigrid& multigrid = *multigrid_of(engine.system);
   const std::optional<Spectrum>& spectrum = column.outcome.spectrum;
   const amg::Reach reach = multigrid.reach();
   const double hidden = residual_rounding / reach.least_energy.value;
@@ -151,7 +160,7 @@ std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, c
   return ErrorBound{by_spectrum(engine, column, spectrum, r, tolerance, null_space), hidden};
 }
 
-std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& column, double* r,
+std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& column, ResidualVectors r,
                                             double tolerance) {
   const System& system = engine.system;
   std::optional<ErrorBound> best = find_by_multigrid(engine, column, r, tolerance);
@@ -162,7 +171,7 @@ std::optional<ErrorBound> ErrorBounds::find(const Engine& engine, const Column& 
     if (!best || bound.total() < best->total()) best = bound;
   };
   const auto by_scales = [&](double factor, const double* scales, const NullSpace* null_space) {
-    const Buffer<double> error = error_bound(system, factor, r, scales);
+    const Buffer<double> error = error_bound(system, factor, r.r, scales);
     return worst_relative_size(system, structure_, error.data(), column.x.data(), tolerance, null_space);
   };
 
@@ -190,7 +199,7 @@ double guess_error(const Engine& engine, const Column& column) {
   const double residual = std::max(outcome.relative.scaled, unit_roundoff);
   const double condition = spectrum ? spectrum->condition()
                                     : condition_behind(outcome.iterations - engine.first_iteration, residual);
-  if (!system.is_jacobi) return std::min(1.0, condition * residual);
+  if (system.preconditioner->fusion() != Fusion::row_scales) return std::min(1.0, condition * residual);
   // Under Jacobi's preconditioner a smooth b has a far larger x than the condition number allows for.
   const double scaled_b = column.problem.b_norms().scaled / column.problem.weights().scaled;
   const double error = residual * scaled_b * (spectrum ? 1 / spectrum->least : condition);
@@ -223,7 +232,7 @@ bool ErrorBounds::probe(const Engine& engine, const SolveOptions& options, const
   const double inverse_norm = norm_of(system, correction.d.data());
   double norm = 1;
   if (structure_ == nullptr) {
-    system.matrix.multiply({b.data(), correction.d.data()});
+    system.matrix.apply({b.data(), correction.d.data()});
     norm = norm_of(system, correction.d.data()) / std::sqrt(rows);
   }
   probe_ = {spectrum, inverse_norm, norm * inverse_norm};

@@ -18,6 +18,12 @@ struct ErrorBound {
   double total() const { return reducible + hidden; }
 };
 
+struct ResidualVectors {
+  double* r;
+  // M^-1 r, or null where that is not known yet.
+  const double* z = nullptr;
+};
+
 // Collective. From the eigenvalues that the iterations have met, which may be far too little.
 double guess_error(const Engine& engine, const Column& column);
 
@@ -30,7 +36,8 @@ class ErrorBounds {
   void forget_preconditioner();
 
   // For the column's x, whose residual `r` it may change.
-  std::optional<ErrorBound> find(const Engine& engine, const Column& column, double* r, double tolerance);
+  std::optional<ErrorBound> find(const Engine& engine, const Column& column, ResidualVectors r,
+                                 double tolerance);
 
   // A probe solves for a random b, which holds some of every eigenvector. It is set-up work, and its
   // iterations are not the outcome's. It returns false where the monitor stopped it.
@@ -47,10 +54,10 @@ class ErrorBounds {
   };
 
   // Nothing where multigrid may have missed a smooth vector.
-  std::optional<ErrorBound> find_by_multigrid(const Engine& engine, const Column& column, double* r,
+  std::optional<ErrorBound> find_by_multigrid(const Engine& engine, const Column& column, ResidualVectors r,
                                               double tolerance);
-  double by_spectrum(const Engine& engine, const Column& column, std::optional<Spectrum> spectrum, double* r,
-                     double tolerance, const NullSpace* null_space);
+  double by_spectrum(const Engine& engine, const Column& column, std::optional<Spectrum> spectrum,
+                     ResidualVectors r, double tolerance, const NullSpace* null_space);
 
   Structure* structure_;
   // These hold for one preconditioner.

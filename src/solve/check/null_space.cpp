@@ -77,6 +77,8 @@ Inconsistency NullSpace::inconsistency_of(const double* b, double least_norm) co
   if (worst.miss >= 0) worst.id = components_.id(static_cast<Index>(worst.id));
   worst = matrix_.communicator.merge(worst);
   if (worst.miss < 0) return {};
+  // A complex component is there twice, for its real and its imaginary parts.
+  if (matrix_.is_complex()) worst.inconsistency.components = (dimension_ + 1) / 2;
   worst.inconsistency.row = components_.first_row(worst.id);
   return worst.inconsistency;
 }

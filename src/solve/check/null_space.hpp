@@ -3,7 +3,7 @@
 // to zero on each.
 #pragma once
 
-#include "solve/check/components.hpp"
+#include "distributed/components.hpp"
 
 namespace headrace {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "distributed/whole_rows.hpp"
 #include "solve/check/vectors.hpp"
-#include "solve/check/whole_rows.hpp"
 
 namespace headrace {
 namespace {
@@ -48,8 +48,8 @@ PreciseResidual residual_of_operator(const System& system, const double* b, cons
   PreciseResidual residual = {{device, system.rows}, {device, system.rows}};
   double* r = residual.r.data();
   double* magnitudes = residual.magnitudes.data();
-  system.matrix.multiply({x, r});
-  system.matrix.multiply({mixed.data(), magnitudes});
+  system.matrix.apply({x, r});
+  system.matrix.apply({mixed.data(), magnitudes});
   for_each(device, system.rows, [=] HEADRACE_HD(Count i) {
     const double load = b != nullptr ? b[i] : 0;
     r[i] = load - r[i];

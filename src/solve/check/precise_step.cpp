@@ -77,7 +77,7 @@ bool has_met_null_vector(const Engine& engine, const MatrixPart* matrix, const C
                      (has_last ? correction.last_iterate : correction.d).data()))
     return true;
   const Buffer<double> z(system.device, system.rows);
-  VectorSteps(system, {}, nullptr).precondition(correction.leftover.data(), z.data());
+  VectorSteps<double>(system).precondition(correction.leftover.data(), z.data());
   return is_null_vector(system, matrix, is_symmetric, z.data());
 }
 

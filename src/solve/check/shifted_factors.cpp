@@ -26,30 +26,29 @@ constexpr int solve_passes = 6;
 
 }  // namespace
 
-std::unique_ptr<ShiftedFactors> ShiftedFactors::with_gap(const System& system, const MatrixPart& matrix,
-                                                         Preconditioner kind, bool defies_refinement) {
-  for (const double shift : std::span(shifts, kind == Preconditioner::lu ? std::size(shifts) : 1)) {
+std::unique_ptr<ShiftedFactors> ShiftedFactors::with_gap(const System& system, direct::Kind kind,
+                                                         bool defies_refinement) {
+  for (const double shift : std::span(shifts, kind == direct::Kind::lu ? std::size(shifts) : 1)) {
     std::unique_ptr<ShiftedFactors> factors;
     try {
-      direct::on_host(matrix.communicator,
-                      [&] { factors = std::make_unique<ShiftedFactors>(system, matrix, kind, shift); });
+      direct::on_host(system.communicator,
+                      [&] { factors = std::make_unique<ShiftedFactors>(system, kind, shift); });
     } catch (const InputError&) {
       continue;
     } catch (const OutOfMemory&) {
       break;
     }
     const bool is_loose = defies_refinement && shift > shifts[0];
-    if (factors->has_gap(matrix, is_loose ? loose_null_share : strict_null_share)) return factors;
+    if (factors->has_gap(is_loose ? loose_null_share : strict_null_share)) return factors;
   }
   return nullptr;
 }
 
-ShiftedFactors::ShiftedFactors(const System& system, const MatrixPart& matrix, Preconditioner kind,
-                               double shift)
+ShiftedFactors::ShiftedFactors(const System& system, direct::Kind kind, double shift)
     : system_(system),
-      factors_(matrix, kind),
-      sign_(kind == Preconditioner::cholesky && !matrix.diagonal.positive ? -1 : 1) {
-  factors_.fits(std::numeric_limits<Index>::max(), HUGE_VAL);
+      factors_(system, kind, false),
+      sign_(kind == direct::Kind::cholesky && !system.entries->diagonal.positive ? -1 : 1) {
+  factors_.analyse(HUGE_VAL);
   factors_.factor(shift);
 }
 
@@ -57,18 +56,17 @@ void ShiftedFactors::filter(double* v, double kept, double passed, int times) co
   const Buffer<double> product(system_.device, system_.rows);
   const Buffer<double> solved(system_.device, system_.rows);
   for (int pass = 0; pass < times; ++pass) {
-    system_.matrix.multiply({v, product.data()});
-    factors_.multiply({product.data(), solved.data()});
-    VectorSteps(system_, {}, nullptr)
-        .combine(v, {{v, nullptr, kept}, {solved.data(), nullptr, sign_ * passed}});
+    system_.matrix.apply({v, product.data()});
+    factors_.apply({product.data(), solved.data()});
+    VectorSteps<double>(system_).combine(v, {{v, nullptr, kept}, {solved.data(), nullptr, sign_ * passed}});
   }
 }
 
-bool ShiftedFactors::has_gap(const MatrixPart& matrix, double null_share) const {
+bool ShiftedFactors::has_gap(double null_share) const {
   const Buffer<double> v = random_vector(system_, nullptr);
   // In this order, since each pass rounds a thousandth of what it is given into the null space.
   filter(v.data(), 1, -1, band_passes);
-  const PreciseResidual product = precise_residual(system_, &matrix, nullptr, v.data());
+  const PreciseResidual product = precise_residual(system_, system_.entries, nullptr, v.data());
   if (relative_size(system_, product.r.data(), product.magnitudes.data()) > null_share) return false;
   filter(v.data(), 0, 1, band_passes);
   return norm_of(system_, v.data()) <= most_band_norm;
@@ -76,8 +74,8 @@ bool ShiftedFactors::has_gap(const MatrixPart& matrix, double null_share) const 
 
 Buffer<double> ShiftedFactors::solve(const double* r) const {
   Buffer<double> d(system_.device, system_.rows);
-  factors_.multiply({r, d.data()});
-  VectorSteps(system_, {}, nullptr).combine(d.data(), {{d.data(), nullptr, sign_}});
+  factors_.apply({r, d.data()});
+  VectorSteps<double>(system_).combine(d.data(), {{d.data(), nullptr, sign_}});
   filter(d.data(), 0, 1, solve_passes);
   return d;
 }

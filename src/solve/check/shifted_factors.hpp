@@ -14,19 +14,19 @@ namespace headrace {
 // All of it is collective.
 class ShiftedFactors {
  public:
-  // Null where the matrix has no null space with a gap above it, or there is no room to find out. `system`
-  // and `matrix` outlive the result.
-  static std::unique_ptr<ShiftedFactors> with_gap(const System& system, const MatrixPart& matrix,
-                                                  Preconditioner kind, bool defies_refinement);
+  // Null where the matrix has no null space with a gap above it, or there is no room to find out. The system
+  // has entries, and outlives the result.
+  static std::unique_ptr<ShiftedFactors> with_gap(const System& system, direct::Kind kind,
+                                                  bool defies_refinement);
 
-  ShiftedFactors(const System& system, const MatrixPart& matrix, Preconditioner kind, double shift);
+  ShiftedFactors(const System& system, direct::Kind kind, double shift);
 
   // A^-1 r, without the null space.
   Buffer<double> solve(const double* r) const;
 
  private:
   // Whether all that lies below ten times the shift is null space.
-  bool has_gap(const MatrixPart& matrix, double null_share) const;
+  bool has_gap(double null_share) const;
   // v = kept v + passed M^-1 A v, several times over.
   void filter(double* v, double kept, double passed, int times) const;
 

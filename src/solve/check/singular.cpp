@@ -40,7 +40,7 @@ Ending test_sensitivity(const Check& check) {
 
   Buffer<double> change(system.device, system.rows);
   if (engine.factors) {
-    system.preconditioner->multiply({rounding.data(), change.data()});
+    system.preconditioner->apply({rounding.data(), change.data()});
   } else {
     Correction correction(engine, rounding.data());
     if (correction.is_zero()) return Ending::converged;

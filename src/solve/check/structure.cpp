@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "solve/attempts.hpp"
+#include "distributed/whole_rows.hpp"
 #include "solve/check/vectors.hpp"
-#include "solve/check/whole_rows.hpp"
+#include "solve/plan/candidates.hpp"
 
 namespace headrace {
 namespace {
@@ -29,7 +29,7 @@ Buffer<double> add_up_rows(const MatrixPart& matrix) {
   const Buffer<double> ones =
       vector_of(matrix.device(), matrix.rows, [=] HEADRACE_HD(Count /*i*/) { return sign; });
   Buffer<double> sums(matrix.device(), matrix.rows);
-  matrix.product().multiply({ones.data(), sums.data()});
+  matrix.product().apply({ones.data(), sums.data()});
   return sums;
 }
 
@@ -51,9 +51,13 @@ Structure::RowSums survey_sums(const MatrixPart& matrix, const double* sums) {
 Buffer<double> add_up_couplings(const MatrixPart& matrix) {
   Buffer<double> sum_buffer(matrix.device(), matrix.rows);
   double* sums = sum_buffer.data();
+  // A complex diagonal entry is a block of two.
+  const int shift = matrix.is_complex() ? 1 : 0;
   for_each_row(matrix, [=] HEADRACE_HD(const WholeRows& rows, Count row, Team team) {
     double sum = 0;
-    rows.visit(row, team, [&](Index column, double value) { sum += column != row ? std::fabs(value) : 0; });
+    rows.visit(row, team, [&](Index column, double value) {
+      sum += column >> shift != row >> shift ? std::fabs(value) : 0;
+    });
     sum = team.sum(sum);
     if (team.leads()) sums[row] = sum;
   });
@@ -104,7 +108,7 @@ const NullSpace& Structure::null_space() {
 }
 
 const NullSpace* Structure::symmetric_null_space() {
-  return kind_of(&matrix_) != MatrixKind::unsymmetric ? &null_space() : nullptr;
+  return is_self_adjoint(kind_of(&matrix_)) ? &null_space() : nullptr;
 }
 
 NullSpace Structure::rounded_null_space() {

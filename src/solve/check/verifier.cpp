@@ -24,6 +24,10 @@ Buffer<double> copy_of_x(const System& system, const Column& column) {
   return Buffer<double>::copy_of(system.device, column.x.data(), system.rows);
 }
 
+bool asks_no_digit(const SolveOptions& options, const Outcome& outcome) {
+  return outcome.ending == Ending::converged && (outcome.meets_atol || error_over_rtol * options.rtol >= 1);
+}
+
 // Whether the attempt got as far as a residual can take it.
 bool is_ready(const Engine& engine, const Outcome& outcome) {
   if (outcome.ending == Ending::converged || outcome.ending == Ending::stagnated) return true;
@@ -40,33 +44,60 @@ Verifier::Verifier(const MatrixPart* matrix)
 
 bool Verifier::has_gap(const Engine& engine, bool defies_refinement) {
   if (!shifted_ && !std::exchange(was_gap_sought_, true))
-    shifted_ = ShiftedFactors::with_gap(engine.system, structure_->matrix(),
-                                        engine.factors.value_or(Preconditioner::lu), defies_refinement);
+    shifted_ = ShiftedFactors::with_gap(engine.system,
+                                        engine.factors != nullptr ? engine.factors->kind() : direct::Kind::lu,
+                                        defies_refinement);
   return shifted_ != nullptr;
+}
+
+Assessment Verifier::assess_by_bound(const Check& check, Residual& residual, const double* z) {
+  const auto& [engine, options, structure, column, tolerance] = check;
+  if (!meets_rtol(options, column.problem, residual.size)) return {};
+  const std::optional<ErrorBound> bound = bounds_.find(engine, column, {residual.r.data(), z}, tolerance);
+  if (!bound) return {};
+  if (bound->total() <= tolerance) {
+    column.outcome.error = bound->total();
+    return {.is_met = true};
+  }
+  // A bound of 1 says only that some component is far behind.
+  const double reduction =
+      bound->reducible < 1 ? bound_margin * (tolerance - bound->hidden) / bound->reducible : bound_margin;
+  if (reduction * residual.size.norms.scaled <= floor_margin * residual.size.rounding.scaled) return {};
+  return {.reduction = reduction};
+}
+
+bool Verifier::probe(const Check& check) {
+  Stopwatch stopwatch;
+  const bool goes_on = bounds_.probe(check.engine, check.options, check.column.outcome);
+  setup_seconds_ += stopwatch.lap();
+  return goes_on;
+}
+
+Assessment Verifier::assess(const Engine& engine, const SolveOptions& options, Column& column,
+                            Residual& residual, const double* z) {
+  if (asks_no_digit(options, column.outcome)) return {.is_met = true};
+  const Check check = {engine, options, structure(), column, error_over_rtol * options.rtol};
+  Assessment assessment = assess_by_bound(check, residual, z);
+  if (!assessment.is_met && assessment.reduction == 0 && bounds_.wants_probe(engine, options, column)) {
+    if (!probe(check)) return {.was_stopped = true};
+    assessment = assess_by_bound(check, residual, z);
+  }
+  column.outcome.is_past_residual = assessment.is_met;
+  return assessment;
 }
 
 std::optional<Ending> Verifier::meet_bound(const Check& check, std::optional<Residual> known) {
   const auto& [engine, options, structure, column, tolerance] = check;
   for (int run = 0; run < most_bound_runs; ++run) {
-    if (!known) known = residual_of(engine.system, column);
-    auto [r, residual] = std::move(*known);
+    Residual residual = known ? std::move(*known) : residual_of(engine.system, column);
     known.reset();
-    if (!meets_rtol(options, column.problem, residual)) break;
-    const std::optional<ErrorBound> bound = bounds_.find(engine, column, r.data(), tolerance);
-    if (!bound) break;
-    if (bound->total() <= tolerance) {
-      column.outcome.error = bound->total();
-      return Ending::converged;
-    }
-
-    // A bound of 1 says only that some component is far behind.
-    const double reduction =
-        bound->reducible < 1 ? bound_margin * (tolerance - bound->hidden) / bound->reducible : bound_margin;
-    if (reduction * residual.norms.scaled <= floor_margin * residual.rounding.scaled) break;
-    Correction correction(engine, r.data());
-    r = {};
+    const Assessment assessment = assess_by_bound(check, residual, nullptr);
+    if (assessment.is_met) return Ending::converged;
+    if (assessment.reduction == 0) break;
+    Correction correction(engine, residual.r.data());
+    residual.r = {};
     if (correction.is_zero()) break;
-    correction.run(options, reduction, column.outcome);
+    correction.run(options, assessment.reduction, column.outcome);
     if (correction.left.scaled < 1 || !correction.failure)
       column.problem.add_base(correction.d.data(), column.x.data());
     if (is_interruption(correction.failure)) return correction.failure;
@@ -80,10 +111,7 @@ Ending Verifier::decide(const Check& check, std::optional<Residual> residual) {
   Outcome& outcome = column.outcome;
   if (const auto ending = meet_bound(check, std::move(residual))) return *ending;
   if (outcome.ending == Ending::converged && bounds_.wants_probe(engine, options, column)) {
-    Stopwatch stopwatch;
-    const bool goes_on = bounds_.probe(engine, options, outcome);
-    setup_seconds_ += stopwatch.lap();
-    if (!goes_on) return Ending::monitor;
+    if (!probe(check)) return Ending::monitor;
     if (const auto ending = meet_bound(check, std::nullopt)) return *ending;
   }
 
@@ -137,8 +165,7 @@ void Verifier::verify(const Engine& engine, const SolveOptions& options, Column&
   const double tolerance = error_over_rtol * options.rtol;
   outcome.error.reset();
   outcome.is_past_residual = false;
-  const bool asks_no_digit = outcome.ending == Ending::converged && (outcome.meets_atol || tolerance >= 1);
-  if (column.problem.is_zero() || asks_no_digit || !is_ready(engine, outcome)) return;
+  if (column.problem.is_zero() || asks_no_digit(options, outcome) || !is_ready(engine, outcome)) return;
 
   const bool has_met_rtol = outcome.ending == Ending::converged;
   const NullSpace* null_space = !has_met_rtol && structure_ ? structure_->symmetric_null_space() : nullptr;

@@ -14,6 +14,14 @@ namespace headrace {
 // The error that `converged` allows, over rtol.
 inline constexpr double error_over_rtol = 100;
 
+// What a bound on the error says of an x whose residual has met the tolerance.
+struct Assessment {
+  bool is_met = false;
+  // Otherwise, by how much the residual should fall; 0 where no bound can be had or met.
+  double reduction = 0;
+  bool was_stopped = false;
+};
+
 // It holds for one set of values. All of it is collective.
 class Verifier {
  public:
@@ -27,11 +35,19 @@ class Verifier {
   // After `refine`. Where that has come near enough, this decides the ending and sets the error.
   void verify(const Engine& engine, const SolveOptions& options, Column& column,
               std::optional<Residual> residual);
+  // The quick part of that, which runs no correction. Sets the error where it is met, and may change the
+  // residual. `z` is M^-1 r, or null.
+  Assessment assess(const Engine& engine, const SolveOptions& options, Column& column, Residual& residual,
+                    const double* z);
+
   // Spent on what serves later solves too, since the last call.
   double take_setup_seconds() { return std::exchange(setup_seconds_, 0); }
 
  private:
   Ending decide(const Check& check, std::optional<Residual> residual);
+  Assessment assess_by_bound(const Check& check, Residual& residual, const double* z);
+  // Returns false where the monitor stopped it.
+  bool probe(const Check& check);
   // Nothing where no bound can be had or met.
   std::optional<Ending> meet_bound(const Check& check, std::optional<Residual> known);
   // Whether `shifted_` holds factors.

@@ -1,4 +1,4 @@
-// The ordering, and Cholesky's factorisation as L D L'.
+// The ordering, and Cholesky's factorisation as L D L', where ' conjugates too.
 #include <cmath>
 
 #include <Eigen/OrderingMethods>
@@ -14,35 +14,37 @@ using Permutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, Ind
 // With the diagonal scaled to 1, a pivot no further below zero than this is put down to rounding.
 constexpr double most_negative_pivot = -1e-7;
 
+template <class Scalar>
 class Cholesky final : public Factors {
  public:
   Cholesky(const HostMatrix& a, const Fill& fill, double shift) : order_(a.rows), scales_(a.rows) {
     std::ranges::copy(fill.new_of_old, order_.indices().data());
-    EigenMatrix scaled = transpose_of(a);
-    const Eigen::VectorXd diagonal = scaled.diagonal();
+    EigenMatrix<Scalar> scaled = transpose_of<Scalar>(a).conjugate();
+    const Eigen::VectorXd diagonal = scaled.diagonal().real();
     scales_ = diagonal.cwiseAbs().cwiseSqrt().cwiseInverse();
     const double sign = a.rows > 0 && diagonal[0] < 0 ? -1 : 1;
     for (Index column = 0; column < a.rows; ++column) {
-      for (EigenMatrix::InnerIterator entry(scaled, column); entry; ++entry)
+      for (typename EigenMatrix<Scalar>::InnerIterator entry(scaled, column); entry; ++entry)
         entry.valueRef() = sign * scales_[column] * entry.value() * scales_[entry.row()];
     }
-    EigenMatrix ordered(a.rows, a.rows);
-    ordered.selfadjointView<Eigen::Upper>() = scaled.selfadjointView<Eigen::Lower>().twistedBy(order_);
+    EigenMatrix<Scalar> ordered(a.rows, a.rows);
+    ordered.template selfadjointView<Eigen::Upper>() =
+        scaled.template selfadjointView<Eigen::Lower>().twistedBy(order_);
     factors_.setShift(shift);
     factors_.compute(ordered);
     is_definite_ =
-        factors_.info() == Eigen::Success && (factors_.vectorD().array() > most_negative_pivot).all();
-    if (is_definite_) pivots_ = factors_.vectorD().cwiseAbs().cwiseMax(shift);
+        factors_.info() == Eigen::Success && (factors_.vectorD().real().array() > most_negative_pivot).all();
+    if (is_definite_) pivots_ = factors_.vectorD().real().cwiseAbs().cwiseMax(shift);
   }
 
-  bool is_definite() const { return is_definite_; }
+  bool exist() const { return is_definite_; }
 
   void solve(std::span<double> vector) const override {
-    Eigen::VectorXd x = order_ * as_eigen(vector).cwiseProduct(scales_);
+    EigenVector<Scalar> x = order_ * as_eigen<Scalar>(vector).cwiseProduct(scales_);
     factors_.matrixL().solveInPlace(x);
     x.array() /= pivots_.array();
     factors_.matrixU().solveInPlace(x);
-    as_eigen(vector) = (order_.transpose() * x).cwiseProduct(scales_);
+    as_eigen<Scalar>(vector) = (order_.transpose() * x).cwiseProduct(scales_);
   }
 
   Count entries() const override { return factors_.matrixL().nestedExpression().nonZeros() + scales_.size(); }
@@ -51,7 +53,7 @@ class Cholesky final : public Factors {
   Permutation order_;
   Eigen::VectorXd scales_;
   Eigen::VectorXd pivots_;
-  Eigen::SimplicialLDLT<EigenMatrix, Eigen::Upper, Eigen::NaturalOrdering<Index>> factors_;
+  Eigen::SimplicialLDLT<EigenMatrix<Scalar>, Eigen::Upper, Eigen::NaturalOrdering<Index>> factors_;
   bool is_definite_ = false;
 };
 
@@ -60,15 +62,16 @@ class Cholesky final : public Factors {
 Fill order_for_fill(const HostMatrix& a) {
   Fill fill(a.rows);
   if (a.rows == 0) return fill;
-  EigenMatrix identity(a.rows, a.rows);
+  EigenMatrix<double> identity(a.rows, a.rows);
   identity.setIdentity();
   // Eigen's ordering takes a row with no diagonal entry for a dense one.
-  const EigenMatrix pattern = EigenMatrix(transpose_of(a).transpose()) + transpose_of(a) + identity;
+  const EigenMatrix<double> pattern =
+      EigenMatrix<double>(transpose_of(a).transpose()) + transpose_of(a) + identity;
   Permutation old_of_new;
   Eigen::AMDOrdering<Index>()(pattern.selfadjointView<Eigen::Lower>(), old_of_new);
   for (Index i = 0; i < a.rows; ++i) fill.new_of_old[old_of_new.indices()[i]] = i;
   for (Index i = 0; i < a.rows; ++i) {
-    for (EigenMatrix::InnerIterator entry(pattern, old_of_new.indices()[i]); entry; ++entry) {
+    for (EigenMatrix<double>::InnerIterator entry(pattern, old_of_new.indices()[i]); entry; ++entry) {
       if (fill.new_of_old[entry.row()] < i) fill.lower.indices.push_back(fill.new_of_old[entry.row()]);
     }
     fill.lower.offsets.push_back(static_cast<Index>(fill.lower.indices.size()));
@@ -96,9 +99,7 @@ void count_fill(Fill& fill, Count most_entries) {
 }
 
 std::unique_ptr<Factors> factor_cholesky(const HostMatrix& a, const Fill& fill, double shift) {
-  auto factors = std::make_unique<Cholesky>(a, fill, shift);
-  if (!factors->is_definite()) return nullptr;
-  return factors;
+  return try_factors<Cholesky>(a, fill, shift);
 }
 
 }  // namespace headrace::direct

@@ -6,10 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "distributed/matrix_part.hpp"
-#include "headrace/solver.hpp"
-#include "solve/krylov/cg_steps.hpp"
-#include "solve/preconditioning.hpp"
+#include "solve/precond/approximate_inverse.hpp"
 
 namespace headrace::direct {
 
@@ -19,6 +16,8 @@ struct HostMatrix {
   std::vector<Index> offsets;
   std::vector<Index> indices;
   std::vector<double> values;
+  // If so, each entry has two values, and each row of a vector too.
+  bool is_complex = false;
 };
 
 // The ordering for Cholesky's factor of a symmetric pattern, and what that factor costs.
@@ -67,42 +66,47 @@ std::unique_ptr<Factors> factor_lu(const HostMatrix& a, double shift);
 // Collective. Eigen and the standard containers report a lack of memory in their own way.
 void on_host(Communicator& communicator, const std::function<void()>& body);
 
-class Factorisation final : public Preconditioning {
+enum class Kind { cholesky, lu };
+
+class Factorisation final : public ApproximateInverse {
  public:
-  // `kind` is cholesky or lu. Only orders the pattern; `factor` factors, and throws InputError where the
-  // values do not allow it.
-  Factorisation(const MatrixPart& matrix, Preconditioner kind);
+  // The system has entries. An automatic choice allows smaller factors than the user's.
+  Factorisation(const System& system, Kind kind, bool is_automatic)
+      : ApproximateInverse(system), matrix_(*system.entries), kind_(kind), is_automatic_(is_automatic) {}
 
-  Preconditioner kind() const { return kind_; }
-  bool is_factored() const { return factors_ != nullptr; }
-  void forget_values() { factors_.reset(); }
-  // Whether the factors are forecast to take no more. It must have said so before any of the calls below.
-  bool fits(Count most_entries, double most_seconds);
-  // A forecast of `factor`, and of one product.
-  double factor_seconds() const;
-  double solve_seconds() const;
+  Kind kind() const { return kind_; }
 
-  // Of the matrix with this share of its diagonal added.
-  void factor(double shift = 0);
-  void multiply(const Product& product) const override;
+  std::optional<Cost> analyse(double most_seconds) override;
+  bool is_ready() const override { return factors_ != nullptr; }
+  void set_up() override;
+  // After `analyse`: of the matrix with this share of its diagonal added. Throws InputError where the values
+  // do not allow it.
+  void factor(double shift);
+  // It keeps the ordering whatever happens, since that depends on the pattern alone.
+  bool follow_values(Reuse reuse) override;
+
+  void apply(const Product& product) const override;
   std::size_t bytes() const override;
   std::string detail() const override;
 
  private:
+  void order();
+  Cost cost() const;
+
   const MatrixPart& matrix_;
-  Preconditioner kind_;
+  Kind kind_;
+  bool is_automatic_;
   // Held from the analysis until the first factorisation.
   std::optional<HostMatrix> copy_;
-  Count copied_version_;
+  Count copied_version_ = 0;
   std::vector<Index> user_rows_;
   // Every part factors the whole matrix, and this is where its own rows are.
   Count first_row_ = 0;
-  // Empty where the matrix is too large to order.
+  bool is_ordered_ = false;
   Fill fill_;
   // The factors' size over that.
   double growth_ = 1;
   std::unique_ptr<Factors> factors_;
-  std::unique_ptr<CgSteps> steps_;
 };
 
 }  // namespace headrace::direct

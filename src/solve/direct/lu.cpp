@@ -8,38 +8,41 @@
 namespace headrace::direct {
 namespace {
 
+template <class Scalar>
 class Lu final : public Factors {
  public:
   Lu(const HostMatrix& a, double shift) : row_scales_(Eigen::VectorXd::Zero(a.rows)) {
     if (a.rows == 0) return;
+    const auto transposed = transpose_of<Scalar>(a);
     for (Index row = 0; row < a.rows; ++row) {
       for (Index k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
-        row_scales_[row] = std::max(row_scales_[row], std::fabs(a.values[k]));
+        row_scales_[row] = std::max(row_scales_[row], std::abs(transposed.valuePtr()[k]));
     }
-    EigenMatrix scaled = transpose_of(a).transpose();
+    EigenMatrix<Scalar> scaled = transposed.transpose();
     for (Index k = 0; k < scaled.nonZeros(); ++k)
       scaled.valuePtr()[k] /= row_scales_[scaled.innerIndexPtr()[k]];
     if (shift != 0) {
       const Eigen::VectorXd diagonal = scaled.diagonal().cwiseAbs();
-      const Eigen::VectorXd shifts = shift * (diagonal.array() > 0).select(diagonal, 1);
-      scaled += EigenMatrix(shifts.asDiagonal());
+      const EigenVector<Scalar> shifts =
+          (shift * (diagonal.array() > 0).select(diagonal, 1)).template cast<Scalar>();
+      scaled += EigenMatrix<Scalar>(shifts.asDiagonal());
     }
     factors_.compute(scaled);
   }
 
-  bool is_singular() const { return row_scales_.size() > 0 && factors_.info() != Eigen::Success; }
+  bool exist() const { return row_scales_.size() == 0 || factors_.info() == Eigen::Success; }
 
   void solve(std::span<double> vector) const override {
-    const Eigen::VectorXd b = as_eigen(vector).cwiseQuotient(row_scales_);
-    const Eigen::VectorXd x = factors_.solve(b);
-    as_eigen(vector) = x;
+    const EigenVector<Scalar> b = as_eigen<Scalar>(vector).cwiseQuotient(row_scales_);
+    const EigenVector<Scalar> x = factors_.solve(b);
+    as_eigen<Scalar>(vector) = x;
   }
 
   Count entries() const override { return row_scales_.size() > 0 ? factors_.nnzL() + factors_.nnzU() : 0; }
 
  private:
   Eigen::VectorXd row_scales_;
-  Eigen::SparseLU<EigenMatrix> factors_;
+  Eigen::SparseLU<EigenMatrix<Scalar>> factors_;
 };
 
 }  // namespace
@@ -47,7 +50,7 @@ class Lu final : public Factors {
 // A row joins all its columns in A' A, and joining each to the first of them gives the same factor.
 Fill order_columns_for_fill(const HostMatrix& a) {
   Fill fill(a.rows);
-  const EigenMatrix columns = transpose_of(a).transpose();
+  const EigenMatrix<double> columns = transpose_of(a).transpose();
   Eigen::COLAMDOrdering<Index>::PermutationType order;
   Eigen::COLAMDOrdering<Index>()(columns, order);
   std::ranges::copy(order.indices(), fill.new_of_old.begin());
@@ -59,17 +62,13 @@ Fill order_columns_for_fill(const HostMatrix& a) {
       first_columns[row] = std::min(first_columns[row], fill.new_of_old[a.indices[k]]);
   }
   for (const Index column : old_of_new) {
-    for (EigenMatrix::InnerIterator entry(columns, column); entry; ++entry)
+    for (EigenMatrix<double>::InnerIterator entry(columns, column); entry; ++entry)
       fill.lower.indices.push_back(first_columns[entry.row()]);
     fill.lower.offsets.push_back(static_cast<Index>(fill.lower.indices.size()));
   }
   return fill;
 }
 
-std::unique_ptr<Factors> factor_lu(const HostMatrix& a, double shift) {
-  auto factors = std::make_unique<Lu>(a, shift);
-  if (factors->is_singular()) return nullptr;
-  return factors;
-}
+std::unique_ptr<Factors> factor_lu(const HostMatrix& a, double shift) { return try_factors<Lu>(a, shift); }
 
 }  // namespace headrace::direct

@@ -1,121 +1,172 @@
-#include "solve/krylov/cg.hpp"
-
-#include <algorithm>
-#include <cstddef>
-
-#include "runtime/parallel.hpp"
+// Preconditioned conjugate gradients. fast_cg/ has quicker forms of this loop for one column.
+#include "solve/krylov/cg_recurrence.hpp"
+#include "solve/krylov/stepwise.hpp"
 
 namespace headrace {
 namespace {
 
-// Under a preconditioner that is not diagonal, M is 1: z then holds r, and the true z takes q's place.
-DiagonalPreconditioner diagonal_of(const System& system, NormWeights weights) {
-  const double uniform = system.preconditioner != nullptr ? 1 : system.typical_scale;
-  return {system.is_jacobi, uniform, 1 / uniform, weights};
-}
+// The sums are r.z, the residual's norms, and then p.Ap.
+constexpr int curvature_sum = 3;
 
-// From r in q.
-void start_vectors(Device& device, const CgVectors& v) {
-  for_each(device, v.rows, [=] HEADRACE_HD(Count i) {
-    v.x[i] = 0;
-    v.p[i] = v.z[i] = v.diagonal.solve(v.q[i], v.row_scales[i]);
-  });
-}
+struct ClassicScalars {
+  CgState state;
+  IterationRecord last;
+
+  HEADRACE_HD void take_rho(RunLog& log, ColumnSums sums) {
+    state = {.rho = sums.at(0), .squared_targets = log.squared_targets};
+  }
+
+  HEADRACE_HD void end_iteration(RunLog& log, ColumnSums sums) {
+    const double curvature = sums.at(curvature_sum);
+    if (state.advance(curvature, state.step_length(curvature), {sums.at(0), sums.squares()}, last))
+      log.add(last);
+    log.stop = state.stop;
+  }
+};
+
+// How much of the preconditioner the steps around it take on: none, all of a diagonal one, or the converting
+// to and from single precision.
+enum class Fused { nothing, diagonal, conversion };
+
+// r -= alpha q, with r's norms. Under a diagonal M it also sums r.z.
+template <Fused What>
+struct UpdateResidual {
+  static constexpr int sums = 3;
+  static constexpr int resident_blocks = 3;
+  Columns<ClassicScalars> all;
+  double* r;
+  const double* q;
+  const double* row_scales;
+  DiagonalPreconditioner diagonal;
+  float* narrow_r;
+  const double* narrow_scales;
+  double narrow_factor;
+  double alpha = 0;
+
+  HEADRACE_HD bool begin(int column) {
+    alpha = all.scalars[column].state.step_length(all.sums_of(column).at(curvature_sum));
+    diagonal.weights = all.logs[column].weights;
+    return all.stops[column] == 0;
+  }
+
+  HEADRACE_HD void operator()(Count row, Count at, double* totals) const {
+    const double narrow_scale = What == Fused::conversion ? narrow_scales[row] : 0;
+    const double scale = row_scales[row];
+    const double own = r[at] - alpha * q[at];
+    const double divided = own / scale;
+    r[at] = own;
+    if (What == Fused::diagonal)
+      totals[0] += own * (diagonal.is_jacobi ? divided : own * diagonal.inverse_uniform);
+    if (What == Fused::conversion)
+      narrow_r[at] = narrow_scale != 0 ? static_cast<float>(own * narrow_factor / narrow_scale) : 0;
+    totals[1] += squared_magnitude(own * diagonal.weights.plain);
+    totals[2] += squared_magnitude(divided * diagonal.weights.scaled);
+  }
+};
+
+// r.z from their forms in single precision, in which z has no more digits anyway.
+struct NarrowDot {
+  static constexpr int sums = 1;
+  const int* stops;
+  const float* r;
+  const float* z;
+  const double* scales;
+  double factor;
+
+  HEADRACE_HD bool begin(int column) const { return stops[column] == 0; }
+  HEADRACE_HD void operator()(Count row, Count at, double* dot) const {
+    *dot += scales[row] * factor * r[at] * z[at];
+  }
+};
+
+// x += alpha p, and p = z + beta p. Under a diagonal M, `z` is r, which it divides itself.
+template <Fused What>
+struct UpdateDirection {
+  using Z = std::conditional_t<What == Fused::conversion, float, double>;
+  static constexpr int sums = 0;
+  Columns<ClassicScalars> all;
+  // The iteration at which a column stops still moves its x.
+  Count iteration;
+  double* x;
+  double* p;
+  const Z* z;
+  double z_factor;
+  const double* row_scales;
+  DiagonalPreconditioner diagonal;
+  IterationRecord last = {};
+
+  HEADRACE_HD bool begin(int column) {
+    last = all.scalars[column].last;
+    return all.logs[column].iterations == iteration;
+  }
+
+  HEADRACE_HD void operator()(Count row, Count at, double* /*totals*/) const {
+    const double direction = p[at];
+    const double own_z = What == Fused::diagonal ? diagonal.solve(z[at], row_scales[row]) : z_factor * z[at];
+    x[at] += last.alpha * direction;
+    p[at] = own_z + last.beta * direction;
+  }
+};
+
+template <Fused What>
+class ConjugateGradients final : public Stepwise<ClassicScalars> {
+ public:
+  ConjugateGradients(const System& system, int width, NarrowPorts ports = {nullptr, nullptr, 1, nullptr, 1})
+      : Stepwise(system, width), ports_(std::move(ports)) {}
+
+ private:
+  void queue_start() override {
+    iteration_ = 0;
+    steps_.precondition(r_.data(), p_.data(), sums());
+    advance<&ClassicScalars::take_rho>();
+  }
+
+  void queue_iteration() override {
+    steps_.multiply(p_.data(), q_.data(), sums(0, curvature_sum));
+    stream_columns(system_.device, extent(),
+                   UpdateResidual<What>{all_, r_.data(), q_.data(), system_.row_scales, diagonal_,
+                                        ports_.input, ports_.scales, ports_.input_factor},
+                   sums());
+    const auto* z = precondition();
+    system_.communicator.sum(sums(), 3 * width());
+    advance<&ClassicScalars::end_iteration>();
+    stream_columns(system_.device, extent(),
+                   UpdateDirection<What>{all_, ++iteration_, x_.data(), p_.data(), z, ports_.output_factor,
+                                         system_.row_scales, diagonal_});
+  }
+
+  // What the steps leave of z = M^-1 r and r.z.
+  const typename UpdateDirection<What>::Z* precondition() {
+    if constexpr (What == Fused::diagonal) {
+      return r_.data();
+    } else if constexpr (What == Fused::conversion) {
+      const float* z = ports_.run(all_.stops);
+      const double factor = ports_.output_factor / ports_.input_factor;
+      stream_columns(system_.device, extent(), NarrowDot{all_.stops, ports_.input, z, ports_.scales, factor},
+                     sums());
+      return z;
+    } else {
+      // q has served, and takes z.
+      system_.preconditioner->apply({r_.data(), q_.data(), sums(), all_.stops, width()});
+      return q_.data();
+    }
+  }
+
+  NarrowPorts ports_;
+  DiagonalPreconditioner diagonal_ = DiagonalPreconditioner::of(system_);
+  Multivector p_{system_.device, extent()};
+  Multivector q_{system_.device, extent()};
+  Count iteration_ = 0;
+};
 
 }  // namespace
 
-ConjugateGradients::ConjugateGradients(const System& system, std::span<const NormWeights> weights,
-                                       ResidentCg* resident)
-    : system_(system),
-      resident_(resident),
-      steps_(make_cg_steps(system.device)),
-      // Every column starts on a line of the cache.
-      stride_(round_up(system.rows, 32)),
-      z_(system.device, stride_ * std::ssize(weights)),
-      p_(system.device, z_.size()),
-      q_(system.device, z_.size()),
-      logs_(Buffer<Log>::zeros(system.device, std::ssize(weights))) {
-  for (const NormWeights own : weights)
-    columns_.push_back({diagonal_of(system, own), {system.device, system.rows}, std::make_unique<Log>()});
-}
-
-template <class Dot>
-void ConjugateGradients::apply(const DeviceOperator& op, const double* x, double* y,
-                               const Dot& dot_of) const {
-  Log* logs = logs_.data();
-  if (count() == 1)
-    return op.multiply({x, y, dot_of(logs[0]), reinterpret_cast<const int*>(&logs->states[turn_].stop)});
-  op.multiply({.x = x, .y = y, .count = count(), .stride = stride_});
-  for (int c = 0; c < count(); ++c)
-    steps_->dot(x + c * stride_, y + c * stride_, system_.rows, dot_of(logs[c]));
-}
-
-void ConjugateGradients::start(std::span<const StopTargets> targets) {
-  const auto rho_of = [&](Log& log) { return &log.states[turn_].rho; };
-  for (int c = 0; c < count(); ++c) {
-    const CgState& state = columns_[c].log->states[turn_] = {.squared_targets = targets[c].squared()};
-    system_.device.copy(&logs_.data()[c].states[turn_], &state, sizeof state);
-    const CgVectors v = vectors(c);
-    start_vectors(system_.device, v);
-    if (system_.preconditioner == nullptr) steps_->dot(v.q, v.p, v.rows, rho_of(logs_.data()[c]));
-  }
-  if (system_.preconditioner != nullptr) apply(*system_.preconditioner, z_.data(), p_.data(), rho_of);
-  for (int c = 0; c < count(); ++c) system_.communicator.sum(rho_of(logs_.data()[c]), 1);
-}
-
-void ConjugateGradients::queue_iteration(int record) {
-  // q = A p;  alpha = rho / p.q;  r -= alpha q
-  apply(system_.matrix, p_.data(), q_.data(), [](Log& log) { return &log.sums.curvature; });
-  for (int c = 0; c < count(); ++c) {
-    system_.communicator.sum(&scalars(c, record).sums->curvature, 1);
-    steps_->update_residual(vectors(c), scalars(c, record));
-  }
-
-  // z = M^-1 r;  beta = r.z / rho;  x += alpha p;  p = z + beta p
-  const DeviceOperator* preconditioner = system_.preconditioner;
-  if (preconditioner != nullptr)
-    apply(*preconditioner, z_.data(), q_.data(), [](Log& log) { return &log.sums.residual.rho; });
-  for (int c = 0; c < count(); ++c) {
-    const CgVectors v = vectors(c);
-    system_.communicator.sum(&scalars(c, record).sums->residual.rho, sizeof(ResidualSums) / sizeof(double));
-    steps_->update_solution_and_direction(v, preconditioner != nullptr ? v.q : v.z, scalars(c, record));
-  }
-  turn_ ^= 1;
-}
-
-std::span<const IterationRecord> ConjugateGradients::iterate(Count limit) {
-  for (Column& column : columns_) column.earlier_iterations = column.log->states[turn_].iterations;
-  const int batch =
-      static_cast<int>(std::min<Count>(limit, resident_ != nullptr ? max_batch : system_.batch));
-  if (resident_ != nullptr) {
-    resident_->iterate(vectors(0), scalars(0, 0), batch);
-    turn_ ^= 1;
-  } else {
-    queue_batch(
-        system_, batch, [&] { return count() == 1 ? &logs_.data()->states[turn_].stop : nullptr; },
-        [&](int i) { queue_iteration(i); });
-  }
-  for (int c = 0; c < count(); ++c)
-    system_.device.copy(columns_[c].log.get(), logs_.data() + c,
-                        offsetof(Log, records) + batch * sizeof(IterationRecord));
-  return records(0);
-}
-
-std::span<const IterationRecord> ConjugateGradients::records(int column) const {
-  const Column& own = columns_[column];
-  return {own.log->records,
-          static_cast<std::size_t>(own.log->states[turn_].iterations - own.earlier_iterations)};
-}
-
-CgVectors ConjugateGradients::vectors(int column) const {
-  const Count first = column * stride_;
-  return {system_.rows,      columns_[column].x.data(), z_.data() + first,        p_.data() + first,
-          q_.data() + first, system_.row_scales,        columns_[column].diagonal};
-}
-
-CgScalars ConjugateGradients::scalars(int column, int record) const {
-  Log* log = logs_.data() + column;
-  return {&log->states[turn_], &log->states[turn_ ^ 1], &log->sums, &log->records[record]};
+std::unique_ptr<Krylov> make_cg(const System& system, int width) {
+  if (system.preconditioner->fusion() != Fusion::none)
+    return std::make_unique<ConjugateGradients<Fused::diagonal>>(system, width);
+  if (std::optional<NarrowPorts> ports = system.preconditioner->narrow_ports(width))
+    return std::make_unique<ConjugateGradients<Fused::conversion>>(system, width, std::move(*ports));
+  return std::make_unique<ConjugateGradients<Fused::nothing>>(system, width);
 }
 
 }  // namespace headrace

@@ -1,7 +1,4 @@
 // The arithmetic of conjugate gradients, for one row and for the scalars. Every back end runs this code.
-//
-// With a diagonal preconditioner M, only z = r / M is stored, and r is recovered from it. That saves a pass
-// over memory. "No preconditioner" is M = a power of two, which gives the same iterates as M = 1.
 #pragma once
 
 #include <cmath>
@@ -64,6 +61,7 @@ struct CgState {
   }
 };
 
+// "No preconditioner" is M = a power of two, which gives the same iterates as M = 1.
 struct DiagonalPreconditioner {
   // M is the row's scale if so, and otherwise `uniform`, a power of two.
   bool is_jacobi = false;
@@ -71,19 +69,26 @@ struct DiagonalPreconditioner {
   double inverse_uniform = 1;
   NormWeights weights;
 
+  // The identity, where the system's preconditioner is not diagonal.
+  static DiagonalPreconditioner of(const System& system) {
+    const Fusion fusion = system.preconditioner->fusion();
+    const double uniform = fusion == Fusion::none ? 1 : system.typical_scale;
+    return {fusion == Fusion::row_scales, uniform, 1 / uniform};
+  }
+
   HEADRACE_HD double solve(double r, double row_scale) const {
     return is_jacobi ? r / row_scale : r * inverse_uniform;
   }
 
-  // r -= alpha q, for one row. Returns the new z.
-  HEADRACE_HD double update_row(double z, double q, double row_scale, double alpha,
+  // r -= alpha q, for one row, of which u = r / M is stored. Returns the new u.
+  HEADRACE_HD double update_row(double u, double q, double row_scale, double alpha,
                                 ResidualSums& sums) const {
-    z -= alpha * solve(q, row_scale);
-    const double r = z * (is_jacobi ? row_scale : uniform);
+    u -= alpha * solve(q, row_scale);
+    const double r = u * (is_jacobi ? row_scale : uniform);
     const double plain = r * weights.plain;
-    const double scaled = (is_jacobi ? z : r / row_scale) * weights.scaled;
-    sums += {r * z, {plain * plain, scaled * scaled}};
-    return z;
+    const double scaled = (is_jacobi ? u : r / row_scale) * weights.scaled;
+    sums += {r * u, {plain * plain, scaled * scaled}};
+    return u;
   }
 };
 

@@ -7,9 +7,6 @@ namespace headrace {
 namespace {
 
 struct MinresScalars {
-  Course course;
-  VectorSums sums;
-  double dot = 0;
   double gamma = 0;
   double previous_gamma = 1;
   double delta = 0;
@@ -24,23 +21,26 @@ struct MinresScalars {
   double x = 0;
   double r[2] = {};
 
-  HEADRACE_HD void take_gamma() {
+  HEADRACE_HD void take_gamma(RunLog& log, ColumnSums sums) {
+    const double dot = sums.at(0);
+    *this = {};
     eta = gamma = std::sqrt(dot);
-    if (!(dot > 0)) course.stop = KrylovStop::indefinite;
+    if (!(dot > 0)) log.stop = KrylovStop::indefinite;
   }
 
-  HEADRACE_HD void find_lanczos_factors() {
-    delta = dot / gamma / gamma;
+  HEADRACE_HD void find_lanczos_factors(RunLog& /*log*/, ColumnSums sums) {
+    delta = sums.at(0) / gamma / gamma;
     v[0] = 1 / gamma;
     v[1] = -delta / gamma;
     v[2] = -gamma / previous_gamma;
   }
 
-  HEADRACE_HD void rotate() {
+  HEADRACE_HD void rotate(RunLog& log, ColumnSums sums) {
+    const double dot = sums.at(0);
     const double next_gamma = std::sqrt(dot);
     const double unrotated = cosines[0] * delta - cosines[1] * sines[0] * gamma;
     const double pivot = std::hypot(unrotated, next_gamma);
-    if (!(pivot > 0)) course.stop = dot < 0 ? KrylovStop::indefinite : KrylovStop::stalled;
+    if (!(pivot > 0)) log.stop = dot < 0 ? KrylovStop::indefinite : KrylovStop::stalled;
     w[0] = 1 / gamma / pivot;
     w[1] = -(sines[0] * delta + cosines[1] * cosines[0] * gamma) / pivot;
     w[2] = -sines[1] * gamma / pivot;
@@ -56,54 +56,53 @@ struct MinresScalars {
     gamma = next_gamma;
   }
 
-  HEADRACE_HD void test() {
-    course.end_iteration(sums.squares);
-    if (course.is_running() && gamma == 0) course.stop = KrylovStop::reached;
+  HEADRACE_HD void test(RunLog& log, ColumnSums sums) {
+    log.end_iteration(sums.squares());
+    if (log.is_running() && gamma == 0) log.stop = KrylovStop::reached;
   }
 };
 
 class Minres final : public Stepwise<MinresScalars> {
  public:
-  Minres(const System& system, NormWeights weights) : Stepwise(system, weights) {}
+  Minres(const System& system, int width) : Stepwise(system, width) {}
 
  private:
   void queue_start() override {
-    for (const Buffer<double>* zero : {&old_v_, &w_, &old_w_})
-      system_.device.fill_bytes(zero->data(), 0, zero->bytes());
+    for (const Multivector* zero : {&old_v_, &w_, &old_w_}) zero->set_zero();
     steps_.combine(v_.data(), {{r_.data()}});
-    steps_.precondition(v_.data(), z_.data(), &s_->dot);
+    steps_.precondition(v_.data(), z_.data(), sums());
     advance<&MinresScalars::take_gamma>();
   }
 
   void queue_iteration() override {
-    steps_.multiply(z_.data(), spare_.data(), &s_->dot);
+    steps_.multiply(z_.data(), spare_.data(), sums());
     advance<&MinresScalars::find_lanczos_factors>();
     steps_.combine(old_v_.data(),
                    {{spare_.data(), s_->v}, {v_.data(), s_->v + 1}, {old_v_.data(), s_->v + 2}});
     v_.swap(old_v_);
-    steps_.precondition(v_.data(), spare_.data(), &s_->dot);
+    steps_.precondition(v_.data(), spare_.data(), sums());
 
     advance<&MinresScalars::rotate>();
     steps_.combine(old_w_.data(), {{z_.data(), s_->w}, {w_.data(), s_->w + 1}, {old_w_.data(), s_->w + 2}});
     w_.swap(old_w_);
     z_.swap(spare_);
     steps_.combine(x_.data(), {{x_.data()}, {w_.data(), &s_->x}});
-    steps_.combine(r_.data(), {{r_.data(), s_->r}, {v_.data(), s_->r + 1}}, &s_->sums);
+    steps_.combine(r_.data(), {{r_.data(), s_->r}, {v_.data(), s_->r + 1}}, sums());
     advance<&MinresScalars::test>();
   }
 
-  Buffer<double> v_ = new_vector();
-  Buffer<double> old_v_ = new_vector();
-  Buffer<double> z_ = new_vector();
-  Buffer<double> spare_ = new_vector();
-  Buffer<double> w_ = new_vector();
-  Buffer<double> old_w_ = new_vector();
+  Multivector v_ = new_vector();
+  Multivector old_v_ = new_vector();
+  Multivector z_ = new_vector();
+  Multivector spare_ = new_vector();
+  Multivector w_ = new_vector();
+  Multivector old_w_ = new_vector();
 };
 
 }  // namespace
 
-std::unique_ptr<Krylov> make_minres(const System& system, NormWeights weights) {
-  return std::make_unique<Minres>(system, weights);
+std::unique_ptr<Krylov> make_minres(const System& system, int width) {
+  return std::make_unique<Minres>(system, width);
 }
 
 }  // namespace headrace

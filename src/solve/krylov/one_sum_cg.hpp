@@ -8,36 +8,41 @@ namespace headrace {
 
 class OneSumCg : public Stepwise<OneSumScalars> {
  public:
-  KrylovStop stop() const override { return needs_fresh_start_ ? KrylovStop::reached : Stepwise::stop(); }
+  KrylovStop stop(int column) const override { return verdicts_[column].value_or(Stepwise::stop(column)); }
 
-  void start(const StopTargets& targets) override {
-    needs_fresh_start_ = false;
-    for (const Buffer<double>* zero : {&p_, &ap_}) system_.device.fill_bytes(zero->data(), 0, zero->bytes());
-    Stepwise::start(targets);
+  void start(std::span<const Start> columns) override {
+    verdicts_ = {};
+    for (const Multivector* zero : {&p_, &ap_}) zero->set_zero();
+    Stepwise::start(columns);
   }
 
-  std::span<const IterationRecord> iterate(Count limit) override {
-    const auto records = Stepwise::iterate(limit);
-    needs_fresh_start_ = Stepwise::stop() == KrylovStop::indefinite && has_lost_curvature();
-    return records;
+  int iterate(Count limit) override {
+    const int count = Stepwise::iterate(limit);
+    for (int c = 0; c < width(); ++c) {
+      if (Stepwise::stop(c) == KrylovStop::indefinite && !verdicts_[c])
+        verdicts_[c] = has_lost_curvature(c) ? KrylovStop::reached : KrylovStop::indefinite;
+    }
+    return count;
   }
 
  protected:
-  using Stepwise::Stepwise;
+  OneSumCg(const System& system, int width) : Stepwise(system, width, 2) {}
 
-  Buffer<double> w_ = new_vector();
-  Buffer<double> p_ = new_vector();
-  Buffer<double> ap_ = new_vector();
+  OneSumStep one_sum_step() const { return {s_, all_.logs}; }
+
+  Multivector w_ = new_vector();
+  Multivector p_ = new_vector();
+  Multivector ap_ = new_vector();
 
  private:
   // Rounding can turn the recurrence's sign, so only p.Ap itself may call a matrix indefinite.
-  bool has_lost_curvature() {
-    steps_.unconditional().multiply(p_.data(), ap_.data(), &s_->curvature);
-    const OneSumScalars now = read_value(system_.device, s_);
-    return now.beta > 0 && now.state.step_length(now.curvature) != 0;
+  bool has_lost_curvature(int column) {
+    steps_.unconditional().multiply(p_.data(), ap_.data(), sums(1));
+    const OneSumScalars now = read_value(system_.device, s_ + column);
+    return now.beta > 0 && now.state.step_length(read_value(system_.device, sums(1) + column)) != 0;
   }
 
-  bool needs_fresh_start_ = false;
+  std::array<std::optional<KrylovStop>, max_vectors> verdicts_;
 };
 
 }  // namespace headrace

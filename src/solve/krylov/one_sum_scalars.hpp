@@ -2,56 +2,54 @@
 // and w = A u, r.u and w.u are summed together, and the curvature p.Ap follows from a recurrence.
 #pragma once
 
-#include <cstddef>
-
 #include "solve/krylov/cg_recurrence.hpp"
-#include "solve/krylov/course.hpp"
+#include "solve/krylov/run_log.hpp"
+#include "solve/krylov/vector_steps.hpp"
 
 namespace headrace {
 
 struct OneSumScalars {
-  static constexpr int sum_count = 4;
-
-  Course course;
   // r.u and the residual's norms, and then w.u.
-  ResidualSums sums;
-  double delta = 0;
+  static constexpr int sum_count = 4;
+  static constexpr int delta_sum = 3;
 
   CgState state;
   double curvature = 0;
   double alpha = 0;
   double beta = 0;
 
-  HEADRACE_HD void take_first_step() {
-    state.squared_targets = course.squared_targets;
-    state.rho = sums.rho;
-    curvature = delta;
+  HEADRACE_HD void take_first_step(RunLog& log, ColumnSums sums) {
+    state = {.rho = sums.at(0), .squared_targets = log.squared_targets};
+    curvature = sums.at(delta_sum);
     alpha = state.step_length(curvature);
+    beta = 0;
   }
 
-  HEADRACE_HD void take_next_step() {
+  HEADRACE_HD void take_next_step(RunLog& log, ColumnSums sums) {
     IterationRecord record;
-    const bool counts = state.advance(curvature, alpha, sums, record);
-    course.stop = state.stop;
+    const bool counts = state.advance(curvature, alpha, {sums.at(0), sums.squares()}, record);
+    log.stop = state.stop;
     if (!counts) return;
-    course.records[course.iterations++ % Course::max_batch] = record;
+    log.add(record);
     beta = record.beta;
-    curvature = delta - beta * sums.rho / alpha;
+    curvature = sums.at(delta_sum) - beta * sums.at(0) / alpha;
     alpha = state.step_length(curvature);
   }
 };
-static_assert(offsetof(OneSumScalars, delta) == offsetof(OneSumScalars, sums) + 3 * sizeof(double));
 
 // A step's scalars.
 struct OneSumStep {
   const OneSumScalars* scalars;
+  const RunLog* logs;
   double alpha = 0;
   double beta = 0;
+  NormWeights weights = {};
 
-  HEADRACE_HD bool begin() {
-    alpha = scalars->alpha;
-    beta = scalars->beta;
-    return scalars->course.is_running();
+  HEADRACE_HD bool begin(int column) {
+    alpha = scalars[column].alpha;
+    beta = scalars[column].beta;
+    weights = logs[column].weights;
+    return logs[column].is_running();
   }
 };
 

@@ -6,7 +6,6 @@
 // The recurrences drift from those definitions, so now and then the vectors are recomputed. r is recomputed
 // from what x has gained since the last time (van der Vorst and Ye), which disturbs it only relative to its
 // own recent size.
-#include "runtime/stream.hpp"
 #include "solve/krylov/one_sum_cg.hpp"
 #include "solve/krylov/pipelined_step.hpp"
 
@@ -20,29 +19,29 @@ constexpr double replacement_drop = 1e-4;
 
 class PipelinedCg final : public OneSumCg {
  public:
-  PipelinedCg(const System& system, NormWeights weights)
-      : OneSumCg(system, weights),
-        diagonal_{system.is_jacobi, system.typical_scale, 1 / system.typical_scale, weights} {}
+  PipelinedCg(const System& system, int width)
+      : OneSumCg(system, width), diagonal_(DiagonalPreconditioner::of(system)) {}
 
-  Buffer<double>& solution() override {
+  Multivector& solution() override {
     if (std::exchange(has_earlier_x_, false))
       steps_.unconditional().combine(x_.data(), {{x_.data()}, {earlier_x_.data()}});
     return x_;
   }
 
-  std::span<const IterationRecord> iterate(Count limit) override {
-    const auto records = OneSumCg::iterate(limit);
-    for (const IterationRecord& record : records) {
-      largest_square_ = std::max(largest_square_, record.squares.scaled);
-      is_due_ = record.squares.scaled < replacement_drop * replacement_drop * largest_square_;
+  int iterate(Count limit) override {
+    const int count = OneSumCg::iterate(limit);
+    for (int c = 0; c < width(); ++c) {
+      if (records(c).empty()) continue;
+      double& largest = largest_squares_[c];
+      for (const IterationRecord& record : records(c)) largest = std::max(largest, record.squares.scaled);
+      is_due_ |= records(c).back().squares.scaled < replacement_drop * replacement_drop * largest;
     }
-    return records;
+    return count;
   }
 
  private:
   void queue_start() override {
-    for (const Buffer<double>* zero : {&earlier_x_, &z_})
-      system_.device.fill_bytes(zero->data(), 0, zero->bytes());
+    for (const Multivector* zero : {&earlier_x_, &z_}) zero->set_zero();
     steps_.combine(earlier_r_.data(), {{r_.data()}});
     has_earlier_x_ = false;
     recompute_w();
@@ -58,7 +57,7 @@ class PipelinedCg final : public OneSumCg {
   }
 
   void reduce_behind_product() {
-    system_.communicator.start_sum(&s_->sums.rho, OneSumScalars::sum_count);
+    system_.communicator.start_sum(sums(), OneSumScalars::sum_count * width());
     steps_.multiply(m_.data(), n_.data());
     system_.communicator.finish_sum();
   }
@@ -82,40 +81,40 @@ class PipelinedCg final : public OneSumCg {
     steps_.multiply(m_.data(), w_.data());
     step<false>();
     since_replacement_ = 0;
-    largest_square_ = 0;
+    largest_squares_ = {};
     is_due_ = false;
   }
 
   template <bool Moves>
   void step() const {
-    const PipelinedStep<Moves> pass = {{s_},      x_.data(),          r_.data(), w_.data(),
-                                       m_.data(), n_.data(),          p_.data(), ap_.data(),
-                                       z_.data(), system_.row_scales, diagonal_};
+    const PipelinedStep<Moves> pass = {one_sum_step(), x_.data(),          r_.data(), w_.data(),
+                                       m_.data(),      n_.data(),          p_.data(), ap_.data(),
+                                       z_.data(),      system_.row_scales, diagonal_};
     if constexpr (Moves) {
-      if (!system_.device.is_gpu())
-        return cpu::stream_pipelined(system_.device, system_.rows, pass, &s_->sums.rho);
+      if (!system_.device.is_gpu() && width() == 1)
+        return cpu::stream_pipelined(system_.device, system_.rows, pass, sums());
     }
-    stream(system_.device, system_.rows, pass, &s_->sums.rho);
+    stream_columns(system_.device, extent(), pass, sums());
   }
 
   DiagonalPreconditioner diagonal_;
-  Buffer<double> m_ = new_vector();
-  Buffer<double> n_ = new_vector();
-  Buffer<double> z_ = new_vector();
+  Multivector m_ = new_vector();
+  Multivector n_ = new_vector();
+  Multivector z_ = new_vector();
 
   // At the last replacement. x holds only what was gained since.
-  Buffer<double> earlier_x_ = new_vector();
-  Buffer<double> earlier_r_ = new_vector();
+  Multivector earlier_x_ = new_vector();
+  Multivector earlier_r_ = new_vector();
   bool has_earlier_x_ = false;
   Count since_replacement_ = 0;
-  double largest_square_ = 0;
+  std::array<double, max_vectors> largest_squares_ = {};
   bool is_due_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Krylov> make_pipelined_cg(const System& system, NormWeights weights) {
-  return std::make_unique<PipelinedCg>(system, weights);
+std::unique_ptr<Krylov> make_pipelined_cg(const System& system, int width) {
+  return std::make_unique<PipelinedCg>(system, width);
 }
 
 }  // namespace headrace

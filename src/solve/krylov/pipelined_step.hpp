@@ -13,8 +13,8 @@ struct PipelinedStep : OneSumStep {
   const double* row_scales;
   DiagonalPreconditioner diagonal;
 
-  HEADRACE_HD void operator()(Count i, double* totals) const {
-    const double scale = row_scales[i];
+  HEADRACE_HD void operator()(Count row, Count i, double* totals) const {
+    const double scale = row_scales[row];
     double own_r = r[i];
     double own_w = w[i];
     if constexpr (Moves) {
@@ -32,8 +32,8 @@ struct PipelinedStep : OneSumStep {
     m[i] = diagonal.solve(own_w, scale);
 
     const double u = diagonal.solve(own_r, scale);
-    const double plain = own_r * diagonal.weights.plain;
-    const double scaled = (diagonal.is_jacobi ? u : own_r / scale) * diagonal.weights.scaled;
+    const double plain = own_r * weights.plain;
+    const double scaled = (diagonal.is_jacobi ? u : own_r / scale) * weights.scaled;
     totals[0] += own_r * u;
     totals[1] += plain * plain;
     totals[2] += scaled * scaled;
@@ -43,7 +43,7 @@ struct PipelinedStep : OneSumStep {
 
 namespace cpu {
 
-// `stream` with the widest vector instructions.
+// `stream_columns` for one column, with the widest vector instructions.
 void stream_pipelined(Device& device, Count rows, PipelinedStep<true> step, double* results);
 
 }  // namespace cpu

@@ -23,7 +23,9 @@ HEADRACE_VECTORIZED double sum_piece(const LongRowsView& rows, Count index, cons
   return sum_entries(rows.indices + piece.first, rows.values + piece.first, piece.length, x);
 }
 
-double sum_long_rows(const Device& device, const LongRowsView& rows, const Product& product) {
+}  // namespace
+
+double multiply_long_rows(const Device& device, const LongRowsView& rows, const Product& product) {
   constexpr Count rows_per_piece = 1024;
   for_pieces<Pieces::uneven>(
       device, rows.piece_count, rows.piece_count * LongRowsView::piece_length / 4,
@@ -40,18 +42,10 @@ double sum_long_rows(const Device& device, const LongRowsView& rows, const Produ
   });
 }
 
-}  // namespace
-
-double multiply_long_rows(const Device& device, const LongRowsView& rows, const Product& product) {
-  return for_each_vector(product, [&](const Product& one) { return sum_long_rows(device, rows, one); });
-}
-
 void multiply(Device& device, const TiledCsrView& matrix, const Product& product) {
   const double dot =
-      sum_pieces(device, matrix.tile_count, matrix.csr.entries + matrix.csr.rows, [&](Count tile) {
-        return for_each_vector(
-            product, [&](const Product& one) { return multiply_tile(matrix.csr, matrix.tiles[tile], one); });
-      });
+      sum_pieces(device, matrix.tile_count, matrix.csr.entries + matrix.csr.rows,
+                 [&](Count tile) { return multiply_tile(matrix.csr, matrix.tiles[tile], product); });
   finish_dot(product, dot + multiply_long_rows(device, matrix.long_rows, product));
 }
 

@@ -27,63 +27,70 @@ template <class Real>
 constexpr Count piece_nodes = page_bytes / sizeof(Real);
 
 // Each unknown of a node has its own array of sums, so that only x has to be taken apart.
-template <int Block, bool IsCareful, class Real>
+template <class Form, bool IsCareful, class Real>
 void add_diagonal(const DiagonalsView& matrix, const Diagonal& diagonal, Range nodes,
                   const Operands<Real>& operands, Real* all_sums) {
+  constexpr int side = Form::side;
   const Count first = std::max<Count>(nodes.first, -diagonal.offset);
   const Count count = std::min(nodes.last, Count{matrix.column_nodes} - diagonal.offset) - first;
   if (count <= 0) return;
-  const Real* values[Block][Block];
-  for (int i = 0; i < Block; ++i) {
-    for (int j = 0; j < Block; ++j)
-      values[i][j] = operands.values + (matrix.start_of(diagonal, i, j, Block) + first);
+  const Real* values[side][side];
+  for (int i = 0; i < side; ++i) {
+    for (int j = 0; j < side; ++j)
+      values[i][j] = operands.values + (matrix.start_of<Form>(diagonal, i, j) + first);
   }
-  const Real* __restrict x = operands.x + (first + diagonal.offset) * Block;
+  const Real conjugation = diagonal.is_transposed ? -1 : 1;
+  const Real* __restrict x = operands.x + (first + diagonal.offset) * side;
   Real* __restrict sums = all_sums + (first - nodes.first);
 #pragma omp simd
   for (Count n = 0; n < count; ++n) {
 #pragma GCC unroll 3
-    for (int i = 0; i < Block; ++i) {
+    for (int i = 0; i < side; ++i) {
 #pragma GCC unroll 3
-      for (int j = 0; j < Block; ++j)
-        sums[i * piece_nodes<Real> + n] += term<IsCareful>(values[i][j][n], x[n * Block + j]);
+      for (int j = 0; j < side; ++j) {
+        const Real value = Form::is_complex && i != j ? conjugation * values[i][j][n] : values[i][j][n];
+        sums[i * piece_nodes<Real> + n] += term<IsCareful>(Form::with_sign(i, j, value), x[n * side + j]);
+      }
     }
   }
 }
 
-template <int Block, bool IsCareful, class Real>
+template <class Form, bool IsCareful, class Real>
 void sum_stored(const DiagonalsView& matrix, Range nodes, const Operands<Real>& operands) {
+  constexpr int side = Form::side;
   const Count count = nodes.last - nodes.first;
-  alignas(64) Real sums[Block * piece_nodes<Real>];
-  for (int i = 0; i < Block; ++i) std::fill_n(sums + i * piece_nodes<Real>, count, Real{0});
+  alignas(64) Real sums[side * piece_nodes<Real>];
+  for (int i = 0; i < side; ++i) std::fill_n(sums + i * piece_nodes<Real>, count, Real{0});
   for (int d = 0; d < matrix.count; ++d)
-    add_diagonal<Block, IsCareful>(matrix, matrix.diagonals[d], nodes, operands, sums);
-  Real* y = operands.y + nodes.first * Block;
+    add_diagonal<Form, IsCareful>(matrix, matrix.diagonals[d], nodes, operands, sums);
+  Real* y = operands.y + nodes.first * side;
   for (Count n = 0; n < count; ++n) {
-    for (int i = 0; i < Block; ++i) y[n * Block + i] = sums[i * piece_nodes<Real> + n];
+    for (int i = 0; i < side; ++i) y[n * side + i] = sums[i * piece_nodes<Real> + n];
   }
 }
 
 // For nodes with one code. Passing over zeros also passes over the columns that are out of range.
-template <int Block, int Nodes, class Real>
+template <class Form, int Nodes, class Real>
 void sum_strip(const DiagonalsView& matrix, Count first, const Operands<Real>& operands) {
+  constexpr int side = Form::side;
   const Real* values = operands.values + matrix.codes[first];
-  for (int i = 0; i < Block; ++i) {
+  for (int i = 0; i < side; ++i) {
     Real sums[Nodes] = {};
     for (int d = 0; d < matrix.count; ++d) {
-      for (int j = 0; j < Block; ++j) {
-        const Real value = values[matrix.diagonals[d].first + (i * Block + j) * matrix.stride];
+      for (int j = 0; j < side; ++j) {
+        const Real value =
+            Form::with_sign(i, j, values[matrix.diagonals[d].first + Form::place(i, j) * matrix.stride]);
         if (value == 0) continue;
-        const Real* x = operands.x + (first + matrix.diagonals[d].offset) * Block + j;
+        const Real* x = operands.x + (first + matrix.diagonals[d].offset) * side + j;
 #pragma GCC unroll 16
-        for (int n = 0; n < Nodes; ++n) sums[n] += value * x[n * Block];
+        for (int n = 0; n < Nodes; ++n) sums[n] += value * x[n * side];
       }
     }
-    for (int n = 0; n < Nodes; ++n) operands.y[(first + n) * Block + i] = sums[n];
+    for (int n = 0; n < Nodes; ++n) operands.y[(first + n) * side + i] = sums[n];
   }
 }
 
-template <int Block, class Real>
+template <class Form, class Real>
 void sum_coded(const DiagonalsView& matrix, Range nodes, const Operands<Real>& operands) {
   const std::uint8_t* codes = matrix.codes;
   const auto is_strip = [&](Count first) {
@@ -98,39 +105,35 @@ void sum_coded(const DiagonalsView& matrix, Range nodes, const Operands<Real>& o
     }
     // A run's last strip overlaps the one before it.
     if (is_strip(end - strip_nodes)) {
-      sum_strip<Block, strip_nodes>(matrix, end - strip_nodes, operands);
+      sum_strip<Form, strip_nodes>(matrix, end - strip_nodes, operands);
       node = end;
     }
-    for (; node < end; ++node) sum_strip<Block, 1>(matrix, node, operands);
+    for (; node < end; ++node) sum_strip<Form, 1>(matrix, node, operands);
   }
 }
 
 HEADRACE_VECTORIZED double multiply_nodes(const DiagonalsView& matrix, Range nodes, const Product& product) {
   const Range rows = {nodes.first * matrix.block, nodes.last * matrix.block};
   const Operands<double> operands = {matrix.values, product.x, product.y};
-  with_node_block(matrix.block, [&](auto block) {
-    if (matrix.codes != nullptr) return sum_coded<block()>(matrix, nodes, operands);
-    sum_stored<block(), false>(matrix, nodes, operands);
+  with_block_form(matrix, [&]<class Form>(Form /*form*/) {
+    if (matrix.codes != nullptr) return sum_coded<Form>(matrix, nodes, operands);
+    sum_stored<Form, false>(matrix, nodes, operands);
     if (has_nan(product.y + rows.first, rows.last - rows.first))
-      sum_stored<block(), true>(matrix, nodes, operands);
+      sum_stored<Form, true>(matrix, nodes, operands);
   });
   return dot_share(product, rows.first, rows.last);
 }
 
 HEADRACE_VECTORIZED void sweep_nodes(const DiagonalsView& matrix, const float* values, Range nodes,
                                      const Sweep sweep) {
-  for (int vector = 0; vector < sweep.count; ++vector) {
-    const Operands<float> operands = {values, sweep.x + vector * sweep.stride,
-                                      sweep.y + vector * sweep.y_stride};
-    with_node_block(matrix.block, [&](auto block) {
-      if (matrix.codes != nullptr) return sum_coded<block()>(matrix, nodes, operands);
-      sum_stored<block(), false>(matrix, nodes, operands);
-    });
-    const Count last = nodes.last * matrix.block;
+  const Operands<float> operands = {values, sweep.x, sweep.y};
+  with_block_form(matrix, [&]<class Form>(Form /*form*/) {
+    if (matrix.codes != nullptr) return sum_coded<Form>(matrix, nodes, operands);
+    sum_stored<Form, false>(matrix, nodes, operands);
+  });
+  const Count last = nodes.last * matrix.block;
 #pragma omp simd
-    for (Count row = nodes.first * matrix.block; row < last; ++row)
-      sweep.finish(row, operands.y[row], vector);
-  }
+  for (Count row = nodes.first * matrix.block; row < last; ++row) sweep.finish(row, operands.y[row]);
 }
 
 Count work_of(const DiagonalsView& matrix) {
@@ -151,8 +154,7 @@ void multiply(Device& device, const DiagonalsView& matrix, const Product& produc
       product,
       sum_pieces(device, divide_up(matrix.nodes, piece_nodes<double>), work_of(matrix), [&](Count piece) {
         const Range nodes = Range::of_piece(piece, piece_nodes<double>, matrix.nodes);
-        return for_each_vector(product,
-                               [&](const Product& one) { return multiply_nodes(matrix, nodes, one); });
+        return multiply_nodes(matrix, nodes, product);
       }));
 }
 

@@ -26,11 +26,11 @@ HEADRACE_VECTORIZED double multiply_rows(const EllrtView& matrix, Range rows, co
 }  // namespace
 
 void multiply(Device& device, const EllrtView& matrix, const Product& product) {
-  finish_dot(
-      product, sum_pieces(device, divide_up(matrix.rows, piece_rows), matrix.entries, [&](Count piece) {
-        const Range rows = Range::of_piece(piece, piece_rows, matrix.rows);
-        return for_each_vector(product, [&](const Product& one) { return multiply_rows(matrix, rows, one); });
-      }));
+  finish_dot(product,
+             sum_pieces(device, divide_up(matrix.rows, piece_rows), matrix.entries, [&](Count piece) {
+               const Range rows = Range::of_piece(piece, piece_rows, matrix.rows);
+               return multiply_rows(matrix, rows, product);
+             }));
 }
 
 }  // namespace headrace::cpu

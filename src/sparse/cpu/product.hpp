@@ -37,14 +37,6 @@ inline bool has_nan(const double* values, Count count) {
   return std::isnan(dot_product(values, values, count));
 }
 
-// Runs one piece for each vector, while the piece is in cache. Returns its share of the dot product.
-template <class Piece>
-double for_each_vector(const Product& product, const Piece& piece) {
-  double share = 0;
-  for (int vector = 0; vector < product.count; ++vector) share += piece(product.vector(vector));
-  return share;
-}
-
 // Writes the long rows of y, and returns their share of the dot product.
 double multiply_long_rows(const Device& device, const LongRowsView& rows, const Product& product);
 

@@ -81,12 +81,11 @@ void sum_lanes(const float* values, const Column* columns, int width, const Gath
   }
 }
 
-template <bool IsCareful, class Column, class Real, int Block>
-  requires(Block > 1)
-void sum_lanes(const Real* __restrict values, const Column* columns, int width, const Gather<Real, Block>& x,
-               Real* __restrict sums) {
+template <bool IsCareful, class Form, class Column, class Real, int Block>
+void sum_block_lanes(const Real* __restrict values, const Column* columns, int width,
+                     const Gather<Real, Block>& x, Real* __restrict sums) {
   std::fill_n(sums, View::lanes * Block, Real{0});
-  for (int k = 0; k < width; ++k, values += Block * Block * View::lanes, columns += View::lanes) {
+  for (int k = 0; k < width; ++k, values += Form::stored * View::lanes, columns += View::lanes) {
     Real gathered[Block][View::lanes];
     for (int lane = 0; lane < View::lanes; ++lane) {
       for (int j = 0; j < Block; ++j) gathered[j][lane] = x.at(columns[lane])[j];
@@ -96,67 +95,65 @@ void sum_lanes(const Real* __restrict values, const Column* columns, int width, 
       for (int lane = 0; lane < View::lanes; ++lane) {
 #pragma GCC unroll 3
         for (int j = 0; j < Block; ++j) {
-          sums[i * View::lanes + lane] +=
-              term<IsCareful>(values[(i * Block + j) * View::lanes + lane], gathered[j][lane]);
+          sums[i * View::lanes + lane] += term<IsCareful>(
+              Form::with_sign(i, j, values[Form::place(i, j) * View::lanes + lane]), gathered[j][lane]);
         }
       }
     }
   }
 }
 
-template <bool IsCareful, class Real, int Block>
+template <bool IsCareful, class Form, class Real>
 void sum_slice(const View& matrix, const Real* all_values, const View::Slice& slice,
-               const Gather<Real, Block>& x, Real* sums) {
-  const Real* values = all_values + Count{slice.first_value_line} * View::lanes * Block * Block;
-  const std::uint16_t* columns = matrix.columns + Count{slice.first_column_line} * View::lanes;
-  if (slice.has_wide_columns) {
-    sum_lanes<IsCareful>(values, reinterpret_cast<const Index*>(columns), slice.width, x, sums);
-  } else {
-    sum_lanes<IsCareful>(values, columns, slice.width, x, sums);
-  }
+               const Gather<Real, Form::side>& x, Real* sums) {
+  const Real* values = all_values + Count{slice.first_value_line} * View::lanes * Form::stored;
+  const std::uint16_t* narrow = matrix.columns + Count{slice.first_column_line} * View::lanes;
+  const auto sum = [&](const auto* columns) {
+    if constexpr (Form::side == 1) {
+      sum_lanes<IsCareful>(values, columns, slice.width, x, sums);
+    } else {
+      sum_block_lanes<IsCareful, Form>(values, columns, slice.width, x, sums);
+    }
+  };
+  if (slice.has_wide_columns) return sum(reinterpret_cast<const Index*>(narrow));
+  sum(narrow);
 }
 
 // Pass is Product or Sweep.
-template <int Block, class Pass, class Real = typename Pass::Real>
-double multiply_slices(const View& matrix, const Real* values, Count window, const Pass& pass, int vector) {
-  const Gather<Real, Block> x(pass.x + vector * pass.stride, matrix.pages + window * View::window_pages);
+template <class Form, class Pass, class Real = typename Pass::Real>
+double multiply_slices(const View& matrix, const Real* values, Count window, const Pass& pass) {
+  constexpr int side = Form::side;
+  const Gather<Real, side> x(pass.x, matrix.pages + window * View::window_pages);
   double share = 0;
   for (Count s = window * View::window_slices; s < (window + 1) * View::window_slices; ++s) {
     const View::Slice slice = matrix.slices[s];
-    alignas(64) Real sums[View::lanes * Block];
-    sum_slice<false>(matrix, values, slice, x, sums);
+    alignas(64) Real sums[View::lanes * side];
+    sum_slice<false, Form>(matrix, values, slice, x, sums);
     if constexpr (std::is_same_v<Pass, Product>) {
-      if (has_nan(sums, View::lanes * Block)) sum_slice<true>(matrix, values, slice, x, sums);
+      if (has_nan(sums, View::lanes * side)) sum_slice<true, Form>(matrix, values, slice, x, sums);
     }
     for (int lane = 0; lane < slice.live_lanes; ++lane) {
       const Count node = window * View::window_nodes + matrix.lane_nodes[s * View::lanes + lane];
-      for (int i = 0; i < Block; ++i)
-        share += pass.finish(node * Block + i, sums[i * View::lanes + lane], vector);
+      for (int i = 0; i < side; ++i) share += pass.finish(node * side + i, sums[i * View::lanes + lane]);
     }
   }
   return share;
 }
 
-// All the vectors, while the window is in cache.
 template <class Pass>
-double multiply_vectors(const View& matrix, const typename Pass::Real* values, Count window,
-                        const Pass pass) {
-  double share = 0;
-  for (int vector = 0; vector < pass.count; ++vector) {
-    share += with_node_block(matrix.block, [&](auto block) {
-      return multiply_slices<block()>(matrix, values, window, pass, vector);
-    });
-  }
-  return share;
+double multiply_any_form(const View& matrix, const typename Pass::Real* values, Count window,
+                         const Pass pass) {
+  return with_block_form(
+      matrix, [&]<class Form>(Form /*form*/) { return multiply_slices<Form>(matrix, values, window, pass); });
 }
 
 HEADRACE_VECTORIZED double multiply_window(const View& matrix, Count window, const Product& product) {
-  return multiply_vectors(matrix, matrix.values, window, product);
+  return multiply_any_form(matrix, matrix.values, window, product);
 }
 
 HEADRACE_VECTORIZED void sweep_window(const View& matrix, const float* values, Count window,
                                       const Sweep& sweep) {
-  multiply_vectors(matrix, values, window, sweep);
+  multiply_any_form(matrix, values, window, sweep);
 }
 
 Count work_of(const View& matrix) { return matrix.lines * View::lanes * matrix.block * matrix.block; }

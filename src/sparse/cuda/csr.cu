@@ -48,10 +48,8 @@ __global__ void __launch_bounds__(block_threads, 4)
 
 void multiply(Device& device, const TiledCsrView& matrix, const Product& product) {
   const Count threads = larger(matrix.tile_count * block_threads, matrix.long_rows.piece_count * warp_size);
-  for_each_vector(product, [&](const Product& one) {
-    launch(device, csr_kernel, {block_threads}, threads, matrix, one, cuda_device(device).sum_scratch());
-    finish_long_rows(device, matrix.long_rows, one);
-  });
+  launch(device, csr_kernel, {block_threads}, threads, matrix, product, cuda_device(device).sum_scratch());
+  finish_long_rows(device, matrix.long_rows, product);
 }
 
 }  // namespace headrace::gpu

@@ -10,21 +10,19 @@ constexpr int block_threads = 256;
 
 // Diagonals in flight, and blocks to a multiprocessor. With more blocks the compiler has too few registers to
 // keep the loads in flight, and that measured slower.
-template <class Real, int Block, int Width>
+template <class Real, class Form>
 struct Tuning {
   static constexpr bool is_single = sizeof(Real) == sizeof(float);
-  static constexpr int batch = Width > 1 ? (Block == 1 ? 2 : 1) : Block == 1 ? 8 : is_single ? 4 : 2;
-  static constexpr int resident_blocks = blocks_that_fit(Width > 1    ? (Block > 1 && !is_single ? 2 : 3)
-                                                         : Block == 1 ? (is_single ? 6 : 5)
-                                                                      : 3,
-                                                         block_threads);
+  static constexpr int batch = Form::side == 1 ? 8 : is_single || Form::is_complex ? 4 : 2;
+  static constexpr int resident_blocks =
+      blocks_that_fit(Form::side == 1 ? (is_single ? 6 : 5) : 3, block_threads);
 };
 
-template <int Block, int Width, class Pass, class Real = typename Pass::Real>
-__global__ void __launch_bounds__(block_threads, Tuning<Real, Block, Width>::resident_blocks)
+template <class Form, class Pass, class Real = typename Pass::Real>
+__global__ void __launch_bounds__(block_threads, Tuning<Real, Form>::resident_blocks)
     diagonals_kernel(const __grid_constant__ DiagonalsView matrix, const Real* all_values, Pass pass,
                      SumScratch scratch) {
-  constexpr int batch = Tuning<Real, Block, Width>::batch;
+  constexpr int batch = Tuning<Real, Form>::batch;
   static_assert(DiagonalsView::max_diagonals % batch == 0);
   wait_for_previous_kernel();
   if (pass.is_skipped()) return;
@@ -39,44 +37,35 @@ __global__ void __launch_bounds__(block_threads, Tuning<Real, Block, Width>::res
   for (unsigned next_place = place_of(node); node < nodes; node += step) {
     const Real* values = all_values + next_place;
     next_place = place_of(node + step);
-    Real sums[Width][Block] = {};
+    Real sums[Form::side] = {};
     for (int first = 0; first < matrix.count; first += batch) {
-      Real value[batch][Block][Block];
-      Real x[batch][Width][Block];
+      Real value[batch][Form::stored];
+      Real x[batch][Form::side];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
         const Diagonal& diagonal = matrix.diagonals[first + b];
         const unsigned column = node + diagonal.offset;
         const bool exists = first + b < matrix.count && column < static_cast<unsigned>(matrix.column_nodes);
 #pragma unroll
-        for (int j = 0; j < Block; ++j) {
+        for (int j = 0; j < Form::side; ++j) x[b][j] = exists ? pass.x[column * Form::side + j] : 0;
 #pragma unroll
-          for (int v = 0; v < Width; ++v) {
-            x[b][v][j] =
-                exists && has_vector<Width>(pass, v) ? (pass.x + v * pass.stride)[column * Block + j] : 0;
-          }
-#pragma unroll
-          for (int i = 0; i < Block; ++i) {
-            value[b][i][j] = exists ? __ldg(values + matrix.start_of(diagonal, i, j, Block)) : 0;
-          }
-        }
+        for (int e = 0; e < Form::stored; ++e)
+          value[b][e] = exists ? matrix.read<Form>(values, diagonal, e) : 0;
       }
 #pragma unroll
-      for (int b = 0; b < batch; ++b) add_block<Width>(sums, value[b], x[b]);
+      for (int b = 0; b < batch; ++b) add_block<Form>(sums, value[b], x[b]);
     }
     share += finish_node(pass, node, sums);
   }
-  if constexpr (Width == 1) finish_dot(share, pass, scratch);
+  finish_dot(share, pass, scratch);
 }
 
 template <class Pass>
 void launch_diagonals(Device& device, const DiagonalsView& matrix, const typename Pass::Real* values,
                       const Pass& pass) {
-  with_node_block(matrix.block, [&](auto block) {
-    with_width(pass.count, [&](auto width) {
-      launch(device, diagonals_kernel<decltype(block)::value, width(), Pass>, {block_threads}, matrix.nodes,
-             matrix, values, pass, cuda_device(device).sum_scratch());
-    });
+  with_block_form(matrix, [&](auto form) {
+    launch(device, diagonals_kernel<decltype(form), Pass>, {block_threads}, matrix.nodes, matrix, values,
+           pass, cuda_device(device).sum_scratch());
   });
 }
 

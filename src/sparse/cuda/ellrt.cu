@@ -49,10 +49,8 @@ __global__ void __launch_bounds__(max_block_threads, resident_blocks)
 }  // namespace
 
 void multiply(Device& device, const EllrtView& matrix, const Product& product) {
-  for_each_vector(product, [&](const Product& one) {
-    launch(device, ellrt_kernel, {matrix.block_threads}, matrix.stride, matrix, one,
-           cuda_device(device).sum_scratch());
-  });
+  launch(device, ellrt_kernel, {matrix.block_threads}, matrix.stride, matrix, product,
+         cuda_device(device).sum_scratch());
 }
 
 }  // namespace headrace::gpu

@@ -1,4 +1,5 @@
 // A team of threads to each row of single unknowns, which it reads in order.
+#include "runtime/cuda/column_sums.cuh"
 #include "runtime/team.hpp"
 #include "sparse/cuda/product.cuh"
 #include "sparse/plain_sweep.hpp"
@@ -8,8 +9,7 @@ namespace {
 
 constexpr int block_threads = 256;
 // Loads that a thread has in flight.
-template <int Width>
-constexpr int batch = Width == 1 ? 4 : 2;
+constexpr int batch = 4;
 // Fewer leave too few loads in flight, and more measured slower.
 constexpr int least_entries_per_lane = 5;
 // A row with more entries than this for each of its threads is taken by the whole warp.
@@ -32,16 +32,17 @@ struct RowPlace {
   int length;
 };
 
-template <bool HasBlocks, int Width>
-__device__ __forceinline__ void add_entries(const PlainRowsView& matrix, const Sweep& sweep, Divider block_of,
-                                            RowPlace row, int lane, int lanes, float (&sums)[Width]) {
+template <bool HasBlocks>
+__device__ __forceinline__ float sum_entries(const PlainRowsView& matrix, const Sweep& sweep,
+                                             Divider block_of, RowPlace row, int lane, int lanes) {
+  float sum = 0;
   const Index* indices = matrix.indices + row.first_block;
   const float* values = matrix.values + row.first_value;
-  for (int first = lane; first < row.length; first += batch<Width> * lanes) {
-    Index column[batch<Width>];
-    float value[batch<Width>];
+  for (int first = lane; first < row.length; first += batch * lanes) {
+    Index column[batch];
+    float value[batch];
 #pragma unroll
-    for (int b = 0; b < batch<Width>; ++b) {
+    for (int b = 0; b < batch; ++b) {
       const int e = first + b * lanes;
       const int k = HasBlocks ? block_of(e) : e;
       column[b] = e < row.length ? __ldg(indices + k) >> matrix.index_shift : -1;
@@ -49,25 +50,12 @@ __device__ __forceinline__ void add_entries(const PlainRowsView& matrix, const S
       if (HasBlocks && column[b] >= 0) column[b] = (column[b] - k) * matrix.block_columns + e;
     }
 #pragma unroll
-    for (int b = 0; b < batch<Width>; ++b) {
-#pragma unroll
-      for (int v = 0; v < Width; ++v) {
-        const bool exists = column[b] >= 0 && has_vector<Width>(sweep, v);
-        sums[v] = fmaf(value[b], exists ? (sweep.x + v * sweep.stride)[column[b]] : 0, sums[v]);
-      }
-    }
+    for (int b = 0; b < batch; ++b) sum = fmaf(value[b], column[b] >= 0 ? sweep.x[column[b]] : 0, sum);
   }
+  return sum;
 }
 
-template <int Width>
-__device__ __forceinline__ void sum_over(int lanes, float (&sums)[Width]) {
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-#pragma unroll
-    for (float& sum : sums) sum += __shfl_xor_sync(whole_warp, sum, distance);
-  }
-}
-
-template <bool HasBlocks, int Width>
+template <bool HasBlocks>
 __global__ void __launch_bounds__(block_threads)
     plain_sweep_kernel(PlainRowsView matrix, Sweep sweep, Divider block_of, int team_bits) {
   const Count row = thread_in_grid() >> team_bits;
@@ -90,26 +78,19 @@ __global__ void __launch_bounds__(block_threads)
   if (sweep.is_skipped()) return;
 
   const bool is_long = lanes < warp_size && place.length > most_entries_per_lane * lanes;
-  float sums[Width] = {};
-  if (!is_long) add_entries<HasBlocks>(matrix, sweep, block_of, place, lane, lanes, sums);
-  sum_over(lanes, sums);
+  float sum = periodic_sum(is_long ? 0 : sum_entries<HasBlocks>(matrix, sweep, block_of, place, lane, lanes),
+                           1, lanes);
   for (unsigned waiting = __ballot_sync(whole_warp, is_long && lane == 0); waiting != 0;
        waiting &= waiting - 1) {
     const int owner = __ffs(waiting) - 1;
     const RowPlace shared = {__shfl_sync(whole_warp, place.first_block, owner),
                              __shfl_sync(whole_warp, place.first_value, owner),
                              __shfl_sync(whole_warp, place.length, owner)};
-    float parts[Width] = {};
-    add_entries<HasBlocks>(matrix, sweep, block_of, shared, threadIdx.x % warp_size, warp_size, parts);
-    sum_over(warp_size, parts);
-#pragma unroll
-    for (int v = 0; v < Width; ++v) sums[v] += threadIdx.x % warp_size == owner ? parts[v] : 0;
+    const float whole = periodic_sum(
+        sum_entries<HasBlocks>(matrix, sweep, block_of, shared, threadIdx.x % warp_size, warp_size), 1);
+    if (threadIdx.x % warp_size == owner) sum = whole;
   }
-  if (!exists || lane != 0) return;
-#pragma unroll
-  for (int v = 0; v < Width; ++v) {
-    if (has_vector<Width>(sweep, v)) sweep.finish(row, sums[v], v);
-  }
+  if (exists && lane == 0) sweep.finish(row, sum);
 }
 
 // Rows of a few single entries each: a thread to a row, in 16-byte loads.
@@ -119,16 +100,14 @@ __global__ void __launch_bounds__(block_threads) short_rows_kernel(PlainRowsView
   if (row >= matrix.nodes || sweep.is_skipped()) return;
   const int4* columns = reinterpret_cast<const int4*>(matrix.indices + row * matrix.width);
   const float4* values = reinterpret_cast<const float4*>(matrix.values + row * matrix.width);
-  for (int v = 0; v < sweep.count; ++v) {
-    const auto x = [&](Index column) { return column >= 0 ? (sweep.x + v * sweep.stride)[column] : 0; };
-    float sum = 0;
-    for (int quad = 0; quad < matrix.width / 4; ++quad) {
-      const int4 column = read_once(columns + quad);
-      const float4 value = read_once(values + quad);
-      sum += value.x * x(column.x) + value.y * x(column.y) + value.z * x(column.z) + value.w * x(column.w);
-    }
-    sweep.finish(row, sum, v);
+  const auto x = [&](Index column) { return column >= 0 ? sweep.x[column] : 0; };
+  float sum = 0;
+  for (int quad = 0; quad < matrix.width / 4; ++quad) {
+    const int4 column = read_once(columns + quad);
+    const float4 value = read_once(values + quad);
+    sum += value.x * x(column.x) + value.y * x(column.y) + value.z * x(column.z) + value.w * x(column.w);
   }
+  sweep.finish(row, sum);
 }
 
 }  // namespace
@@ -140,11 +119,8 @@ void sweep(Device& device, const PlainRowsView& matrix, const Sweep& sweep) {
   }
   const Count rows = Count{matrix.nodes} * matrix.block_rows;
   const int team_bits = TeamWork{rows, matrix.value_count(), least_entries_per_lane}.size_bits(device);
-  with_width(sweep.count, [&](auto width) {
-    launch_all(device, has_blocks ? plain_sweep_kernel<true, width()> : plain_sweep_kernel<false, width()>,
-               {block_threads}, rows << team_bits, matrix, sweep, Divider::by(matrix.block_columns),
-               team_bits);
-  });
+  launch_all(device, has_blocks ? plain_sweep_kernel<true> : plain_sweep_kernel<false>, {block_threads},
+             rows << team_bits, matrix, sweep, Divider::by(matrix.block_columns), team_bits);
 }
 
 }  // namespace headrace::gpu

@@ -20,58 +20,29 @@ __device__ __forceinline__ double add_unless_padding(double sum, double value, d
   return value != 0 ? fma(value, x, sum) : sum;
 }
 
-// Adds one block's products. Only a single product in double precision can be the user's own, and so has to
-// guard against infinite values.
-template <int Width, class Real, int Block>
-__device__ __forceinline__ void add_block(Real (&sums)[Width][Block], const Real (&values)[Block][Block],
-                                          const Real (&x)[Width][Block]) {
+// Adds one block's products. Only one in double precision can be the user's own, and so has to guard against
+// infinite values.
+template <class Form, class Real>
+__device__ __forceinline__ void add_block(Real (&sums)[Form::side], const Real (&values)[Form::stored],
+                                          const Real (&x)[Form::side]) {
 #pragma unroll
-  for (int v = 0; v < Width; ++v) {
-#pragma unroll
-    for (int e = 0; e < Block * Block; ++e) {
-      Real& sum = sums[v][e / Block];
-      if constexpr (Width == 1 && std::is_same_v<Real, double>) {
-        sum = add_unless_padding(sum, values[e / Block][e % Block], x[v][e % Block]);
-      } else {
-        sum = fma(values[e / Block][e % Block], x[v][e % Block], sum);
-      }
+  for (int e = 0; e < Form::side * Form::side; ++e) {
+    const int i = e / Form::side, j = e % Form::side;
+    if constexpr (std::is_same_v<Real, double>) {
+      sums[i] = add_unless_padding(sums[i], Form::at(values, i, j), x[j]);
+    } else {
+      sums[i] = fma(Form::at(values, i, j), x[j], sums[i]);
     }
   }
 }
 
-// A kernel is compiled for one vector, and for up to max_vectors. Calls body(std::integral_constant<int,
-// that>).
-template <class Body>
-void with_width(int count, const Body& body) {
-  if (count == 1) return body(std::integral_constant<int, 1>{});
-  body(std::integral_constant<int, max_vectors>{});
-}
-
-// Whether a kernel of this width has work for a vector. Pass is Product or Sweep.
-template <int Width, class Pass>
-__device__ __forceinline__ bool has_vector(const Pass& pass, int vector) {
-  return Width == 1 || vector < pass.count;
-}
-
-// Returns the node's share of the dot product.
-template <class Pass, class Real, int Width, int Block>
-__device__ __forceinline__ double finish_node(const Pass& pass, unsigned node,
-                                              const Real (&sums)[Width][Block]) {
+// Returns the node's share of the dot product. Pass is Product or Sweep.
+template <class Pass, class Real, int Side>
+__device__ __forceinline__ double finish_node(const Pass& pass, unsigned node, const Real (&sums)[Side]) {
   double share = 0;
 #pragma unroll
-  for (int v = 0; v < Width; ++v) {
-#pragma unroll
-    for (int i = 0; i < Block; ++i) {
-      if (has_vector<Width>(pass, v)) share += pass.finish(node * Block + i, sums[v][i], v);
-    }
-  }
+  for (int i = 0; i < Side; ++i) share += pass.finish(node * Side + i, sums[i]);
   return share;
-}
-
-// For kernels that take one vector.
-template <class Body>
-void for_each_vector(const Product& product, const Body& body) {
-  for (int vector = 0; vector < product.count; ++vector) body(product.vector(vector));
 }
 
 // Every thread of a product kernel ends here, with its share of the dot product.

@@ -12,38 +12,28 @@ using View = SlicesView;
 
 // The scalar kernel needs 64 registers for four pairs in flight. Fewer pairs with more threads, or more with
 // fewer, both measured slower. With node blocks, two of them are as many bytes.
-template <int Width>
-constexpr int pairs_in_flight = Width == 1 ? 4 : 1;
-template <int Width>
-constexpr int node_blocks_in_flight = Width == 1 ? 2 : 1;
+constexpr int pairs_in_flight = 4;
+template <class Form>
+constexpr int node_blocks_in_flight = Form::is_complex ? 4 : 2;
 
 // How a kernel reads x, and the shape of block that suits it.
-template <class Pass, int Block, int Width>
-struct PlainVectors {
+template <class Pass, class Form>
+struct PlainVector {
   using Real = typename Pass::Real;
-  static constexpr int width = Width;
   static constexpr int block_threads = View::window_nodes;
-  static constexpr int resident_blocks =
-      blocks_that_fit((Width > 1    ? 2
-                       : Block == 1 ? 4
-                                    : 3) +
-                          (sizeof(Real) == sizeof(float) ? (Width == 1 && Block == 1 ? 2 : 1) : 0),
-                      block_threads);
+  static constexpr int resident_blocks = blocks_that_fit(
+      sizeof(Real) == sizeof(float) ? (Form::side == 1 ? 6 : 4) : (Form::side == 1 ? 4 : 3), block_threads);
 
-  __device__ PlainVectors(const Pass& pass, Index /*hub_columns*/) : pass(pass) {}
-  __device__ Real at(Index column, int vector) const {
-    return has_vector<Width>(pass, vector) ? (pass.x + vector * pass.stride)[column] : 0;
-  }
-  __device__ Real operator[](Index column) const { return pass.x[column]; }
+  __device__ PlainVector(const Pass& pass, Index /*hub_columns*/) : x(pass.x) {}
+  __device__ Real operator[](Index column) const { return x[column]; }
 
-  const Pass& pass;
+  const Real* x;
 };
 
 // A graph's product is bound by how many scattered reads the second-level cache serves. Its hubs come first,
 // so one block to a multiprocessor keeps the start of x in shared memory and spares the cache those reads.
 struct VectorWithHubs {
   using Real = double;
-  static constexpr int width = 1;
   static constexpr int block_threads = 4 * View::window_nodes;
   static constexpr int resident_blocks = 1;
   // The rest stays first-level cache, which holds the loads in flight.
@@ -55,8 +45,6 @@ struct VectorWithHubs {
     __syncthreads();
   }
   __device__ double operator[](Index column) const { return (column < hub_columns ? hubs() : x)[column]; }
-
-  __device__ double at(Index column, int /*vector*/) const { return (*this)[column]; }
 
   __device__ static double* hubs() {
     extern __shared__ double storage[];
@@ -96,21 +84,17 @@ __device__ __forceinline__ unsigned second_of(unsigned pair) { return pair >> 16
 __device__ __forceinline__ unsigned first_of(uint2 pair) { return pair.x; }
 __device__ __forceinline__ unsigned second_of(uint2 pair) { return pair.y; }
 
-template <class Column, class Vectors, class Real, int Width>
+template <class Form, class Column, class Vector, class Real>
+  requires(Form::side == 1)
 __device__ __forceinline__ void sum_lane(const Real* values, const Column* columns, int width, Index page,
-                                         const Vectors& x, Real (&sums)[Width][1]) {
+                                         const Vector& x, Real (&sums)[1]) {
   using ColumnPair = std::conditional_t<sizeof(Column) == sizeof(Index), uint2, unsigned>;
   using ValuePair = std::conditional_t<sizeof(Real) == sizeof(double), double2, float2>;
-  constexpr int batch = pairs_in_flight<Width>;
+  constexpr int batch = pairs_in_flight;
   const int lane = threadIdx.x % warp_size;
-  const auto gather = [&](Real value, unsigned stored, Real(&factors)[Width]) {
+  const auto gather = [&](Real value, unsigned stored) -> Real {
     const Index column = decode<Column>(stored, page);
-#pragma unroll
-    for (int v = 0; v < Width; ++v) factors[v] = value != 0 ? x.at(column, v) : 0;
-  };
-  const auto add = [&](Real value, const Real(&factors)[Width]) {
-#pragma unroll
-    for (int v = 0; v < Width; ++v) sums[v][0] = fma(value, factors[v], sums[v][0]);
+    return value != 0 ? x[column] : 0;
   };
 
   const bool has_odd_line = (width & 1) != 0;
@@ -120,7 +104,7 @@ __device__ __forceinline__ void sum_lane(const Real* values, const Column* colum
 
   const ValuePair* value_pairs = reinterpret_cast<const ValuePair*>(values) + lane;
   const ColumnPair* column_pairs = reinterpret_cast<const ColumnPair*>(columns) + lane;
-  Real factors[batch][2][Width];
+  Real factors[batch][2];
   for (int left = width / 2; left > 0; left -= batch) {
     ColumnPair column[batch];
     ValuePair value[batch];
@@ -131,54 +115,51 @@ __device__ __forceinline__ void sum_lane(const Real* values, const Column* colum
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      gather(value[b].x, first_of(column[b]), factors[b][0]);
-      gather(value[b].y, second_of(column[b]), factors[b][1]);
+      factors[b][0] = gather(value[b].x, first_of(column[b]));
+      factors[b][1] = gather(value[b].y, second_of(column[b]));
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      add(value[b].x, factors[b][0]);
-      add(value[b].y, factors[b][1]);
+      sums[0] = fma(value[b].x, factors[b][0], sums[0]);
+      sums[0] = fma(value[b].y, factors[b][1], sums[0]);
     }
     column_pairs += batch * View::lanes;
     value_pairs += batch * View::lanes;
   }
-  gather(odd_value, odd_column, factors[0][0]);
-  add(odd_value, factors[0][0]);
+  sums[0] = fma(odd_value, gather(odd_value, odd_column), sums[0]);
 }
 
-template <class Column, class Vectors, class Real, int Width, int Block>
-  requires(Block > 1)
+template <class Form, class Column, class Vector, class Real>
+  requires(Form::side > 1)
 __device__ __forceinline__ void sum_lane(const Real* values, const Column* columns, int width, Index page,
-                                         const Vectors& x, Real (&sums)[Width][Block]) {
-  constexpr int batch = node_blocks_in_flight<Width>;
-  constexpr int elements = Block * Block;
+                                         const Vector& x, Real (&sums)[Form::side]) {
+  constexpr int batch = node_blocks_in_flight<Form>;
+  constexpr int elements = Form::stored;
   values += threadIdx.x % warp_size;
   columns += threadIdx.x % warp_size;
   for (int left = width; left > 0; left -= batch) {
     unsigned stored[batch];
-    Real value[batch][Block][Block];
+    Real value[batch][elements];
 #pragma unroll
     for (int b = 0; b < batch; ++b) stored[b] = b < left ? read_once(columns + b * View::lanes) : 0;
 #pragma unroll
     for (int e = 0; e < batch * elements; ++e) {
-      value[e / elements][e / Block % Block][e % Block] =
-          e / elements < left ? read_once(values + e * View::lanes) : 0;
+      value[e / elements][e % elements] = e / elements < left ? read_once(values + e * View::lanes) : 0;
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      const Index column = decode<Column>(stored[b], page) * Block;
-      Real factors[Width][Block];
+      const Index column = decode<Column>(stored[b], page) * Form::side;
+      Real factors[Form::side];
 #pragma unroll
-      for (int e = 0; e < Width * Block; ++e)
-        factors[e / Block][e % Block] = x.at(column + e % Block, e / Block);
-      add_block<Width>(sums, value[b], factors);
+      for (int j = 0; j < Form::side; ++j) factors[j] = x[column + j];
+      add_block<Form>(sums, value[b], factors);
     }
     columns += batch * View::lanes;
     values += batch * elements * View::lanes;
   }
 }
 
-template <int Block, class Vector, class Pass, class Real = typename Pass::Real>
+template <class Form, class Vector, class Pass, class Real = typename Pass::Real>
 __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks)
     slices_kernel(View matrix, const Real* all_values, Pass pass, Index hub_columns, SumScratch scratch) {
   wait_for_previous_kernel();
@@ -198,39 +179,36 @@ __global__ void __launch_bounds__(Vector::block_threads, Vector::resident_blocks
     // Read a window ahead, so that the entries' loads never wait for it.
     if (window + step < windows) next = read_lane(matrix, window + step, turn);
 
-    const Real* values = all_values + Count{own.slice.first_value_line} * View::lanes * Block * Block;
+    const Real* values = all_values + Count{own.slice.first_value_line} * View::lanes * Form::stored;
     const std::uint16_t* columns = matrix.columns + Count{own.slice.first_column_line} * View::lanes;
-    Real sums[Vector::width][Block] = {};
+    Real sums[Form::side] = {};
     if (own.slice.has_wide_columns) {
-      sum_lane(values, reinterpret_cast<const Index*>(columns), own.slice.width, own.page, x, sums);
+      sum_lane<Form>(values, reinterpret_cast<const Index*>(columns), own.slice.width, own.page, x, sums);
     } else {
-      sum_lane(values, columns, own.slice.width, own.page, x, sums);
+      sum_lane<Form>(values, columns, own.slice.width, own.page, x, sums);
     }
     if (threadIdx.x % warp_size < own.slice.live_lanes)
       share += finish_node(pass, window * View::window_nodes + own.node, sums);
   }
-  if constexpr (Vector::width == 1 && std::is_same_v<Pass, Product>) {
+  if constexpr (std::is_same_v<Pass, Product>) {
     // Last, since these small items even out the warps' loads.
     sum_long_pieces(matrix.long_rows, x);
     finish_dot(share, pass, scratch);
   }
 }
 
-template <int Block, class Vector, class Pass>
+template <class Form, class Vector, class Pass>
 void launch_slices(Device& device, const View& matrix, const typename Pass::Real* values, const Pass& pass,
                    Index hub_columns) {
   const Count threads = larger(matrix.windows * View::window_nodes, matrix.long_rows.piece_count * warp_size);
-  launch(device, slices_kernel<Block, Vector, Pass>, {Vector::block_threads, hub_columns * sizeof(double)},
+  launch(device, slices_kernel<Form, Vector, Pass>, {Vector::block_threads, hub_columns * sizeof(double)},
          threads, matrix, values, pass, hub_columns, cuda_device(device).sum_scratch());
 }
 
 template <class Pass>
 void launch_plain(Device& device, const View& matrix, const typename Pass::Real* values, const Pass& pass) {
-  with_node_block(matrix.block, [&](auto block) {
-    with_width(pass.count, [&](auto width) {
-      constexpr int size = decltype(block)::value;
-      launch_slices<size, PlainVectors<Pass, size, width()>>(device, matrix, values, pass, 0);
-    });
+  with_block_form(matrix, [&](auto form) {
+    launch_slices<decltype(form), PlainVector<Pass, decltype(form)>>(device, matrix, values, pass, 0);
   });
 }
 
@@ -242,14 +220,12 @@ void multiply(Device& device, const SlicesView& matrix, const Product& product) 
                                               device.properties().shared_bytes_per_block / sizeof(double));
   const bool keeps_hubs =
       matrix.has_hubs_first && matrix.block == 1 && hub_columns <= (matrix.windows - 1) * View::window_nodes;
-  for_each_vector(product, [&](const Product& one) {
-    if (keeps_hubs) {
-      launch_slices<1, VectorWithHubs>(device, matrix, matrix.values, one, hub_columns);
-    } else {
-      launch_plain(device, matrix, matrix.values, one);
-    }
-    finish_long_rows(device, matrix.long_rows, one);
-  });
+  if (keeps_hubs) {
+    launch_slices<BlockForm<1>, VectorWithHubs>(device, matrix, matrix.values, product, hub_columns);
+  } else {
+    launch_plain(device, matrix, matrix.values, product);
+  }
+  finish_long_rows(device, matrix.long_rows, product);
 }
 
 void sweep(Device& device, const SlicesView& matrix, const float* values, const Sweep& sweep) {

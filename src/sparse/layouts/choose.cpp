@@ -36,7 +36,8 @@ bool prefers_csr_on_gpu(const DeviceProperties& gpu, const CsrArrays& csr) {
   const bool fits_on_chip =
       on_chip_bytes <= static_cast<Count>(gpu.shared_bytes_per_block) * gpu.multiprocessors;
   // The packed layout gives a row one thread, and so needs many rows to fill the card.
-  return fits_on_chip || csr.rows < gpu.resident_threads() / 4;
+  // In CSR a complex entry takes nearly three times the bytes.
+  return fits_on_chip || csr.rows < gpu.resident_threads() / (csr.is_real_form ? 8 : 4);
 }
 
 OrderedMatrix build_ordered_slices(Device& device, const NodePattern& pattern, Count longest_row) {
@@ -56,8 +57,9 @@ OrderedMatrix build_ordered_slices(Device& device, const NodePattern& pattern, C
 }
 
 // Nothing is stored where only slices of single entries would do, and those are not wanted.
-OrderedMatrix try_packed(Device& device, const CsrArrays& csr, Count longest_row, bool wants_plain_slices) {
-  const NodePattern pattern = find_nodes(device, csr);
+OrderedMatrix try_packed(Device& device, const CsrArrays& csr, Count longest_row, NodeMap nodes,
+                         bool wants_plain_slices) {
+  const NodePattern pattern = find_dense_blocks(device, csr, nodes);
   if (longest_row <= DiagonalsView::max_diagonals * pattern.block) {
     if (auto diagonals = try_diagonals(device, pattern)) return {std::move(diagonals)};
   }
@@ -67,16 +69,17 @@ OrderedMatrix try_packed(Device& device, const CsrArrays& csr, Count longest_row
 
 }  // namespace
 
-OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row) {
-  return try_packed(device, csr, longest_row, true);
+OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row, NodeMap nodes) {
+  return try_packed(device, csr, longest_row, nodes, true);
 }
 
-OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout, int sharers) {
+OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, NodeMap nodes, Layout layout,
+                           int sharers) {
   const CsrArrays arrays = csr.arrays();
   if (layout == Layout::ellr_t) return {build_ellrt(device, arrays, longest_row)};
-  if (layout == Layout::packed) return build_packed(device, arrays, longest_row);
+  if (layout == Layout::packed) return build_packed(device, arrays, longest_row, nodes);
   if (layout == Layout::automatic && !(device.is_gpu() && prefers_csr_on_gpu(device.properties(), arrays))) {
-    OrderedMatrix packed = try_packed(device, arrays, longest_row,
+    OrderedMatrix packed = try_packed(device, arrays, longest_row, nodes,
                                       device.is_gpu() || sharers * csr_bytes(arrays) > cpu_cached_bytes);
     if (packed.stored && packed.stored->bytes() <= csr_bytes(arrays)) return packed;
   }

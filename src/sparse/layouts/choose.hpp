@@ -15,7 +15,8 @@ struct OrderedMatrix {
 };
 
 // `sharers` counts the parts of this size that share a CPU's cache.
-OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, Layout layout, int sharers);
-OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row);
+OrderedMatrix build_layout(Device& device, DeviceCsr csr, Count longest_row, NodeMap nodes, Layout layout,
+                           int sharers);
+OrderedMatrix build_packed(Device& device, const CsrArrays& csr, Count longest_row, NodeMap nodes);
 
 }  // namespace headrace

@@ -40,15 +40,14 @@ std::pair<Buffer<Tile>, Buffer<Index>> cut_tiles(Device& device, const CsrArrays
 class TiledCsr final : public StoredMatrix {
  public:
   TiledCsr(Device& device, DeviceCsr csr) : device_(device), csr_(std::move(csr)) {
-    csr_.offsets.own(device, Count{csr_.rows} + 1);
-    csr_.indices.own(device, csr_.entries);
-    csr_.values.own(device, csr_.entries);
+    csr_.own(device);
     auto [tiles, long_rows] = cut_tiles(device, csr_.arrays());
     tiles_ = std::move(tiles);
     long_rows_ = LongRows::within(device, csr_.arrays(), std::move(long_rows));
   }
 
-  void multiply(const Product& product) const override {
+  Shape shape() const override { return shape_of(csr_.arrays()); }
+  void apply(const Product& product) const override {
     run_product(device_, TiledCsrView{csr_.arrays(), tiles_.size(), tiles_.data(), long_rows_.view()},
                 product);
   }

@@ -63,14 +63,14 @@ struct Diagonals {
   Buffer<std::uint8_t> codes;
   int stored_count = 0;
 
-  // One plane is one element of the block on one diagonal.
-  int planes() const { return view.count * view.block * view.block; }
+  // One plane is one stored value of the block on one diagonal.
+  int planes() const { return view.count * view.stored(); }
 
   void lay_out(Buffer<double> new_values, Count stride) {
     values = std::move(new_values);
     view.values = values.data();
     view.stride = stride;
-    for (int d = 0; d < view.count; ++d) view.diagonals[d].first = d * view.block * view.block * stride;
+    for (int d = 0; d < view.count; ++d) view.diagonals[d].first = d * view.stored() * stride;
   }
 };
 
@@ -78,6 +78,7 @@ Diagonals store_all(Device& device, const NodePattern& pattern, const std::vecto
   Diagonals matrix;
   matrix.stored_count = static_cast<int>(offsets.size());
   matrix.view = {pattern.nodes(), pattern.column_nodes(), pattern.block, matrix.stored_count};
+  matrix.view.is_complex = pattern.csr.is_real_form;
   for (int d = 0; d < matrix.stored_count; ++d) matrix.view.diagonals[d].offset = offsets[d];
   const Count stride = stride_for(pattern.nodes());
   matrix.lay_out({device, matrix.planes() * stride}, stride);
@@ -95,10 +96,8 @@ Diagonals store_all(Device& device, const NodePattern& pattern, const std::vecto
       while (k >= 0 && pattern.column(row, k) > column) --k;
       const bool is_present = k >= 0 && pattern.column(row, k) == column;
       double* to = values + view.diagonals[d].first + node;
-      for (int i = 0; i < view.block; ++i) {
-        for (int j = 0; j < view.block; ++j, to += stride)
-          *to = is_present ? as_packed(pattern.value(row, k, i, j)) : 0;
-      }
+      for (int e = 0; e < view.stored(); ++e, to += stride)
+        *to = is_present ? as_packed(pattern.value(row, k, e)) : 0;
     }
   });
   return matrix;
@@ -149,7 +148,8 @@ bool try_row_table(Device& device, Diagonals& matrix) {
   return true;
 }
 
-bool is_symmetric(Device& device, const DiagonalsView& view) {
+// Whether each lower block is its upper one, or the transpose of that.
+bool is_mirrored(Device& device, const DiagonalsView& view, bool is_transposed) {
   if (view.nodes != view.column_nodes) return false;
   for (int d = 0; d < view.count; ++d) {
     if (view.diagonals[d].offset != -view.diagonals[view.count - 1 - d].offset) return false;
@@ -157,12 +157,13 @@ bool is_symmetric(Device& device, const DiagonalsView& view) {
   return !reduce<FirstSeen>(device, view.nodes, [=] HEADRACE_HD(Count node, FirstSeen & mismatch) {
     for (int d = 0; d < view.count / 2; ++d) {
       const Count mirror = node + view.diagonals[d].offset;
-      for (int i = 0; mirror >= 0 && i < view.block; ++i) {
-        for (int j = 0; j < view.block; ++j) {
-          const Count lower = view.start_of(view.diagonals[d], i, j, view.block) + node;
-          const Count upper = view.start_of(view.diagonals[view.count - 1 - d], j, i, view.block) + mirror;
-          if (bits_of(view.values[lower]) != bits_of(view.values[upper])) mismatch.add(node);
-        }
+      for (int e = 0; mirror >= 0 && e < view.stored(); ++e) {
+        const int place = view.is_complex ? e : e % view.block * view.block + e / view.block;
+        const double lower = view.values[view.diagonals[d].first + e * view.stride + node];
+        const double upper =
+            view.values[view.diagonals[view.count - 1 - d].first + place * view.stride + mirror];
+        const bool is_conjugated = view.is_complex && is_transposed && e == 1;
+        if (is_conjugated ? lower != -upper : bits_of(lower) != bits_of(upper)) mismatch.add(node);
       }
     }
   });
@@ -170,7 +171,7 @@ bool is_symmetric(Device& device, const DiagonalsView& view) {
 
 // Each lower diagonal comes right after its upper one, so that threads want the same lines at about the same
 // time.
-void drop_lower_diagonals(Device& device, Diagonals& matrix) {
+void drop_lower_diagonals(Device& device, Diagonals& matrix, bool is_transposed) {
   const DiagonalsView all = matrix.view;
   const int first_kept = all.count / 2;
   const Count dropped = all.diagonals[first_kept].first;
@@ -183,14 +184,19 @@ void drop_lower_diagonals(Device& device, Diagonals& matrix) {
     const Count first = all.diagonals[d].first - dropped;
     const Index offset = all.diagonals[d].offset;
     *next++ = {first, offset, false};
-    if (offset != 0) *next++ = {first - offset, -offset, true};
+    if (offset != 0) *next++ = {first - offset, -offset, is_transposed};
   }
 }
 
 Diagonals store_compactly(Device& device, const NodePattern& pattern, const std::vector<Index>& offsets) {
   Diagonals matrix = store_all(device, pattern, offsets);
-  if (!try_row_table(device, matrix) && is_symmetric(device, matrix.view))
-    drop_lower_diagonals(device, matrix);
+  if (try_row_table(device, matrix)) return matrix;
+  // A complex symmetric matrix's blocks are mirrored as they are.
+  if (matrix.view.is_complex && is_mirrored(device, matrix.view, false)) {
+    drop_lower_diagonals(device, matrix, false);
+  } else if (is_mirrored(device, matrix.view, true)) {
+    drop_lower_diagonals(device, matrix, true);
+  }
   return matrix;
 }
 
@@ -220,14 +226,18 @@ class StoredDiagonals final : public StoredMatrix {
   StoredDiagonals(Device& device, const NodePattern& pattern, std::vector<Index> offsets)
       : device_(device), offsets_(std::move(offsets)), matrix_(store_compactly(device, pattern, offsets_)) {}
 
-  void multiply(const Product& product) const override { run_product(device_, matrix_.view, product); }
+  Shape shape() const override {
+    const DiagonalsView& view = matrix_.view;
+    return {Count{view.nodes} * view.block, Count{view.column_nodes} * view.block, view.is_complex};
+  }
+  void apply(const Product& product) const override { run_product(device_, matrix_.view, product); }
   std::size_t bytes() const override { return matrix_.values.bytes() + matrix_.codes.bytes(); }
   Layout layout() const override { return Layout::packed; }
 
   std::string detail() const override {
     const DiagonalsView& view = matrix_.view;
     std::string text = std::to_string(view.count) + (view.count == 1 ? " diagonal" : " diagonals");
-    text += describe_node_block(view.block);
+    text += describe_node_block(view.block, view.is_complex);
     if (view.codes != nullptr) text += ", a table of distinct rows";
     if (matrix_.stored_count < view.count)
       text += ", " + std::to_string(matrix_.stored_count) + " of them stored";
@@ -243,6 +253,7 @@ class StoredDiagonals final : public StoredMatrix {
     auto diagonals = Buffer<Diagonal>::copy_of(device_, sorted.data(), view.count);
     return {{.kind = NodeRows::Kind::diagonals,
              .block = view.block,
+             .is_complex = view.is_complex,
              .nodes = view.nodes,
              .blocks = Count{view.nodes} * view.count,
              .plain = {.values = view.values},

@@ -54,6 +54,7 @@ class Ellrt final : public StoredMatrix {
  public:
   Ellrt(Device& device, const CsrArrays& csr, Count longest_row)
       : device_(device),
+        shape_(shape_of(csr)),
         view_(choose_shape(device, csr)),
         lengths_(device, csr.rows),
         indices_(device, slots_of(view_, longest_row)),
@@ -64,7 +65,8 @@ class Ellrt final : public StoredMatrix {
     view_.values = values_.data();
   }
 
-  void multiply(const Product& product) const override { run_product(device_, view_, product); }
+  Shape shape() const override { return shape_; }
+  void apply(const Product& product) const override { run_product(device_, view_, product); }
   std::size_t bytes() const override { return lengths_.bytes() + indices_.bytes() + values_.bytes(); }
   Layout layout() const override { return Layout::ellr_t; }
 
@@ -83,6 +85,7 @@ class Ellrt final : public StoredMatrix {
 
  private:
   Device& device_;
+  Shape shape_;
   EllrtView view_;
   Buffer<Index> lengths_;
   Buffer<Index> indices_;

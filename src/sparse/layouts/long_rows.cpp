@@ -30,7 +30,7 @@ LongRows LongRows::within(Device& device, const CsrArrays& csr, Buffer<Index> ro
   result.rows_ = std::move(rows);
   result.first_pieces_ = std::move(first_pieces);
   result.pieces_ = {device, piece_count};
-  result.piece_sums_ = {device, piece_count};
+  result.piece_sums_ = {device, piece_count * max_vectors};
   result.indices_ = csr.indices;
   result.values_ = csr.values;
 
@@ -79,7 +79,7 @@ LongRows LongRows::copied_from(Device& device, const NodePattern& pattern, Buffe
 }
 
 std::size_t LongRows::bytes() const {
-  return rows_.bytes() + first_pieces_.bytes() + pieces_.bytes() + piece_sums_.bytes() +
+  return rows_.bytes() + first_pieces_.bytes() + pieces_.bytes() + piece_sums_.bytes() / max_vectors +
          own_indices_.bytes() + own_values_.bytes();
 }
 

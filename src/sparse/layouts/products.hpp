@@ -1,11 +1,10 @@
-// Each layout's product, written twice: in sparse/cpu and in sparse/cuda.
+// Each layout's product with one vector, written twice: in sparse/cpu and in sparse/cuda.
 #pragma once
 
 #include "sparse/operator.hpp"
+#include "sparse/spmm/spmm.hpp"
 
 namespace headrace {
-
-struct TiledCsrView;
 
 namespace cpu {
 
@@ -37,6 +36,7 @@ Buffer<float> narrow_values(Device& device, const Buffer<double>& values, double
 
 template <class View>
 void run_product(Device& device, const View& matrix, const Product& product) {
+  if (product.width > 1) return spmm::multiply(device, matrix, product);
   if constexpr (with_cuda) {
     if (device.is_gpu()) return gpu::multiply(device, matrix, product);
   }
@@ -45,6 +45,7 @@ void run_product(Device& device, const View& matrix, const Product& product) {
 
 template <class View>
 void run_sweep(Device& device, const View& matrix, const float* values, const Sweep& sweep) {
+  if (sweep.width > 1) return spmm::sweep(device, matrix, values, sweep);
   if constexpr (with_cuda) {
     if (device.is_gpu()) return gpu::sweep(device, matrix, values, sweep);
   }

@@ -44,11 +44,9 @@ struct LaneWriter {
       const int slot = is_entry ? pages->find((column >> View::page_bits) + 1) : 0;
       columns[place] = static_cast<std::uint16_t>(slot << View::page_bits | (column & View::page_mask));
     }
-    double* to = values + (block == 1 ? place : k * block * block * View::lanes + lane);
-    for (int i = 0; i < block; ++i) {
-      for (int j = 0; j < block; ++j, to += View::lanes)
-        *to = is_entry ? as_packed(pattern.value(row, source, i, j)) : 0;
-    }
+    double* to = values + (block == 1 ? place : k * pattern.stored() * View::lanes + lane);
+    for (int e = 0; e < pattern.stored(); ++e, to += View::lanes)
+      *to = is_entry ? as_packed(pattern.value(row, source, e)) : 0;
   }
 };
 
@@ -64,13 +62,12 @@ void fill(Device& device, const NodePattern& pattern, const SlicePlan& plan, std
     const View::Slice slice = slices[position / View::lanes];
     const Count window = position / View::window_nodes;
     const Count node = window * View::window_nodes + lane_nodes[position];
-    const LaneWriter writer = {
-        pattern,
-        slice,
-        page_sets + window,
-        static_cast<int>(position % View::lanes),
-        columns + Count{slice.first_column_line} * View::lanes,
-        values + Count{slice.first_value_line} * View::lanes * pattern.block * pattern.block};
+    const LaneWriter writer = {pattern,
+                               slice,
+                               page_sets + window,
+                               static_cast<int>(position % View::lanes),
+                               columns + Count{slice.first_column_line} * View::lanes,
+                               values + Count{slice.first_value_line} * View::lanes * pattern.stored()};
     const NodePattern::Row row = writer.lane < slice.live_lanes ? pattern.row(node) : NodePattern::Row{};
 
     // A renumbered row is in no order anyway. Starting it at the diagonal makes the first line's reads of x
@@ -91,7 +88,7 @@ Buffer<NodeRows::SlicePlace> find_places(Device& device, const View& view) {
   for_each(device, places.size(), [=] HEADRACE_HD(Count position) {
     const View::Slice slice = view.slices[position / View::lanes];
     const auto lane = static_cast<int>(position % View::lanes);
-    const int line = View::lanes * view.block * view.block;
+    const int line = View::lanes * view.stored();
     const double* values = view.values + Count{slice.first_value_line} * line;
     const auto is_past_end = [&](int k) {
       return is_padding(values[view.block == 1 ? View::place(k, lane, slice.width, 1) : k * line + lane]);
@@ -126,16 +123,18 @@ class Slices final : public StoredMatrix {
       : device_(device),
         plan_(std::move(plan)),
         block_(plan_.pattern.block),
+        shape_(shape_of(plan_.pattern.csr)),
         nodes_(plan_.pattern.nodes()),
         blocks_(plan_.pattern.blocks()),
         pages_(list_pages(device, plan_.page_sets)),
         columns_(device, plan_.column_lines * View::lanes),
-        values_(device, plan_.value_lines * View::lanes * block_ * block_),
+        values_(device, plan_.value_lines * View::lanes * plan_.pattern.stored()),
         long_rows_(LongRows::copied_from(device, plan_.pattern, std::move(plan_.long_rows))) {
     fill(device, std::exchange(plan_.pattern, {}), plan_, columns_.data(), values_.data());
   }
 
-  void multiply(const Product& product) const override { run_product(device_, view(), product); }
+  Shape shape() const override { return shape_; }
+  void apply(const Product& product) const override { run_product(device_, view(), product); }
 
   std::size_t bytes() const override {
     return plan_.slices.bytes() + plan_.lane_nodes.bytes() + pages_.bytes() + columns_.bytes() +
@@ -145,7 +144,7 @@ class Slices final : public StoredMatrix {
   Layout layout() const override { return Layout::packed; }
 
   std::string detail() const override {
-    return "slices" + describe_node_block(block_) + ", " +
+    return "slices" + describe_node_block(block_, shape_.is_complex) + ", " +
            std::to_string(std::lround(100 * (1 - plan_.wide_share()))) + "% with 16-bit columns" +
            long_rows_.detail();
   }
@@ -156,6 +155,7 @@ class Slices final : public StoredMatrix {
     Buffer<NodeRows::SlicePlace> places = find_places(device_, view());
     const NodeRows rows = {.kind = NodeRows::Kind::slices,
                            .block = block_,
+                           .is_complex = shape_.is_complex,
                            .nodes = nodes_,
                            .blocks = blocks_,
                            .slices = view(),
@@ -181,7 +181,9 @@ class Slices final : public StoredMatrix {
  private:
   View view() const {
     return {.block = block_,
+            .is_complex = shape_.is_complex,
             .has_hubs_first = plan_.has_hubs_first,
+            .rows = nodes_ * block_,
             .windows = plan_.slices.size() / View::window_slices,
             .lines = plan_.value_lines,
             .slices = plan_.slices.data(),
@@ -196,6 +198,7 @@ class Slices final : public StoredMatrix {
   // Without its pattern, whose arrays do not last.
   SlicePlan plan_;
   int block_;
+  Shape shape_;
   Index nodes_;
   Count blocks_;
   Buffer<Index> pages_;

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/portable.hpp"
+#include "sparse/block_form.hpp"
 
 namespace headrace {
 
@@ -44,9 +44,9 @@ struct EllrtView {
   }
 };
 
-// Element (i, j) of a node's block on this diagonal is
-// values[first + (i * block + j) * stride + (codes ? codes[node] : node)], with i and j swapped if
-// transposed. It is zero where the matrix has no entry, and may not exist where the column is out of range.
+// Stored value e of a node's block on this diagonal is values[first + e * stride + (codes ? codes[node] :
+// node)], though the block may be the transpose of that. It is zero where the matrix has no entry, and may
+// not exist where the column is out of range.
 struct Diagonal {
   Count first;
   Index offset;
@@ -64,10 +64,27 @@ struct DiagonalsView {
   Count stride;
   const double* values;
   const std::uint8_t* codes;
+  bool is_complex;
   Diagonal diagonals[max_diagonals];
 
-  HEADRACE_HD Count start_of(const Diagonal& diagonal, int i, int j, int block_size) const {
-    return diagonal.first + (diagonal.is_transposed ? j * block_size + i : i * block_size + j) * stride;
+  HEADRACE_HD int stored() const { return stored_values(block, is_complex); }
+
+  // Where the values start that hold element (i, j).
+  template <class Form>
+  HEADRACE_HD Count start_of(const Diagonal& diagonal, int i, int j) const {
+    return diagonal.first + (diagonal.is_transposed ? Form::place(j, i) : Form::place(i, j)) * stride;
+  }
+
+  // What would be stored at e, were the block not transposed. `own` is the values from the node's place on.
+  template <class Form, class Real>
+  HEADRACE_HD Real read(const Real* own, const Diagonal& diagonal, int e) const {
+    const Real* place = own + start_of<Form>(diagonal, e / Form::side, e % Form::side);
+#ifdef __CUDA_ARCH__
+    const Real value = __ldg(place);
+#else
+    const Real value = *place;
+#endif
+    return Form::is_complex && e == 1 && diagonal.is_transposed ? -value : value;
   }
 };
 
@@ -90,8 +107,10 @@ struct SlicesView {
   };
 
   int block;
+  bool is_complex;
   // Whether the matrix is square, with its most read columns first.
   bool has_hubs_first;
+  Index rows;
   Count windows;
   Count lines;
   const Slice* slices;
@@ -103,9 +122,11 @@ struct SlicesView {
   const double* values;
   LongRowsView long_rows;
 
+  HEADRACE_HD int stored() const { return stored_values(block, is_complex); }
+
   // Where in a slice a lane's k-th column is. Without node blocks, lines are interleaved in pairs so that a
-  // thread loads two entries at once, and its value is at the same place. With them, element e of the block
-  // is at (k * block * block + e) * lanes + lane.
+  // thread loads two entries at once, and its value is at the same place. With them, stored value e of the
+  // block is at (k * stored() + e) * lanes + lane.
   HEADRACE_HD static int place(int k, int lane, int width, int block) {
     const bool is_paired = block == 1 && (k | 1) < width;
     return is_paired ? (k & ~1) * lanes + lane * 2 + (k & 1) : k * lanes + lane;

@@ -93,7 +93,8 @@ struct SumTiles : ProductRows {
 #pragma unroll
           for (int e = 0; e < Tile * Tile * Tile; ++e) {
             const int l = inner + e / (Tile * Tile), i = e / Tile % Tile, j = e % Tile;
-            sums[i][j] += block(top + i, l) * weights[(l << p.width_bits) * m + j];
+            const double value = Tile == 3 ? block.real(top + i, l) : block(top + i, l);
+            sums[i][j] += value * weights[(l << p.width_bits) * m + j];
           }
         }
       });

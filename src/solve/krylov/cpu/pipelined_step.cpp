@@ -25,7 +25,7 @@ Sums step_rows(PipelinedStep<true> step, Range rows) {
   double totals[4][lanes] = {};
   const auto move = [&](Count row, int lane) {
     double own[] = {totals[0][lane], totals[1][lane], totals[2][lane], totals[3][lane]};
-    step(row, own);
+    step(row, row, own);
 #pragma GCC unroll 4
     for (int n = 0; n < 4; ++n) totals[n][lane] = own[n];
   };
@@ -50,7 +50,7 @@ HEADRACE_VECTORIZED Sums step_piece(const PipelinedStep<true>& step, Range rows)
 }  // namespace
 
 void stream_pipelined(Device& device, Count rows, PipelinedStep<true> step, double* results) {
-  if (!step.begin()) return;
+  if (!step.begin(0)) return;
   const Sums sums = sum_pieces(device, divide_up(rows, piece_rows), 9 * rows, [&](Count piece) {
     return step_piece(step, Range::of_piece(piece, piece_rows, rows));
   });

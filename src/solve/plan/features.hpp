@@ -1,0 +1,55 @@
+// All that the planner knows of a matrix and a machine.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "solve/plan/forecast.hpp"
+#include "solve/plan/plan.hpp"
+#include "solve/plan/profile.hpp"
+
+namespace headrace {
+
+// A Hermitian matrix is definite or indefinite.
+enum class MatrixKind {
+  definite,  // as far as its diagonal shows
+  indefinite,
+  complex_symmetric,
+  unsymmetric
+};
+
+constexpr bool is_self_adjoint(MatrixKind kind) {
+  return kind == MatrixKind::definite || kind == MatrixKind::indefinite;
+}
+
+// `matrix` is null for a user's operator, which is taken to be definite.
+MatrixKind kind_of(const MatrixData* matrix);
+// Up to rounding.
+bool equals_transpose(const MatrixData& matrix);
+
+// A forecast in seconds.
+struct Cost {
+  double setup = 0;
+  // With the matrix's product, and the steps of conjugate gradients.
+  double iteration = 0;
+  double iterations = 0;
+
+  double solve() const { return setup + iterations * iteration; }
+};
+
+struct Features {
+  // Otherwise it is a user's operator.
+  bool has_entries = true;
+  MatrixKind kind = MatrixKind::definite;
+  DiagonalSurvey diagonal;
+  int hosts = 1;
+  Forecast forecast;
+
+  // These two take passes over the matrix, and so are asked for only where they matter. The same question
+  // gets the same answer.
+  std::function<Profile()> profile;
+  // Of exact factors; nothing where they would not fit, or take longer than this.
+  std::function<std::optional<Cost>(const Plan& plan, double most_seconds)> analyse;
+};
+
+}  // namespace headrace

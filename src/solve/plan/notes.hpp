@@ -1,0 +1,21 @@
+// What the user is told of why an attempt is not the first choice.
+#pragma once
+
+#include <string>
+
+#include "headrace/error.hpp"
+#include "solve/outcome.hpp"
+#include "solve/plan/candidates.hpp"
+
+namespace headrace {
+
+// Such as "cg with jacobi".
+std::string name_of(const Attempt& attempt);
+
+std::string note_on_move(const Attempt& failed, const Outcome& outcome, const Attempt& next);
+std::string note_on_no_room(const Plan& plan, const Error& cause);
+std::string note_on_refusal(const Plan& plan, const Error& cause);
+std::string note_on_staleness(const Plan& plan);
+std::string note_on_release();
+
+}  // namespace headrace
