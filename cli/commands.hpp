@@ -38,6 +38,7 @@ struct SolveArguments {
   MatrixOptions matrix_options;
   SolverOptions solver_options;
   SolveOptions solve_options;
+  bool wants_determinant = false;
   int repeat = 1;
 };
 

@@ -52,8 +52,11 @@ void declare_solve(const Grammar& program) {
                  "Tolerance on |b - A x| / |b|; 100 times it holds for x (default: 1e-8)");
   command.number("--atol", options.atol, 0.0, "Tolerance on |b - A x| (default: 0)");
   command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 200000)");
-  command.choice("--method", arguments->solver_options.method, all_methods(), "The iteration");
+  command.choice("--method", arguments->solver_options.method, all_methods(),
+                 "The iteration, or exact factors");
   command.choice("--precond", arguments->solver_options.precond, all_preconditioners(), "The preconditioner");
+  command.flag("--transpose", options.transpose, "Solve with A's transpose, which is not conjugated");
+  command.flag("--logdet", arguments->wants_determinant, "Also report the determinant's sign and logarithm");
   command.number("--block-size", arguments->solver_options.block_size, 1,
                  "Unknowns of a mesh node (default: detected)");
   command.file("--coords", arguments->coordinates,

@@ -41,12 +41,18 @@ SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, cons
   solver_options.coordinates = inputs.coordinates;
   solver_options.dimensions = inputs.dimensions;
   solver_options.block_size = inputs.block_size;
+  ProgressBar factoring_bar("factoring", is_quiet);
+  solver_options.factor_monitor = [&](double share) {
+    factoring_bar.update(share);
+    return true;
+  };
   Solver solver(report.matrix, solver_options);
 
   SolveOptions options = arguments.solve_options;
   if (inputs.guess) options.guess = inputs.guess->view();
   ProgressBar bar("solving", is_quiet);
   const auto show = [&](const Progress& progress) {
+    factoring_bar.hide();
     const double digits =
         std::log(progress.relative_residual) / std::log(std::clamp(options.rtol, 1e-16, 0.5));
     bar.update(std::clamp(digits, 0.0, 1.0),
@@ -57,6 +63,7 @@ SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, cons
   if (bar.is_enabled()) options.monitor = show;
   report.results = solver.solve_many(inputs.b.columns, inputs.b.view(), x.view(), options);
   report.is_complex = x.is_complex;
+  if (arguments.wants_determinant && is_last) report.determinant = solver.log_determinant();
 
   // Each result counts the matrix's upload and the set-up.
   Timings& seconds = report.times.seconds;
@@ -141,7 +148,8 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   const auto largest = [&](auto own) { return std::ranges::max(ranks.gather(own)); };
   report.read_seconds = largest(job.read_seconds());
   report.peak_device_bytes = largest(context.memory_usage().peak_bytes);
-  if (!arguments.b) report.solution_error = error_from_known_solution(ranks, x, inputs);
+  if (!arguments.b && !arguments.solve_options.transpose)
+    report.solution_error = error_from_known_solution(ranks, x, inputs);
   if (arguments.output) x = inputs.shares.collect(std::move(x));
   if (writes) job.write_vectors(*arguments.output, x);
   report.peak_host_bytes = largest(peak_resident_bytes());

@@ -58,6 +58,22 @@ Facts communication_facts(const Communication& parts, const RunTimes& times) {
                                format_bytes(parts.halo_bytes_per_product))}};
 }
 
+// JSON has no infinity, so a singular matrix's logarithm is null.
+Json determinant_json(const LogDeterminant& determinant, bool is_complex) {
+  const std::complex<double> sign = determinant.sign;
+  return {{"sign", is_complex ? Json::array({sign.real(), sign.imag()}) : Json(sign.real())},
+          {"log", determinant.log_magnitude}};
+}
+
+std::string determinant_text(const LogDeterminant& determinant) {
+  const std::complex<double> sign = determinant.sign;
+  if (sign == 0.0) return "zero, to working precision";
+  return fmt::format("sign {}, natural logarithm of its magnitude {:.15g}",
+                     sign.imag() == 0 ? fmt::format("{:+}", sign.real())
+                                      : fmt::format("{:.15g}{:+.15g}i", sign.real(), sign.imag()),
+                     determinant.log_magnitude);
+}
+
 Json report_json(const SolveReport& report) {
   const Result& worst = report.worst();
   const Matrix& matrix = report.matrix;
@@ -89,6 +105,11 @@ Json report_json(const SolveReport& report) {
                {"peak_device_bytes", report.peak_device_bytes},
                {"peak_host_bytes", report.peak_host_bytes},
                {"right_hand_sides", report.results.size()}});
+  json["factor_entries"] = worst.factor_entries ? Json(*worst.factor_entries) : Json();
+  json["inertia"] = worst.inertia
+                        ? Json::array({worst.inertia->positive, worst.inertia->negative, worst.inertia->zero})
+                        : Json();
+  if (report.determinant) json["logdet"] = determinant_json(*report.determinant, matrix.is_complex());
   if (parts) json["communication"] = communication_json(*parts, report.times);
   if (report.solution_error) json["solution_error"] = *report.solution_error;
   if (report.results.size() > 1) {
@@ -123,6 +144,11 @@ Facts report_facts(const SolveReport& report) {
                     (report.is_complex && !matrix.is_complex() ? ", real; x is complex" : ""));
   add("method", fmt::format("{}, preconditioner {}{}", to_string(worst.method), to_string(worst.precond),
                             worst.precond_detail.empty() ? "" : " (" + worst.precond_detail + ")"));
+  if (const std::optional<Inertia>& inertia = worst.inertia) {
+    add("inertia", fmt::format("{} positive, {} negative, {} zero", format_count(inertia->positive),
+                               format_count(inertia->negative), format_count(inertia->zero)));
+  }
+  if (report.determinant) add("logdet", determinant_text(*report.determinant));
   if (worst.condition_estimate)
     add("condition", fmt::format("{:.1e} or more, of the preconditioned matrix", *worst.condition_estimate));
   add("layout", describe_layout(matrix));

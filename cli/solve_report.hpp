@@ -35,6 +35,7 @@ struct SolveReport {
   std::size_t peak_host_bytes = 0;
   // |x - x*| / |x*|, where b was made from a known x*.
   std::optional<double> solution_error;
+  std::optional<LogDeterminant> determinant;
   // Of the memory of all devices together.
   std::optional<Ceiling> ceiling;
 

@@ -28,8 +28,8 @@ function(headrace_pkg_config name description library requires)
   install(FILES ${headrace_staging}/${name}.pc DESTINATION ${folder})
 endfunction()
 
-set(headrace_engines headrace_base headrace_gallery headrace_runtime headrace_sparse headrace_distributed
-  headrace_solve headrace_match headrace_probe headrace_queens)
+set(headrace_engines headrace_base headrace_gallery headrace_runtime headrace_dense headrace_sparse
+  headrace_distributed headrace_solve headrace_match headrace_probe headrace_queens)
 set(headrace_components c solve gallery match probe queens)
 if(HEADRACE_BUILD_IO)
   list(APPEND headrace_engines headrace_io)

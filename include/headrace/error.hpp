@@ -28,6 +28,12 @@ class OutOfMemory : public Error {
   using Error::Error;
 };
 
+// A monitor asked a factorisation to stop. The library stays usable.
+class Stopped : public Error {
+ public:
+  using Error::Error;
+};
+
 // The machine failed to read or write, as on a full disk.
 class IoError : public Error {
  public:

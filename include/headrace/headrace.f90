@@ -143,11 +143,12 @@ module headrace
   private
 
   integer, parameter, public :: HEADRACE_SUCCESS = 0, HEADRACE_NOT_CONVERGED = 1, HEADRACE_INPUT_ERROR = 2, &
-    HEADRACE_DEVICE_ERROR = 3, HEADRACE_OUT_OF_MEMORY = 4, HEADRACE_OTHER_ERROR = 5
+    HEADRACE_DEVICE_ERROR = 3, HEADRACE_OUT_OF_MEMORY = 4, HEADRACE_OTHER_ERROR = 5, HEADRACE_STOPPED = 6
 
-  public :: headrace_version, headrace_last_error, headrace_monitor
+  public :: headrace_version, headrace_last_error, headrace_monitor, headrace_factor_monitor
   public :: headrace_options_create, headrace_options_destroy, headrace_options_set
-  public :: headrace_options_set_stream, headrace_options_set_monitor
+  public :: headrace_options_set_stream, headrace_options_set_monitor, headrace_options_set_factor_monitor
+  public :: headrace_solver_log_determinant
   public :: headrace_context_create, headrace_context_destroy, headrace_context_get_device
   public :: headrace_context_synchronize
   public :: headrace_matrix_create, headrace_matrix_destroy, headrace_matrix_update_values
@@ -167,6 +168,11 @@ module headrace
       import
       integer(c_int64_t), value :: iterations
       real(c_double), value :: relative_residual
+      type(c_ptr), value :: user_data
+    end function
+    integer(c_int) function headrace_factor_monitor(share, user_data) bind(c)
+      import
+      real(c_double), value :: share
       type(c_ptr), value :: user_data
     end function
   end interface
@@ -221,6 +227,18 @@ module headrace
       import
       type(c_ptr), value :: options, user_data
       type(c_funptr), value :: monitor
+    end function
+    integer(c_int) function c_set_factor_monitor(options, monitor, user_data) &
+        bind(c, name='headrace_options_set_factor_monitor')
+      import
+      type(c_ptr), value :: options, user_data
+      type(c_funptr), value :: monitor
+    end function
+    integer(c_int) function headrace_solver_log_determinant(solver, sign, log_magnitude) bind(c)
+      import
+      type(c_ptr), value :: solver
+      complex(c_double_complex), intent(out) :: sign
+      real(c_double), intent(out) :: log_magnitude
     end function
     integer(c_int) function c_context_create(options, context) bind(c, name='headrace_context_create')
       import
@@ -317,6 +335,13 @@ contains
     procedure(headrace_monitor) :: monitor
     type(c_ptr), intent(in), optional :: user_data
     code = c_set_monitor(options, c_funloc(monitor), or_null(user_data))
+  end function
+
+  integer function headrace_options_set_factor_monitor(options, monitor, user_data) result(code)
+    type(c_ptr), intent(in) :: options
+    procedure(headrace_factor_monitor) :: monitor
+    type(c_ptr), intent(in), optional :: user_data
+    code = c_set_factor_monitor(options, c_funloc(monitor), or_null(user_data))
   end function
 
   integer function headrace_context_create(context, options) result(code)

@@ -20,7 +20,8 @@ enum {
   HEADRACE_INPUT_ERROR = 2,
   HEADRACE_DEVICE_ERROR = 3,  // a device is missing, or has failed
   HEADRACE_OUT_OF_MEMORY = 4,
-  HEADRACE_OTHER_ERROR = 5
+  HEADRACE_OTHER_ERROR = 5,
+  HEADRACE_STOPPED = 6  // by the monitor of a factorisation
 };
 
 // The elements of an array, for the `_typed` functions. A complex number is its real part and then its
@@ -44,6 +45,8 @@ typedef struct headrace_solver headrace_solver;
 // Called after each batch of iterations with the running estimate of |r| / |b|. Returns 0 to go on, and
 // anything else to stop. It must not use the solver or its matrix.
 typedef int (*headrace_monitor)(int64_t iterations, double relative_residual, void* user_data);
+// The same during any factorisation, with the share of it that is done.
+typedef int (*headrace_factor_monitor)(double share, void* user_data);
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming)
 
@@ -64,6 +67,9 @@ int headrace_options_set_array(headrace_options* options, const char* name, cons
 // A cudaStream_t that outlives all that is made from the context. It needs a named device.
 int headrace_options_set_stream(headrace_options* options, void* stream);
 int headrace_options_set_monitor(headrace_options* options, headrace_monitor monitor, void* user_data);
+// A solver keeps the one that it was created with.
+int headrace_options_set_factor_monitor(headrace_options* options, headrace_factor_monitor monitor,
+                                        void* user_data);
 
 // Where work runs. With a GPU, each array below may be in host or device memory.
 int headrace_context_create(const headrace_options* options, headrace_context** context);
@@ -110,6 +116,10 @@ int headrace_solver_solve(headrace_solver* solver, const double* b, int64_t b_le
 int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const double* b, int64_t b_length,
                                double* x, int64_t x_length, const double* guess, int64_t guess_length,
                                const headrace_options* options);
+
+// The determinant is (sign[0] + i sign[1]) exp(*log_magnitude): zero and minus infinity where the matrix is
+// singular to working precision.
+int headrace_solver_log_determinant(headrace_solver* solver, double sign[2], double* log_magnitude);
 
 // Each of these is the function without `_typed`, with the type of each array before it. The arithmetic is
 // in double precision, and an x or y in single precision is rounded last. x or y must be complex where the

@@ -1,6 +1,7 @@
 // Solves A x = b.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -21,13 +22,14 @@ namespace headrace {
 // and then gmres. `pipelined_cg` has one reduction an iteration, hidden behind the product, at the price of
 // half as much memory traffic again; `automatic` takes it for cg where the ranks span hosts.
 // A Hermitian matrix counts as symmetric here. `cocg` is for a complex one that equals its plain transpose.
-enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg, cocg };
+// `direct` takes exact factors of the kind that suits the matrix, and refines x with them.
+enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg, cocg, direct };
 
 // `automatic` takes the one that is forecast to finish first, and moves on where that fails or proves slow.
-// `amg` is algebraic multigrid; `cholesky` and `lu` are exact factors on the host, for small systems.
-// `chebyshev` is a polynomial in Jacobi's, which saves reductions; `automatic` never takes it.
+// `amg` is algebraic multigrid; `cholesky`, `ldlt` and `lu` are exact factors of a definite, a symmetric and
+// any matrix. `chebyshev` is a polynomial in Jacobi's, which saves reductions; `automatic` never takes it.
 // `custom` is what a Result reports for SolverOptions::custom_precond.
-enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom, chebyshev };
+enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom, chebyshev, ldlt };
 
 // What Solver::update_values does with the preconditioner. One that is not rebuilt, and turns out to need far
 // more iterations, is rebuilt during the solve. None of them affects the answer's accuracy.
@@ -80,6 +82,11 @@ struct SolverOptions {
   int dimensions = 3;
   // In place of those, up to 8 vectors that A nearly annihilates, one after another; 4 for a complex A.
   ValueView near_null;
+
+  // Called now and then during any factorisation, on the caller's thread, with the share of it that is done.
+  // Where it returns false, the call that needed the factors throws Stopped. Among ranks only the first one's
+  // is called.
+  std::function<bool(double share)> factor_monitor;
 };
 
 struct Progress {
@@ -99,6 +106,8 @@ struct SolveOptions {
   ValueView guess;
   // Called after each batch of iterations, whose size depends on the device. Returns whether to go on.
   std::function<bool(const Progress&)> monitor;
+  // Solves with A's plain transpose, which is not conjugated. Exact factors serve for both.
+  bool transpose = false;
 };
 
 // In seconds. A Result's `upload` and `setup` include what the Matrix and the Solver took to construct, or to
@@ -139,6 +148,23 @@ struct MultigridLevel {
   std::int64_t entries = 0;
 };
 
+// How many of a symmetric or Hermitian matrix's eigenvalues have each sign.
+struct Inertia {
+  std::int64_t positive = 0;
+  std::int64_t negative = 0;
+  std::int64_t zero = 0;
+
+  bool operator==(const Inertia& other) const = default;
+};
+
+// The determinant is sign * exp(log_magnitude). They are 0 and minus infinity where the matrix is singular to
+// working precision.
+struct LogDeterminant {
+  // Of magnitude 1, and real where the determinant is.
+  std::complex<double> sign;
+  double log_magnitude = 0;
+};
+
 struct Result {
   Status status = Status::converged;
   // Unless converged, the likely cause and what to try.
@@ -167,6 +193,11 @@ struct Result {
   std::string precond_detail;
   // With `amg`, from the finest.
   std::vector<MultigridLevel> levels;
+  // With exact factors: of both for `lu`, and of one otherwise.
+  std::optional<std::int64_t> factor_entries;
+  // With `cholesky` or `ldlt` of a symmetric or Hermitian matrix, where a test of the factors shows it to be
+  // exact.
+  std::optional<Inertia> inertia;
   Timings seconds;
   // What one iteration reads and writes, a user's operators aside.
   std::int64_t bytes_per_iteration = 0;
@@ -206,6 +237,9 @@ class Solver {
   // matrix of either sign. Each may be in host or device memory, and they may be the same. Name the
   // preconditioner in the options if it must not change: `automatic` can move on in a solve.
   void precondition(ValueView r, MutableValueView z);
+
+  // From the solver's exact factors, or else from some that it makes for this alone.
+  LogDeterminant log_determinant();
 
   // Matrix::update_values on the shared matrix, and then the preconditioner's part. If the new values do not
   // suit what the options fix, it throws as the constructor would, and so does each solve until others are

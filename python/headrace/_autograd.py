@@ -116,12 +116,17 @@ class _Job:
 class _Solve(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(b: Array, values: Array, guess: Array, moment: Moment, job: _Job) -> Array:
-        def solve_with(matrix: Matrix, columns: Array) -> Array:
-            x, outcomes = job.solver_of(matrix)._solve(columns, guess, job.goal)
+        def solve_with(matrix: Matrix, columns: Array, transpose: bool = False) -> Array:
+            # Where b was conjugated, so is x.
+            start = guess if guess is None or columns is b else guess.conj()
+            x, outcomes = job.solver_of(matrix)._solve(columns, start, replace(job.goal, transpose=transpose))
             job.outcomes += outcomes
             return x
 
-        return moment.apply(solve_with, b, values)
+        with moment.matrix._turns.lock:
+            if moment.is_adjoint and job.solver._has_factors and moment.is_current():
+                return solve_with(moment.matrix, b.conj(), transpose=True).conj().clone()
+            return moment.apply(solve_with, b, values)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Array, Array, Array, Moment, _Job], output: Array) -> None:
@@ -201,6 +206,12 @@ def solve(solver: Solver, b: Array, guess: Array, goal: Goal) -> tuple[Array, li
     job = _Job(solver, goal)
     with solver._turns.lock:
         moment, values = record(solver._matrix, b)
-        x = _Solve.apply(b, values, guess.detach() if torch.is_tensor(guess) else guess, moment, job)
+        guess = guess.detach() if torch.is_tensor(guess) else guess
+        if goal.transpose:
+            # The plain transpose is the adjoint between two conjugations.
+            x = _Solve.apply(b.conj(), values, None if guess is None else guess.conj(), moment.adjoint(), job)
+            x = x.conj().resolve_conj()
+        else:
+            x = _Solve.apply(b, values, guess, moment, job)
     count = 1 if b.ndim == 1 else b.shape[1]
     return x, [worst_of(job.outcomes[column::count]) for column in range(count)]

@@ -53,11 +53,15 @@ class Moment:
     def of_member(self) -> "Moment":
         return replace(self, values=None)
 
+    def is_current(self) -> bool:
+        """Whether the matrix still has these values. The caller holds its lock."""
+        return self.history.entries is self.matrix._entries and self.history.values is self.values
+
     def apply(self, operation: Callable[[Matrix, Array], Array], vectors: Array, differentiable: Array) -> Array:
         """A product or a solve with this moment's matrix, cloned since PyTorch restricts an output that is a view."""
         matrix = self.matrix
         with matrix._turns.lock:
-            is_current = self.history.entries is matrix._entries and self.history.values is self.values
+            is_current = self.is_current()
             if is_current and (not self.is_adjoint or matrix._is_own_adjoint()):
                 return operation(matrix, vectors).clone()
             if is_current and matrix._is_own_transpose():

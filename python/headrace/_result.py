@@ -40,6 +40,9 @@ class Result(Generic[Solution]):
         error_estimate: Of |x - exact x| / |x|. Unless the rule "accurate" was met, it may be far too low.
         history: The running relative residual at the start and after each iteration.
         condition_estimate: Of the preconditioned matrix, from below. Only cg gives one.
+        factor_entries: With exact factors: of both for "lu", and of one otherwise.
+        inertia: How many eigenvalues are positive, negative and zero, where the factors of a symmetric or Hermitian
+            matrix show that for certain.
         columns: Where b has two dimensions, each column's own result. The other fields are then the worst's.
     """
 
@@ -56,6 +59,8 @@ class Result(Generic[Solution]):
     condition_estimate: float | None
     method: str
     precond: str
+    factor_entries: int | None
+    inertia: tuple[int, int, int] | None
     device: str
     seconds: Timings
     columns: tuple["Result[Solution]", ...] = field(default=(), repr=False)

@@ -36,6 +36,7 @@ class Goal:
     monitor: Monitor | None = None
     # None for double precision.
     dtype: str | None = None
+    transpose: bool = False
 
 
 def _goes_on(monitor: Monitor, iterations: int, relative_residual: float) -> bool:
@@ -61,7 +62,7 @@ class Solver:
         A: A square `Matrix`, anything that makes one, or a LinearOperator; real or complex. An operator is taken to
             be symmetric, or Hermitian, unless the method is one for other matrices, such as gmres.
         method: "auto" picks one from the matrix, and moves on to another where that fails. Or a name, such as "cg",
-            "minres" or "gmres"; the error for an unknown one lists them all.
+            "gmres", or "direct" for exact factors; the error for an unknown one lists them all.
         precond: "auto", or a name such as "none", "jacobi" or "amg"; or a matrix or LinearOperator that
             approximates A's inverse.
         block_size: How many consecutive unknowns belong to one mesh node; 0 to detect it.
@@ -118,6 +119,8 @@ class Solver:
         self._native = beneath_transforms(lambda: self._set_up(custom, **self._options))
         # For gradients, by the matrix that they solve with.
         self._companions: dict[Matrix, Solver] = {}
+        # Whether its last solve had exact factors, which then serve the gradient too.
+        self._has_factors = False
 
     @property
     def device(self) -> str:
@@ -137,6 +140,7 @@ class Solver:
         stop: StopRule = "accurate",
         monitor: Monitor | None = None,
         dtype: object = None,
+        transpose: bool = False,
     ) -> Result[Vectors]:
         """Check the result's `converged`: a solve that runs and fails does not raise.
 
@@ -152,6 +156,7 @@ class Solver:
             monitor: Called with a `Progress` every few iterations. It stops the solve by returning False.
             dtype: That of x: by default float64, or complex128 where A, b or x0 is complex. With float32 or
                 complex64, x is rounded after it has met the stop rule, and the result's residuals are the rounded x's.
+            transpose: Solves with A's plain transpose, which is not conjugated. Exact factors serve for both.
         """
         columns = as_columns(b, "b", self._rows)
         if columns.ndim == 2 and columns.shape[1] == 0:
@@ -163,7 +168,7 @@ class Solver:
         x_dtype = solution_dtype(dtype, self._has_complex_x(columns, guess))
         if rtol is None:
             rtol = _SINGLE_RTOL if x_dtype in ("float32", "complex64") else DEFAULT_RTOL
-        goal = Goal(float(rtol), float(atol), limit, stop, monitor, x_dtype)
+        goal = Goal(float(rtol), float(atol), limit, stop, monitor, x_dtype, bool(transpose))
 
         if self._needs_gradient(columns, guess):
             from . import _autograd
@@ -192,6 +197,15 @@ class Solver:
                 # The matrix keeps values that turn out not to suit this solver's options.
                 if matrix._native.version != version:
                     matrix._keep(entries)
+
+    def slogdet(self) -> tuple[complex, float]:
+        """The determinant's sign and the logarithm of its magnitude, as NumPy's slogdet gives them. No gradient flows.
+
+        They are 0 and -inf where A is singular to working precision. A solver without exact factors makes some.
+        """
+        with self._turns.take(self):
+            sign, logarithm = self._native.log_determinant()
+        return sign if self._is_complex else sign.real, logarithm
 
     def aspreconditioner(self) -> Any:
         """The preconditioner as a LinearOperator: the M of SciPy's solvers, or for a CuPy matrix of CuPy's.
@@ -284,7 +298,9 @@ class Solver:
                 goal.maxiter,
                 goal.stop,
                 None if goal.monitor is None else functools.partial(_goes_on, goal.monitor),
+                goal.transpose,
             )
+        self._has_factors = outcomes[-1]["factor_entries"] is not None
         return unstack_columns(x, tuple(b.shape)), outcomes
 
     def _precondition(self, r: Array) -> Array:
@@ -340,6 +356,7 @@ def solve(
     stop: StopRule = "accurate",
     monitor: Monitor | None = None,
     dtype: object = None,
+    transpose: bool = False,
     method: str = "auto",
     precond: str | MatrixLike = "auto",
     block_size: int = 0,
@@ -362,4 +379,6 @@ def solve(
         threads=threads,
         layout=layout,
     )
-    return solver.solve(b, x0, rtol=rtol, atol=atol, maxiter=maxiter, stop=stop, monitor=monitor, dtype=dtype)
+    return solver.solve(
+        b, x0, rtol=rtol, atol=atol, maxiter=maxiter, stop=stop, monitor=monitor, dtype=dtype, transpose=transpose
+    )

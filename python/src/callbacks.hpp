@@ -13,6 +13,24 @@
 
 namespace headrace::python {
 
+// Taking the lock from a busy thread costs 5 ms.
+inline constexpr std::chrono::milliseconds signal_interval{100};
+
+// Stops a factorisation on Ctrl-C, and leaves Python's exception set for the call that then fails.
+class FactorWatch {
+ public:
+  bool operator()(double /*share*/) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_look_ < signal_interval) return true;
+    last_look_ = now;
+    const nb::gil_scoped_acquire lock;
+    return PyErr_CheckSignals() == 0;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
+};
+
 // Stops a solve on Ctrl-C, or at the word of the user's monitor.
 class Watch {
  public:
@@ -38,8 +56,6 @@ class Watch {
 
  private:
   using Clock = std::chrono::steady_clock;
-  // Taking the lock from a busy thread costs 5 ms.
-  static constexpr std::chrono::milliseconds signal_interval{100};
 
   nb::handle monitor_;
   Clock::time_point last_look_ = Clock::now();

@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -74,6 +76,8 @@ void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
     raise("DeviceError", error);
   } catch (const OutOfMemory& error) {
     raise("OutOfMemory", error);
+  } catch (const Stopped& error) {
+    if (PyErr_Occurred() == nullptr) raise("Error", error);
   } catch (const Error& error) {
     raise("Error", error);
   }
@@ -162,6 +166,10 @@ nb::dict fields_of(const Result& result) {
   fields["condition_estimate"] = result.condition_estimate;
   fields["method"] = to_string(result.method);
   fields["precond"] = to_string(result.precond);
+  fields["factor_entries"] = result.factor_entries;
+  const std::optional<Inertia>& inertia = result.inertia;
+  fields["inertia"] =
+      inertia ? nb::object(nb::make_tuple(inertia->positive, inertia->negative, inertia->zero)) : nb::none();
   const nb::dict seconds;
   seconds["upload"] = result.seconds.upload;
   seconds["setup"] = result.seconds.setup;
@@ -173,7 +181,7 @@ nb::dict fields_of(const Result& result) {
 
 nb::list solve(Solver& solver, std::int64_t columns, const Input& b, const Output& x, const Input& guess,
                double rtol, double atol, std::optional<std::int64_t> limit, std::string_view stop,
-               nb::handle monitor) {
+               nb::handle monitor, bool transpose) {
   Watch watch(monitor);
   const std::vector<Result> results = [&] {
     const nb::gil_scoped_release unlocked;
@@ -183,7 +191,8 @@ nb::list solve(Solver& solver, std::int64_t columns, const Input& b, const Outpu
                               .max_iterations = limit,
                               .stop = parse("stop rule", stop, up_to(StopRule::accurate)),
                               .guess = view(guess),
-                              .monitor = std::ref(watch)});
+                              .monitor = std::ref(watch),
+                              .transpose = transpose});
   }();
   watch.rethrow();
   nb::list all;
@@ -204,7 +213,8 @@ void bind_solver(nb::module_& module) {
                                            .block_size = block_size,
                                            .coordinates = view(coordinates),
                                            .dimensions = dimensions,
-                                           .near_null = view(near_null)};
+                                           .near_null = view(near_null),
+                                           .factor_monitor = FactorWatch()};
             new (self) Solver(matrix != nullptr ? Solver(*matrix, options)
                                                 : Solver(context, std::move(map), options));
           },
@@ -212,7 +222,14 @@ void bind_solver(nb::module_& module) {
           "custom_precond"_a.none(), "block_size"_a, "coordinates"_a.none(), "dimensions"_a,
           "near_null"_a.none(), Unlocked())
       .def("solve", &solve, "columns"_a, "b"_a, "x"_a.noconvert(), "guess"_a.none(), "rtol"_a, "atol"_a,
-           "limit"_a.none(), "stop"_a, "monitor"_a.none())
+           "limit"_a.none(), "stop"_a, "monitor"_a.none(), "transpose"_a)
+      .def(
+          "log_determinant",
+          [](Solver& self) {
+            const LogDeterminant determinant = self.log_determinant();
+            return std::pair(determinant.sign, determinant.log_magnitude);
+          },
+          Unlocked())
       .def(
           "precondition",
           [](Solver& self, const Input& r, const Output& z) { self.precondition(view(r), view(z)); }, "r"_a,

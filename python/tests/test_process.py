@@ -50,6 +50,24 @@ def test_ctrl_c_from_a_thread_that_runs_during_the_solve(device):
     assert output_of(program) == ["interrupted", "2"]
 
 
+def test_a_signal_stops_a_factorisation():
+    # The factors would take a minute.
+    program = """
+        import signal, scipy.sparse as sp
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        n = 30_000
+        places = np.random.default_rng(0).integers(n, size=(2, 6 * n))
+        a = sp.coo_array((np.ones(6 * n), places), (n, n)) + 20 * sp.eye_array(n)
+        a = headrace.Matrix(a, device="cpu", threads=1)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            headrace.Solver(a, method="direct")
+        except KeyboardInterrupt:
+            print("interrupted", headrace.solve(a, np.ones(n)).status)
+    """
+    assert output_of(program) == ["interrupted", "converged"]
+
+
 def test_a_signal_stops_a_scan():
     # The whole scan would take most of an hour.
     program = """

@@ -25,7 +25,7 @@ def test_methods(method):
     assert result.converged and result.method == method
 
 
-@pytest.mark.parametrize("precond", ["none", "jacobi", "amg", "cholesky", "lu"])
+@pytest.mark.parametrize("precond", ["none", "jacobi", "amg", "cholesky", "ldlt", "lu"])
 def test_preconditioners(precond):
     result = headrace.solve(poisson(10), random(100), precond=precond)
     assert result.converged and result.precond == precond

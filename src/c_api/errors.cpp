@@ -30,6 +30,8 @@ int fail_with_current_exception() noexcept {
     return fail(HEADRACE_DEVICE_ERROR, error.what());
   } catch (const OutOfMemory& error) {
     return fail(HEADRACE_OUT_OF_MEMORY, error.what());
+  } catch (const Stopped& error) {
+    return fail(HEADRACE_STOPPED, error.what());
   } catch (const std::bad_alloc&) {
     return fail(HEADRACE_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::exception& error) {

@@ -78,20 +78,25 @@ Integer whole(std::string_view name, double value) {
 }
 
 void convert(double& target, std::string_view /*name*/, double value) { target = value; }
+void convert(bool& target, std::string_view name, double value) {
+  if (value != 0 && value != 1) throw InputError(fmt::format("{} must be 0 or 1; got {}", name, value));
+  target = value != 0;
+}
 void convert(int& target, std::string_view name, double value) { target = whole<int>(name, value); }
 void convert(std::optional<std::int64_t>& target, std::string_view name, double value) {
   target = whole<std::int64_t>(name, value);
 }
 
 void set_number(headrace_options& options, std::string_view name, double value) {
-  using Target = std::variant<double*, int*, std::optional<std::int64_t>*>;
+  using Target = std::variant<double*, bool*, int*, std::optional<std::int64_t>*>;
   const auto target = look_up<Target>("the name of a numeric option", name,
                                       {{"threads", &options.context.threads},
                                        {"block_size", &options.solver.block_size},
                                        {"dimensions", &options.solver.dimensions},
                                        {"rtol", &options.solve.rtol},
                                        {"atol", &options.solve.atol},
-                                       {"max_iterations", &options.solve.max_iterations}});
+                                       {"max_iterations", &options.solve.max_iterations},
+                                       {"transpose", &options.solve.transpose}});
   std::visit([&](auto* place) { convert(*place, name, value); }, target);
   options.matrix.block_size = options.solver.block_size;
 }
@@ -141,5 +146,14 @@ int headrace_options_set_monitor(headrace_options* options, headrace_monitor mon
     target = [=](const headrace::Progress& progress) {
       return monitor(progress.iterations, progress.relative_residual, user_data) == 0;
     };
+  });
+}
+
+int headrace_options_set_factor_monitor(headrace_options* options, headrace_factor_monitor monitor,
+                                        void* user_data) {
+  return guarded([&] {
+    auto& target = open(options).solver.factor_monitor;
+    target = nullptr;
+    if (monitor != nullptr) target = [=](double share) { return monitor(share, user_data) == 0; };
   });
 }

@@ -20,16 +20,24 @@ const KeptResult& kept_result(const headrace_solver* solver, int64_t column) {
 
 double number_of(const Result& result, std::string_view name) {
   constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  return look_up<double>("the name of a result's number", name,
-                         {{"iterations", static_cast<double>(result.iterations)},
-                          {"relative_residual", result.relative_residual},
-                          {"scaled_residual", result.scaled_residual},
-                          {"error_estimate", result.error_estimate},
-                          {"condition_estimate", result.condition_estimate.value_or(unknown)},
-                          {"upload_seconds", result.seconds.upload},
-                          {"setup_seconds", result.seconds.setup},
-                          {"solve_seconds", result.seconds.solve},
-                          {"download_seconds", result.seconds.download}});
+  const auto eigenvalues = [&](std::int64_t Inertia::* sign) {
+    return result.inertia ? static_cast<double>(*result.inertia.*sign) : unknown;
+  };
+  return look_up<double>(
+      "the name of a result's number", name,
+      {{"iterations", static_cast<double>(result.iterations)},
+       {"relative_residual", result.relative_residual},
+       {"scaled_residual", result.scaled_residual},
+       {"error_estimate", result.error_estimate},
+       {"condition_estimate", result.condition_estimate.value_or(unknown)},
+       {"factor_entries", result.factor_entries ? static_cast<double>(*result.factor_entries) : unknown},
+       {"inertia_positive", eigenvalues(&Inertia::positive)},
+       {"inertia_negative", eigenvalues(&Inertia::negative)},
+       {"inertia_zero", eigenvalues(&Inertia::zero)},
+       {"upload_seconds", result.seconds.upload},
+       {"setup_seconds", result.seconds.setup},
+       {"solve_seconds", result.seconds.solve},
+       {"download_seconds", result.seconds.download}});
 }
 
 // Each views a whole string or literal, so a null follows it.

@@ -53,6 +53,17 @@ int headrace_solver_update_values_typed(headrace_solver* solver, int type, const
   });
 }
 
+int headrace_solver_log_determinant(headrace_solver* solver, double sign[2], double* log_magnitude) {
+  return guarded([&] {
+    required(sign, "the place for the sign");
+    double& logarithm = required(log_magnitude, "the place for the logarithm");
+    const headrace::LogDeterminant determinant = open(solver).solver.log_determinant();
+    sign[0] = determinant.sign.real();
+    sign[1] = determinant.sign.imag();
+    logarithm = determinant.log_magnitude;
+  });
+}
+
 int headrace_solver_solve_typed(headrace_solver* solver, int b_type, const void* b, int64_t b_length,
                                 int x_type, void* x, int64_t x_length, int guess_type, const void* guess,
                                 int64_t guess_length, const headrace_options* options) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "distributed/whole_rows.hpp"
+#include "sparse/union_find.hpp"
 
 namespace headrace {
 namespace {
@@ -15,27 +16,6 @@ constexpr int sampled_links = 3;
 constexpr Count sampled_roots = 32;
 // One in this many.
 constexpr Count few_rows = 64;
-
-// Shortens the path on its way. A parent is never above its child, so the root is a tree's lowest node.
-HEADRACE_HD unsigned find_root(unsigned* parents, unsigned node) {
-  for (unsigned parent = atomic_read(parents[node]); parent != node; parent = atomic_read(parents[node])) {
-    const unsigned next = atomic_read(parents[parent]);
-    if (next != parent) atomic_write(parents[node], next);
-    node = next;
-  }
-  return node;
-}
-
-// Returns a node of the joined tree that is near its root.
-HEADRACE_HD unsigned unite(unsigned* parents, unsigned a, unsigned b) {
-  while (true) {
-    a = find_root(parents, a);
-    b = find_root(parents, b);
-    const unsigned upper = larger(a, b);
-    const unsigned lower = smaller(a, b);
-    if (a == b || atomic_replace(parents[upper], upper, lower) == upper) return lower;
-  }
-}
 
 // Which entries join two rows. Its arrays go on over the ghosts.
 struct LinkTest {

@@ -6,7 +6,7 @@ namespace headrace {
 namespace {
 
 // A report's first character.
-enum Kind : char { input = 'i', device = 'd', memory = 'm', io = 'f', other = 'o' };
+enum Kind : char { input = 'i', device = 'd', memory = 'm', io = 'f', stopped = 's', other = 'o' };
 
 std::string report(Kind kind, const char* message) { return static_cast<char>(kind) + std::string(message); }
 
@@ -23,6 +23,8 @@ std::string report_of(const std::exception_ptr& error) {
     return report(memory, own.what());
   } catch (const IoError& own) {
     return report(io, own.what());
+  } catch (const Stopped& own) {
+    return report(stopped, own.what());
   } catch (const std::bad_alloc&) {
     return report(memory, "out of host memory");
   } catch (const std::exception& own) {
@@ -43,6 +45,8 @@ std::exception_ptr error_from(const std::string& report) {
       return std::make_exception_ptr(OutOfMemory(message));
     case io:
       return std::make_exception_ptr(IoError(message));
+    case stopped:
+      return std::make_exception_ptr(Stopped(message));
     default:
       return std::make_exception_ptr(Error(message));
   }

@@ -66,7 +66,7 @@ std::vector<Index> first_nodes(const Halo& halo) {
   return firsts;
 }
 
-HostBlocks gather_matrix(const Halo& halo, const NodeRows& joined) {
+HostBlocks gather_matrix(const Halo& halo, const NodeRows& joined, bool is_for_all) {
   Communicator& communicator = halo.communicator();
   Device& device = communicator.device();
   const int m = joined.block;
@@ -97,9 +97,9 @@ HostBlocks gather_matrix(const Halo& halo, const NodeRows& joined) {
     }
   }
 
-  HostBlocks whole = {communicator.concatenate(std::move(own.offsets)),
-                      communicator.concatenate(std::move(own.indices)),
-                      communicator.concatenate(std::move(own.values))};
+  HostBlocks whole = {communicator.concatenate(std::move(own.offsets), is_for_all),
+                      communicator.concatenate(std::move(own.indices), is_for_all),
+                      communicator.concatenate(std::move(own.values), is_for_all)};
   whole.offsets.push_back(0);
   std::exclusive_scan(whole.offsets.begin(), whole.offsets.end(), whole.offsets.begin(), Count{0});
   return whole;

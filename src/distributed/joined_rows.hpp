@@ -33,9 +33,9 @@ struct HostBlocks {
   HostArray<double> values;
 };
 
-// Gives every part the whole of a small matrix, whose nodes are numbered one part after another. `joined` is
-// plain rows.
-HostBlocks gather_matrix(const Halo& halo, const NodeRows& joined);
+// Gives every part, or part 0 alone, the whole of a matrix, whose nodes are numbered one part after another.
+// `joined` is plain rows.
+HostBlocks gather_matrix(const Halo& halo, const NodeRows& joined, bool is_for_all = true);
 
 // Each part's first node in that numbering, and then their count.
 std::vector<Index> first_nodes(const Halo& halo);

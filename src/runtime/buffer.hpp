@@ -70,6 +70,17 @@ class Buffer {
     return empty() ? std::vector<T>() : headrace::to_host(*device_, data_, size_);
   }
 
+  // Either device may be the CPU.
+  Buffer copy_on(Device& device) const {
+    if (empty()) return {};
+    Buffer copy(device, size_);
+    (device.is_gpu() ? device : *device_).copy(copy.data_, data_, bytes());
+    return copy;
+  }
+  void move_to(Device& device) {
+    if (device_ != &device) *this = copy_on(device);
+  }
+
   void swap(Buffer& other) noexcept {
     std::swap(device_, other.device_);
     std::swap(data_, other.data_);

@@ -54,12 +54,6 @@ HEADRACE_FUNCTION float float_of_bits(Word bits) {
   return value;
 }
 
-HEADRACE_FUNCTION Word bits_of_float(float value) {
-  Word bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
 }  // namespace headrace
 
 #endif

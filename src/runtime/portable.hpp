@@ -50,6 +50,21 @@ HEADRACE_HD inline std::uint64_t bits_of(double value) {
   return bits;
 }
 
+HEADRACE_HD inline std::uint32_t bits_of_float(float value) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+// Of bits that are not all zero.
+HEADRACE_HD inline int lowest_bit(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
 HEADRACE_HD inline int count_bits(unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
@@ -107,6 +122,23 @@ HEADRACE_HD inline unsigned atomic_replace(unsigned& place, unsigned expected, u
 #else
   std::atomic_ref<unsigned>(place).compare_exchange_strong(expected, desired, std::memory_order_relaxed);
   return expected;
+#endif
+}
+
+// Returns what it held.
+HEADRACE_HD inline int atomic_exchange(int& place, int value) {
+#ifdef __CUDA_ARCH__
+  return atomicExch(&place, value);
+#else
+  return std::atomic_ref<int>(place).exchange(value, std::memory_order_relaxed);
+#endif
+}
+
+HEADRACE_HD inline void atomic_add(int& place, int value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(&place, value);
+#else
+  std::atomic_ref<int>(place).fetch_add(value, std::memory_order_relaxed);
 #endif
 }
 

@@ -8,21 +8,28 @@ headrace_library(solve
     amg/crossings.cpp amg/cycle.cpp amg/factory.cpp amg/invert.cpp amg/l1_jacobi.cpp amg/recipe.cpp
     check/correction.cpp check/error_bounds.cpp check/precise_refinement.cpp check/shifted_factors.cpp
     check/singular.cpp check/verifier.cpp
-    direct/cholesky.cpp direct/direct.cpp direct/factory.cpp direct/lu.cpp
+    direct/costs.cpp direct/factor_store.cpp direct/factoriser.cpp direct/factory.cpp direct/matching.cpp
+    direct/batched/levels.cpp direct/cpu/multifrontal.cpp direct/cpu/schedule.cpp
+    direct/ordering/elimination_tree.cpp direct/ordering/minimum_degree.cpp
     krylov/krylov.cpp krylov/spectrum.cpp
     plan/candidates.cpp plan/features.cpp plan/forecast.cpp plan/notes.cpp plan/planner.cpp plan/selection.cpp
   ALONE amg/cpu/galerkin.cpp krylov/cpu/pipelined_step.cpp krylov/fast_cg/cpu/steps.cpp precond/catalog.cpp
-  PORTABLE scaled_problem.cpp
+    direct/cpu/pivoting.cpp direct/cpu/substitution.cpp
+  PORTABLE scaled_problem.cpp transposed.cpp
     amg/aggregate.cpp amg/coarse_rows.cpp amg/coarsening.cpp amg/dense_inverse.cpp amg/galerkin.cpp
     amg/hierarchy.cpp amg/level_matrix.cpp amg/multigrid.cpp amg/narrow_matrix.cpp amg/nested.cpp amg/nodes.cpp
     amg/prolongator.cpp amg/split_sweep.cpp
     check/error_size.cpp check/null_space.cpp check/precise_residual.cpp check/precise_step.cpp
     check/structure.cpp
+    direct/analysis.cpp direct/decomposition.cpp direct/factorisation.cpp direct/scaling.cpp direct/square_matrix.cpp
+    direct/symbolic.cpp direct/batched/factors.cpp
+    direct/ordering/coarsening.cpp direct/ordering/dissection.cpp direct/ordering/graph.cpp direct/ordering/leaves.cpp
+    direct/ordering/separators.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/cocg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp
     krylov/pipelined_cg.cpp krylov/vector_steps.cpp krylov/fast_cg/fused.cpp krylov/fast_cg/resident.cpp
     plan/profile.cpp ${preconditioners}
   CUDA amg/cuda/galerkin.cu krylov/fast_cg/cuda/resident.cu krylov/fast_cg/cuda/steps.cu
-  LINKS headrace_distributed)
+  LINKS headrace_dense headrace_distributed)
 target_link_libraries(headrace_solve PRIVATE Eigen3::Eigen)
 # Eigen then refuses to compile its few parts under the LGPL, and starts no threads of its own.
 target_compile_definitions(headrace_solve PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)

@@ -79,7 +79,7 @@ class Causes {
         traits_.is_exact ? "double precision" : name_, condition,
         spread_ > slowing_spread ? "Use the preconditioner jacobi"
         : traits_.is_exact ? "Look for a region that only weak links hold, or a shift near an eigenvalue"
-                           : "The preconditioner cholesky or lu may do better");
+                           : "The method direct may do better");
   }
 
   std::string indefinite(Count iteration) const {
@@ -90,6 +90,13 @@ class Causes {
                        traits_.is_users ? " or the preconditioner" : "", iteration,
                        empty_row_ ? empty_row() + "; otherwise " : "",
                        "the method cg needs a definite matrix, so use the method auto");
+  }
+
+  // A sentence to add.
+  std::string where_singular(const Outcome& outcome) const {
+    if (empty_row_) return ". Its " + empty_row();
+    if (!outcome.dependent_row) return "";
+    return fmt::format(". Its row {} (counted from 1) depends on the others", *outcome.dependent_row + 1);
   }
 
   std::string slow() const {
@@ -154,8 +161,8 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
             Status::stagnated,
             fmt::format(
                 "the matrix is singular to working precision, and b is not consistent with it: the residual "
-                "stays at {:.1e}; check the boundary conditions",
-                outcome.relative.plain)};
+                "stays at {:.1e}; check the boundary conditions{}",
+                outcome.relative.plain, causes.where_singular(outcome))};
       }
       return {Status::stagnated,
               fmt::format(
@@ -186,12 +193,12 @@ std::pair<Status, std::string> verdict(const Outcome& outcome, const Causes& cau
   return {Status::converged, ""};
 }
 
-void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& result) {
+void add_warnings(const Outcome& outcome, const Causes& causes, const SolveOptions& options, Result& result) {
   if (outcome.is_singular) {
-    result.warnings.emplace_back(
+    result.warnings.push_back(fmt::format(
         "the matrix behaves as if it had a null space; x is then one of many solutions, and the error "
-        "estimate "
-        "leaves out their differences");
+        "estimate leaves out their differences{}",
+        causes.where_singular(outcome)));
   }
   if (options.stop == StopRule::residual &&
       outcome.relative.scaled > std::max(doubtful_residual, 1e3 * options.rtol)) {
@@ -206,7 +213,8 @@ void add_warnings(const Outcome& outcome, const SolveOptions& options, Result& r
 
 void explain(const Outcome& outcome, const MatrixData* matrix, const Attempt& attempt,
              const SolveOptions& options, Result& result) {
-  std::tie(result.status, result.message) = verdict(outcome, Causes(matrix, attempt));
+  const Causes causes(matrix, attempt);
+  std::tie(result.status, result.message) = verdict(outcome, causes);
   if (outcome.ending != Ending::inconsistent && outcome.inconsistency.share > suspect_inconsistency) {
     const Inconsistency& sums = outcome.inconsistency;
     result.message += fmt::format(
@@ -215,7 +223,7 @@ void explain(const Outcome& outcome, const MatrixData* matrix, const Attempt& at
         "condition may be missing there",
         sums.rows, sums.row + 1);
   }
-  if (result.converged()) add_warnings(outcome, options, result);
+  if (result.converged()) add_warnings(outcome, causes, options, result);
   if (matrix == nullptr) return;
   if (std::string advice = one_triangle_advice(*matrix); !advice.empty())
     result.warnings.push_back(std::move(advice));

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "solve/check/error_size.hpp"
-#include "solve/direct/direct.hpp"
+#include "solve/direct/factorisation.hpp"
 #include "solve/head_start.hpp"
 
 namespace headrace {
@@ -30,14 +30,22 @@ constexpr double least_inconsistency = 1e-13;
 
 }  // namespace
 
-Driver::Driver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
-               const SolverOptions& options)
-    : device_(communicator.device()),
-      matrix_(matrix),
-      user_matrix_(map ? std::make_unique<UserOperator>(device_, std::move(map), nullptr) : nullptr),
-      system_(matrix != nullptr ? system_of(*matrix) : system_of_operator(communicator)),
+Driver::Driver(const System& system, const SolverOptions& options)
+    : device_(system.device),
+      matrix_(system.entries),
+      system_(system),
       selection_(system_, options),
-      verifier_(matrix) {
+      verifier_(matrix_) {
+  prepare();
+}
+
+Driver::Driver(Communicator& communicator, std::shared_ptr<const Operator> map, const SolverOptions& options)
+    : device_(communicator.device()),
+      matrix_(nullptr),
+      user_matrix_(std::make_unique<UserOperator>(device_, std::move(map), nullptr)),
+      system_(system_of_operator(communicator)),
+      selection_(system_, options),
+      verifier_(nullptr) {
   prepare();
 }
 
@@ -127,7 +135,9 @@ Engine Driver::engine_for(const SolveOptions& options) {
 int Driver::columns_at_once(Count left) const {
   const Attempt& attempt = selection_.attempt();
   if (user_matrix_ || traits_of(attempt.precond).is_users || selection_.is_on_trial()) return 1;
-  const int most = attempt.method == Method::gmres ? most_gmres_columns : max_vectors;
+  const int most = attempt.method == Method::gmres && !traits_of(attempt.precond).is_exact
+                       ? most_gmres_columns
+                       : max_vectors;
   // A width may have one column to spare.
   const auto width = static_cast<int>(std::bit_floor<unsigned>(std::min<Count>(left + 1, most)));
   return resident_ && may_reside() && width < max_vectors ? 1
@@ -158,9 +168,8 @@ bool Driver::start_together(const SolveOptions& options, std::span<Column* const
   }
   const bool goes_on = run_together(ready, options, verifier_, open);
   // Now, since another column may yet change the preconditioner.
-  for (Column* column : open) {
-    if (column->is_settled) estimate_error(ready, *column);
-  }
+  std::erase_if(open, [](const Column* column) { return !column->is_settled; });
+  estimate_errors(ready, open);
   return goes_on;
 }
 
@@ -194,7 +203,11 @@ void Driver::put_back(const SolveOptions& options, Buffer<double> given_b, Colum
   } else if (outcome.is_trouble() && !is_rounding && outcome.reached > 2 * reached_if_consistent) {
     outcome.ending = Ending::inconsistent;
   }
-  if (outcome.ending != Ending::inconsistent || is_rounding) outcome.inconsistency = {};
+  if (outcome.ending != Ending::inconsistent || is_rounding) {
+    outcome.inconsistency = {};
+  } else {
+    outcome.is_singular = false;
+  }
 }
 
 // The residual of the whole does not show that a component with a small load has no solution.
@@ -247,6 +260,13 @@ void Driver::solve(const SolveOptions& options, Column& column) {
   // The result's scaled residual is by the diagonal.
   if (had_row_norms && !column.problem.is_zero()) outcome.relative = relative_residual(system_, column);
   estimate_error(last, column);
+  if (last.factors != nullptr) {
+    const direct::SharedFactors& factors = last.factors->factors();
+    outcome.dependent_row = factors.dependent_row();
+    outcome.is_singular =
+        outcome.is_singular || (outcome.ending == Ending::converged &&
+                                factors.findings().pivots.zeros + factors.findings().empty_rows > 0);
+  }
   selection_.end_solve(outcome);
   if (given_b) {
     put_back(options, std::move(*given_b), column);

@@ -15,9 +15,9 @@ namespace headrace {
 
 class Driver {
  public:
-  // One of `matrix` and `map` is null. A matrix outlives this.
-  Driver(Communicator& communicator, const MatrixPart* matrix, std::shared_ptr<const Operator> map,
-         const SolverOptions& options);
+  // The system's entries outlive this.
+  Driver(const System& system, const SolverOptions& options);
+  Driver(Communicator& communicator, std::shared_ptr<const Operator> map, const SolverOptions& options);
 
   Selection& selection() { return selection_; }
   // `prepare` and `solve` change it in place.

@@ -6,13 +6,13 @@
 namespace headrace {
 
 std::string_view to_string(Method method) {
-  return std::array{"auto", "cg", "minres", "gmres", "bicgstab", "pipelined-cg", "cocg"}.at(
+  return std::array{"auto", "cg", "minres", "gmres", "bicgstab", "pipelined-cg", "cocg", "direct"}.at(
       static_cast<int>(method));
 }
 
 std::vector<Method> all_methods() {
   using enum Method;
-  return {automatic, cg, pipelined_cg, minres, gmres, bicgstab, cocg};
+  return {automatic, cg, pipelined_cg, minres, gmres, bicgstab, cocg, direct};
 }
 
 std::string_view to_string(StopRule rule) {

@@ -36,6 +36,8 @@ struct Outcome {
   double least_condition = 1;
   // Whether the matrix proved singular to working precision, with null vectors other than constants.
   bool is_singular = false;
+  // Where exact factors found it so, one that depends on the others.
+  std::optional<Count> dependent_row;
   // Whether exact factors have had the last word.
   bool is_final = false;
 

@@ -5,6 +5,8 @@
 
 #include "base/stopwatch.hpp"
 #include "solve/diagnosis.hpp"
+#include "solve/direct/factorisation.hpp"
+#include "solve/transposed.hpp"
 
 namespace headrace {
 namespace {
@@ -47,6 +49,7 @@ Communication read_meters(const MatrixPart* matrix, Communicator& communicator, 
 }  // namespace
 
 struct PartSolver::Call {
+  Driver& driver;
   Vectors vectors;
   SolveOptions options;
   // The monitor's word.
@@ -58,9 +61,17 @@ struct PartSolver::Call {
 
 PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
                        std::shared_ptr<const Operator> map, const SolverOptions& options)
-    : communicator_(communicator), matrix_(matrix) {
+    : communicator_(communicator),
+      matrix_(matrix),
+      options_{options.method, options.precond, options.custom_precond, options.block_size} {
   Stopwatch stopwatch;
-  driver_ = std::make_unique<Driver>(communicator, matrix, std::move(map), options);
+  if (matrix != nullptr) {
+    System system = system_of(*matrix);
+    system.factor_store = std::make_shared<direct::FactorStore>(*matrix, options.factor_monitor);
+    driver_ = std::make_unique<Driver>(system, options);
+  } else {
+    driver_ = std::make_unique<Driver>(communicator, std::move(map), options);
+  }
   driver_->take_setup_seconds();
   setup_seconds_ = stopwatch.lap();
 }
@@ -68,8 +79,44 @@ PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
 // An error stops the parts at different places, from where they could not go on in step.
 void PartSolver::begin_change() {
   if (matrix_ != nullptr) matrix_->require_whole();
-  if (!communicator_.is_alone() && communicator_.any(std::exchange(is_changing_, true)))
-    driver_->start_afresh();
+  const bool was_torn = !communicator_.is_alone() && communicator_.any(std::exchange(is_changing_, true));
+  if (was_torn || (transposed_ && transposed_->version != matrix_->version)) transposed_.reset();
+  if (was_torn) driver_->start_afresh();
+}
+
+Driver& PartSolver::transposed_driver() {
+  if (matrix_ == nullptr)
+    throw InputError("a transposed solve needs a Matrix, since an Operator's entries are unknown");
+  if (matrix_->plain_asymmetry.relative == 0) return *driver_;
+  if (options_.custom_precond)
+    throw InputError("custom_precond has no transpose; make a solver for the transposed matrix");
+  if (transposed_) return *transposed_->driver;
+
+  Stopwatch stopwatch;
+  driver_->prepare();
+  auto made = std::make_unique<Transposed>(matrix_->version, transpose_of(*matrix_));
+  System system = system_of(*made->matrix);
+  system.factor_store = driver_->system().factor_store;
+  system.is_transposed = true;
+  SolverOptions options = options_;
+  const Plan& present = driver_->selection().attempt().precond;
+  if (traits_of(present).is_exact && options.method != Method::direct)
+    options.precond = public_name_of(present);
+  made->driver = std::make_unique<Driver>(system, options);
+  transposed_ = std::move(made);
+  driver_->take_setup_seconds();
+  transposed_->driver->take_setup_seconds();
+  setup_seconds_ += stopwatch.lap();
+  return *transposed_->driver;
+}
+
+LogDeterminant PartSolver::log_determinant() {
+  begin_change();
+  // The solves that follow new values then find the same factors.
+  if (options_.method == Method::direct) driver_->prepare();
+  const LogDeterminant result = driver_->system().factor_store->log_determinant();
+  is_changing_ = false;
+  return result;
 }
 
 void PartSolver::follow_values(Reuse reuse) {
@@ -95,7 +142,7 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
     return own;
   };
   Vectors::Input b = bring(&Vectors::read_b);
-  Column& column = columns.emplace_back(driver_->system(), std::exchange(b.values, {}).data());
+  Column& column = columns.emplace_back(call.driver.system(), std::exchange(b.values, {}).data());
   column.has_x = column.has_guess = call.vectors.has_guess();
   column.is_one_of_many = call.vectors.columns() > 2;
   column.whole_over_half = b.whole_over_half;
@@ -104,7 +151,7 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
 
 void PartSolver::write_x(Call& call, Count index, const Column& column, Timings& seconds) const {
   double* place = call.vectors.place_of_x(index);
-  Buffer<double> staged(device(), place != nullptr ? 0 : driver_->system().rows);
+  Buffer<double> staged(device(), place != nullptr ? 0 : call.driver.system().rows);
   column.problem.export_solution(column.x.data(), place != nullptr ? place : staged.data());
   device().synchronize();
   if (place != nullptr) return;
@@ -116,7 +163,7 @@ void PartSolver::write_x(Call& call, Count index, const Column& column, Timings&
 
 // As a column, so that it is brought into the range of single precision like any b.
 void PartSolver::precondition(const GivenVectors& given) {
-  Call call = {{communicator_, matrix_, driver_->system().is_complex(), given}};
+  Call call = {*driver_, {communicator_, matrix_, driver_->system().is_complex(), given}};
   begin_change();
   driver_->prepare();
   setup_seconds_ += driver_->take_setup_seconds();
@@ -130,8 +177,8 @@ void PartSolver::precondition(const GivenVectors& given) {
   is_changing_ = false;
 }
 
-Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
-  const Selection& selection = driver_->selection();
+Result PartSolver::result_of(const Call& call, Outcome& outcome) {
+  const Selection& selection = call.driver.selection();
   const Attempt& attempt = selection.attempt();
   const ApproximateInverse& preconditioner = selection.preconditioner();
   Result result = {
@@ -146,8 +193,14 @@ Result PartSolver::result_of(Outcome& outcome, const SolveOptions& options) {
       .precond = public_name_of(attempt.precond),
       .precond_detail = preconditioner.detail(),
       .levels = preconditioner.levels(),
-      .bytes_per_iteration = communicator_.merge(bytes_per_iteration(attempt.method, driver_->system()))};
-  explain(outcome, matrix_, attempt, options, result);
+      .bytes_per_iteration = communicator_.merge(bytes_per_iteration(attempt.method, call.driver.system()))};
+  if (const auto* exact = dynamic_cast<const direct::Factorisation*>(&preconditioner)) {
+    result.precond = std::array{Preconditioner::cholesky, Preconditioner::ldlt, Preconditioner::lu}.at(
+        static_cast<int>(exact->kind()));
+    result.factor_entries = exact->factors().findings().entries;
+    if (!selection.is_from_older_values()) result.inertia = exact->factors().inertia();
+  }
+  explain(outcome, call.driver.system().entries, attempt, call.options, result);
   const bool was_slow = outcome.iterations >= iterations_worth_advice &&
                         (outcome.ending == Ending::converged || outcome.ending == Ending::limit);
   if (std::string advice = preconditioner.advice(was_slow); !advice.empty())
@@ -172,24 +225,24 @@ void PartSolver::solve_columns(Call& call, Count count) {
   bool may_start = true;
   for (Count i = 0; i < count; ++i) {
     Column& column = columns[i];
-    driver_->prepare();
-    const Count choice = driver_->selection().choice();
+    call.driver.prepare();
+    const Count choice = call.driver.selection().choice();
     if (may_start && !call.is_stopped)
-      call.is_stopped = !driver_->start_together(call.options, std::span(together).subspan(i));
-    driver_->solve(call.is_stopped ? none_further : call.options, column);
+      call.is_stopped = !call.driver.start_together(call.options, std::span(together).subspan(i));
+    call.driver.solve(call.is_stopped ? none_further : call.options, column);
     if (call.is_stopped && column.outcome.ending == Ending::limit) column.outcome.ending = Ending::monitor;
     call.is_stopped = call.is_stopped || column.outcome.ending == Ending::monitor;
     // The others follow to an attempt that has proved better.
-    may_start = column.outcome.ending == Ending::converged && driver_->selection().choice() != choice;
-    if (call.vectors.is_x_single()) round_to_single(driver_->system(), column);
-    Result result = result_of(column.outcome, call.options);
+    may_start = column.outcome.ending == Ending::converged && call.driver.selection().choice() != choice;
+    if (call.vectors.is_x_single()) round_to_single(call.driver.system(), column);
+    Result result = result_of(call, column.outcome);
     call.is_writing = true;
     write_x(call, std::ssize(call.results), column, seconds);
     call.b_norms.push_back(column.problem.given_norm());
     call.results.push_back(std::move(result));
   }
 
-  const double late_setup = driver_->take_setup_seconds();
+  const double late_setup = call.driver.take_setup_seconds();
   setup_seconds_ += late_setup;
   seconds.setup = setup_seconds_;
   seconds.solve = stopwatch.lap() - late_setup - seconds.upload - seconds.download;
@@ -204,10 +257,14 @@ void PartSolver::solve_columns(Call& call, Count count) {
 
 std::vector<Result> PartSolver::solve(const GivenVectors& given, const SolveOptions& options) {
   communicator_.require_same(
-      std::array<double, 5>{static_cast<double>(given.columns), options.rtol, options.atol,
-                            static_cast<double>(iteration_limit(options)), static_cast<double>(options.stop)},
+      std::array<double, 6>{static_cast<double>(given.columns), options.rtol, options.atol,
+                            static_cast<double>(iteration_limit(options)), static_cast<double>(options.stop),
+                            static_cast<double>(options.transpose)},
       "solve options or counts of right-hand sides");
-  Call call = {{communicator_, matrix_, driver_->system().is_complex(), given}, options};
+  Vectors vectors(communicator_, matrix_, driver_->system().is_complex(), given);
+  begin_change();
+  Driver& driver = options.transpose ? transposed_driver() : *driver_;
+  Call call = {driver, std::move(vectors), options};
   const Count columns = call.vectors.columns();
   if (call.vectors.is_split()) call.options.atol /= std::numbers::sqrt2;
   if (!communicator_.is_alone() && communicator_.any(static_cast<bool>(options.monitor))) {
@@ -216,18 +273,17 @@ std::vector<Result> PartSolver::solve(const GivenVectors& given, const SolveOpti
     };
   }
 
-  begin_change();
   for (Count most = max_vectors; std::ssize(call.results) < columns;) {
-    driver_->prepare();
-    setup_seconds_ += driver_->take_setup_seconds();
-    const Count count = driver_->columns_at_once(std::min(columns - std::ssize(call.results), most));
+    driver.prepare();
+    setup_seconds_ += driver.take_setup_seconds();
+    const Count count = driver.columns_at_once(std::min(columns - std::ssize(call.results), most));
     try {
       call.is_writing = false;
       communicator_.together([&] { solve_columns(call, count); });
     } catch (const OutOfMemory&) {
       // Some parts may have written x, and it may be b.
       if (!communicator_.is_alone() && communicator_.any(call.is_writing)) throw;
-      if (!driver_->recover_memory(count)) throw;
+      if (!driver.recover_memory(count)) throw;
       most = 1;
     }
   }

@@ -54,6 +54,11 @@ void check_preconditioner(const SolverOptions& options, Count rows, bool has_mat
   const std::optional<Plan> plan = request_of(options).precond;
   if (!plan) return;
   const Traits traits = traits_of(*plan);
+  if (options.method == Method::direct && !traits.is_exact)
+    throw InputError(fmt::format(
+        "the method direct needs exact factors, which {} is not; use the preconditioner auto", plan->name));
+  if (!has_matrix && options.method == Method::direct)
+    throw InputError("the method direct needs a Matrix, since an Operator's entries are unknown");
   if (!has_matrix && traits.needs_entries) {
     throw InputError(fmt::format(
         "the preconditioner {} needs a Matrix, since an Operator's entries are unknown", plan->name));
@@ -140,6 +145,8 @@ void check_suits(const MatrixData& matrix, const Features& features, const Reque
   const Factory& factory = factory_of(*request.precond);
   if (kind != MatrixKind::definite && factory.traits().needs_definite_matrix)
     refuse("preconditioner", request.precond->name);
+  if (kind == MatrixKind::unsymmetric && factory.traits().needs_symmetric_matrix)
+    refuse("preconditioner", request.precond->name, Mirror::transpose);
   if (const std::string objection = factory.objection(features); !objection.empty())
     throw InputError(objection + ", so use the preconditioner auto");
 }
@@ -195,13 +202,9 @@ void refuse_not_finite(std::string_view vector, Count row) {
       "{} has a value that is not finite, NaN or infinity, in row {} (counted from 1)", vector, row + 1));
 }
 
-void refuse_fill(std::string_view precond) {
-  throw InputError(fmt::format(
-      "the preconditioner {} would have too many entries on this matrix; use the preconditioner auto",
-      precond));
-}
-
 void refuse_for_memory(const Plan& plan, const OutOfMemory& cause) {
+  if (traits_of(plan).is_exact)
+    throw OutOfMemory(fmt::format("{}; the method and the preconditioner auto need less", cause.what()));
   throw OutOfMemory(fmt::format("{}; the preconditioner {} does not fit, and jacobi needs no memory",
                                 cause.what(), plan.name));
 }

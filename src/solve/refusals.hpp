@@ -24,7 +24,6 @@ std::string zero_diagonal(const DiagonalSurvey& diagonal);
 std::string one_triangle_advice(const MatrixData& matrix);
 
 [[noreturn]] void refuse_not_finite(std::string_view vector, Count row);
-[[noreturn]] void refuse_fill(std::string_view precond);
 [[noreturn]] void refuse_for_memory(const Plan& plan, const OutOfMemory& cause);
 
 }  // namespace headrace

@@ -100,6 +100,17 @@ void Solver::update_values(ValueView values, Reuse reuse) {
   });
 }
 
+LogDeterminant Solver::log_determinant() {
+  if (!impl_->matrix)
+    throw InputError("a determinant needs a Matrix, since an Operator's entries are unknown");
+  LogDeterminant result;
+  impl_->local.run([&](int part) {
+    const LogDeterminant same = impl_->parts[part]->log_determinant();
+    if (part == 0) result = same;
+  });
+  return result;
+}
+
 Result Solver::solve(ValueView b, MutableValueView x, const SolveOptions& options) {
   return std::move(solve_many(1, b, x, options).front());
 }

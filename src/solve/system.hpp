@@ -6,6 +6,9 @@
 namespace headrace {
 
 class ApproximateInverse;
+namespace direct {
+class FactorStore;
+}  // namespace direct
 
 struct System {
   Device& device;
@@ -28,6 +31,9 @@ struct System {
   const ApproximateInverse* preconditioner = nullptr;
   // The most iterations to queue between two looks at them.
   int batch = 1;
+  // Where exact factors are shared, if they are. They may be those of this system's transpose.
+  std::shared_ptr<direct::FactorStore> factor_store;
+  bool is_transposed = false;
 
   bool is_complex() const { return names.is_complex; }
   bool has_diagonal() const { return entries != nullptr; }

@@ -15,10 +15,6 @@ DeviceCsr assemble(const CsrArrays& like, Index columns, BlockPattern pattern, B
       std::move(values), like.is_real_form};
 }
 
-CsrArrays arrays_of(const BlockPattern& pattern, Index columns) {
-  return {pattern.rows, columns, pattern.entries(), pattern.offsets.data(), pattern.indices.data()};
-}
-
 struct ColumnsOfSum {
   CsrArrays terms[2];
 
@@ -86,37 +82,40 @@ DeviceCsr submatrix(Device& device, const CsrArrays& a, const Buffer<Index>& row
   return assemble(a, static_cast<Index>(columns.size()), std::move(pattern), std::move(value_buffer));
 }
 
-DeviceCsr transpose(Device& device, const CsrArrays& a) {
+TransposedPattern transpose_pattern(Device& device, const CsrArrays& a) {
   Buffer<std::uint64_t> key_buffer(device, a.entries);
   Buffer<Count> source_buffer(device, a.entries);
   std::uint64_t* keys = key_buffer.data();
   Count* sources = source_buffer.data();
   const EntryRuns runs(device, a);
-  const int row_bits = std::bit_width(static_cast<unsigned>(a.rows));
+  // The rows ride along above the bits that are sorted, and stay in order.
   for_each(device, runs.size(), [=] HEADRACE_HD(Count run) {
     runs.visit(run, [&](Index row, Count entry) {
-      keys[entry] = static_cast<std::uint64_t>(a.indices[entry]) << row_bits | row;
+      keys[entry] = static_cast<std::uint64_t>(row) << 32 | a.indices[entry];
       sources[entry] = entry;
     });
   });
-  sort_by_key(device, key_buffer, source_buffer, row_bits + std::bit_width(static_cast<unsigned>(a.columns)));
+  sort_by_key(device, key_buffer, source_buffer, std::bit_width(static_cast<unsigned>(a.columns)));
   keys = key_buffer.data();
-  sources = source_buffer.data();
 
   BlockPattern pattern = {a.columns, {device, Count{a.columns} + 1}, {device, a.entries}};
-  Buffer<double> value_buffer(device, a.entries);
   Count* offsets = pattern.offsets.data();
   Index* indices = pattern.indices.data();
-  double* values = value_buffer.data();
   for_each(device, pattern.offsets.size(), [=] HEADRACE_HD(Count column) {
     offsets[column] =
-        first_where(0, a.entries, [&](Count k) { return static_cast<Count>(keys[k] >> row_bits) >= column; });
+        first_where(0, a.entries, [&](Count k) { return static_cast<std::uint32_t>(keys[k]) >= column; });
   });
-  for_each(device, a.entries, [=] HEADRACE_HD(Count k) {
-    indices[k] = static_cast<Index>(keys[k] & ((std::uint64_t{1} << row_bits) - 1));
-    values[k] = a.values[sources[k]];
-  });
-  return assemble(a, a.rows, std::move(pattern), std::move(value_buffer));
+  for_each(device, a.entries, [=] HEADRACE_HD(Count k) { indices[k] = static_cast<Index>(keys[k] >> 32); });
+  return {std::move(pattern), std::move(source_buffer)};
+}
+
+DeviceCsr transpose(Device& device, const CsrArrays& a) {
+  TransposedPattern transposed = transpose_pattern(device, a);
+  Buffer<double> value_buffer(device, a.entries);
+  const Count* sources = transposed.sources.data();
+  double* values = value_buffer.data();
+  for_each(device, a.entries, [=] HEADRACE_HD(Count k) { values[k] = a.values[sources[k]]; });
+  return assemble(a, a.rows, std::move(transposed.pattern), std::move(value_buffer));
 }
 
 DeviceCsr add(Device& device, double alpha, const CsrArrays& a, double beta, const CsrArrays& b) {

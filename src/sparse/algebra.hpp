@@ -4,7 +4,7 @@
 // They work on real forms too, whose rows and columns must then be picked in pairs.
 #pragma once
 
-#include "sparse/device_csr.hpp"
+#include "sparse/block_matrix.hpp"
 
 namespace headrace {
 
@@ -14,6 +14,13 @@ DeviceCsr submatrix(Device& device, const CsrArrays& a, const Buffer<Index>& row
 
 // For a real form, that of the conjugate transpose.
 DeviceCsr transpose(Device& device, const CsrArrays& a);
+
+// With the place in `a` of each entry. It reads no value.
+struct TransposedPattern {
+  BlockPattern pattern;
+  Buffer<Count> sources;
+};
+TransposedPattern transpose_pattern(Device& device, const CsrArrays& a);
 
 // alpha A + beta B, which have one shape.
 DeviceCsr add(Device& device, double alpha, const CsrArrays& a, double beta, const CsrArrays& b);

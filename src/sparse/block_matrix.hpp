@@ -14,6 +14,10 @@ struct BlockPattern {
   Count entries() const { return indices.size(); }
 };
 
+inline CsrArrays arrays_of(const BlockPattern& pattern, Index columns) {
+  return {pattern.rows, columns, pattern.entries(), pattern.offsets.data(), pattern.indices.data()};
+}
+
 inline NodeRows rows_of(const BlockPattern& pattern, int block, const double* values) {
   return {.block = block,
           .nodes = pattern.rows,

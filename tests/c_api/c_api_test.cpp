@@ -349,8 +349,37 @@ TEST_P(CApi, RefusesNullHandlesAndThoseOfAnotherKind) {
                  "the solver handle is null");
 }
 
+TEST_P(CApi, FactorsAndWhatTheyTell) {
+  a = from_rows({{0, 2}, {2, 1}});
+  EXPECT_OK(headrace_options_set_text(options, "method", "direct"));
+  EXPECT_OK(make_solver());
+  EXPECT_OK(solve());
+  EXPECT_THAT((std::array{number("factor_entries"), number("inertia_positive"), number("inertia_negative"),
+                          number("inertia_zero")}),
+              ::testing::ElementsAre(3, 1, 1, 0));
+  std::array<double, 2> sign = {};
+  double logarithm = 0;
+  EXPECT_OK(headrace_solver_log_determinant(solver, sign.data(), &logarithm));
+  EXPECT_THAT(sign, ::testing::ElementsAre(-1, 0));
+  EXPECT_NEAR(logarithm, std::log(4), 1e-15);
+  EXPECT_REFUSED(headrace_solver_log_determinant(solver, nullptr, &logarithm), "the sign");
+
+  a = from_rows({{0, 2}, {4, 0}});
+  EXPECT_REFUSED(headrace_options_set_number(options, "transpose", 2), "0 or 1");
+  EXPECT_OK(headrace_options_set_number(options, "transpose", 1));
+  EXPECT_OK(make_solver());
+  EXPECT_OK(solve());
+  EXPECT_LT(relative_error(x, Vector{b[1] / 2, b[0] / 4}), 1e-15);
+  EXPECT_TRUE(std::isnan(number("inertia_zero")));
+
+  EXPECT_OK(headrace_options_set_factor_monitor(
+      options, [](double /*share*/, void* /*user_data*/) { return 1; }, nullptr));
+  EXPECT_EQ(make_solver(), HEADRACE_STOPPED);
+}
+
 TEST_P(CApi, RefusesUnknownNamesAndBadValues) {
-  EXPECT_REFUSED(headrace_options_set_number(options, "tol", 1), "rtol, atol, max_iterations; got 'tol'");
+  EXPECT_REFUSED(headrace_options_set_number(options, "tol", 1),
+                 "rtol, atol, max_iterations, transpose; got 'tol'");
   EXPECT_REFUSED(headrace_options_set_text(options, "method", "sor"), "method must be one of auto, cg");
   EXPECT_THAT(headrace_last_error(), HasSubstr("cocg"));
   EXPECT_REFUSED(headrace_options_set_text(options, "precond", "custom"),

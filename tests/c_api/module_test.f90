@@ -12,6 +12,12 @@ contains
     calls = calls + 1
     count_calls = merge(0, 1, iterations >= 0 .and. relative_residual >= 0)
   end function
+
+  integer(c_int) function count_shares(share, user_data) bind(c)
+    real(c_double), value :: share
+    type(c_ptr), value :: user_data
+    count_shares = count_calls(0_c_int64_t, share, user_data)
+  end function
 end module
 
 program module_test
@@ -28,7 +34,9 @@ program module_test
   character(len=20) :: padded = 'jacobi'
   type(c_ptr) :: options, context, a, solver
   integer :: row, column, next, iterations
-  integer, target :: calls = 0
+  integer, target :: calls = 0, shares = 0
+  complex(c_double_complex) :: determinant_sign
+  real(c_double) :: logarithm
 
   next = 1
   do row = 1, n
@@ -51,6 +59,7 @@ program module_test
   call check(headrace_options_set(options, 'coordinates', transpose(known)))
   call check(headrace_options_set_stream(options, c_null_ptr))
   call check(headrace_options_set_monitor(options, count_calls, c_loc(calls)))
+  call check(headrace_options_set_factor_monitor(options, count_shares, c_loc(shares)))
   call check(headrace_context_create(context, options))
   call check(headrace_context_get_device(context, text))
   call expect(text == 'cpu', 'the device')
@@ -69,6 +78,9 @@ program module_test
   call check(headrace_solver_solve(solver, b, x))
   call expect(maxval(abs(x - known)) < 1e-8, 'two columns')
   call expect(calls > 0, 'the monitor')
+  call check(headrace_solver_log_determinant(solver, determinant_sign, logarithm))
+  call expect(abs(determinant_sign - 1) < 1e-15 .and. abs(logarithm - 21.6994) < 1e-3, 'the determinant')
+  call expect(shares > 0, 'the monitor of the factors')
   call check(headrace_solver_get(solver, 'iterations', iterations, column=2))
   call check(headrace_solver_get(solver, 'history', history, column=2))
   call expect(iterations > 0 .and. size(history) == iterations + 1, 'the history')

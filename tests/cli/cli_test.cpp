@@ -195,6 +195,31 @@ TEST_F(Cli, NamesBadInput) {
   EXPECT_EQ(run("solve lower.mtx --method cg --json").object().at("status"), "error");
 }
 
+TEST_F(Cli, FactorsTellTheInertiaAndTheDeterminant) {
+  write("saddle.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n1 1 2\n2 2 3\n3 1 5\n");
+  const json saddle = run("solve saddle.mtx --method direct --logdet --json").object();
+  EXPECT_EQ(saddle.at("method"), "direct");
+  EXPECT_EQ(saddle.at("precond"), "ldlt");
+  EXPECT_EQ(saddle.at("factor_entries"), 4);
+  EXPECT_EQ(saddle.at("inertia"), json::array({2, 1, 0}));
+  EXPECT_EQ(saddle.at("logdet").at("sign"), -1);
+  EXPECT_NEAR(saddle.at("logdet").at("log").get<double>(), std::log(75), 1e-14);
+  EXPECT_THAT(run("solve saddle.mtx --method direct --logdet").out,
+              HasSubstr("2 positive, 1 negative, 0 zero"));
+
+  write("singular.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 1\n1 2 2\n2 1 3\n2 2 6\n");
+  const json singular = run("solve singular.mtx --logdet --json").object();
+  EXPECT_EQ(singular.at("logdet"), json({{"sign", 0}, {"log", nullptr}}));
+  EXPECT_TRUE(singular.at("inertia").is_null());
+}
+
+TEST_F(Cli, SolvesWithTheTranspose) {
+  write("turning.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 2\n2 1 4\n");
+  write("turned.txt", "8\n2\n");
+  EXPECT_EQ(run("solve turning.mtx -b turned.txt --method direct --transpose --quiet -o -").out, "1\n2\n");
+  EXPECT_FALSE(run("solve turning.mtx --transpose --json").object().contains("solution_error"));
+}
+
 TEST_F(Cli, SaysWhatItChoseAndWhy) {
   const json mesh = run("solve gallery:diffusion3d:32 --device cpu --json").object();
   EXPECT_EQ(mesh.at("precond"), "amg");

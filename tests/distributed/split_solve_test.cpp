@@ -2,6 +2,7 @@
 #include <array>
 
 #include "distributed/splitting.hpp"
+#include "support/complex_matrices.hpp"
 #include "support/hard_systems.hpp"
 
 namespace headrace::testing {
@@ -110,6 +111,46 @@ TEST_P(SplitSolve, RunsEveryMethodWithEveryPreconditioner) {
   }
   const HostCsr flow = gallery_matrix("convection3d", 7);
   EXPECT_LE(expect_solved(3, flow, random_vector(flow.rows), {.precond = Preconditioner::lu}).iterations, 2);
+}
+
+TEST_P(SplitSolve, FactorsOnOnePartForAll) {
+  const HostCsr a = shuffled(gallery_matrix("convection3d", 9));
+  std::vector<Triplet> mirrored = triplets_of(a);
+  for (Triplet& entry : mirrored) std::swap(entry.row, entry.column);
+  const HostCsr transposed = from_triplets(a.rows, a.rows, mirrored);
+  const Vector b = random_vector(a.rows);
+  const double logarithm = Solver(Matrix(context(1), a.view())).log_determinant().log_magnitude;
+  for (const Partition partition : partitions()) {
+    for (const Method method : {Method::direct, Method::automatic}) {
+      Solver solver(Matrix(context(3), a.view(), {.partition = partition}), {.method = method});
+      Solving::expect_solved(solver, transposed, b, {.transpose = true});
+      Solving::expect_solved(solver, a, b);
+      EXPECT_NEAR(solver.log_determinant().log_magnitude, logarithm, 1e-9);
+    }
+  }
+}
+
+TEST_P(SplitSolve, TransposesAComplexMatrixWithoutConjugating) {
+  const auto entry = [](int row, int column, double value) {
+    return value * std::polar(1.0, 0.01 * (row % 7) + 0.02 * (column % 3));
+  };
+  const HostCsr grid = gallery_matrix("poisson2d", 12);
+  const HostCsr a = complex_of(grid, entry);
+  const HostCsr transposed =
+      complex_of(grid, [&](int row, int column, double value) { return entry(column, row, value); });
+  const Vector b = random_vector(2 * a.rows);
+  Vector x(b.size());
+  Solver solver(Matrix(context(3), a.view()), {.method = Method::direct});
+  EXPECT_TRUE(solver.solve(as_complex(b), as_complex(x), {.transpose = true}).converged());
+  EXPECT_LT(relative_residual(real_form_of(transposed), b, x), 1e-12);
+}
+
+TEST_P(SplitSolve, AllPartsStopAtTheWordOfTheFactorsMonitor) {
+  const Matrix matrix(context(3), gallery_matrix("poisson2d", 20).view());
+  EXPECT_THROW(
+      Solver(matrix, {.method = Method::direct, .factor_monitor = [](double /*share*/) { return false; }}),
+      Stopped);
+  EXPECT_NO_THROW(Solver(matrix, {.method = Method::direct}));
 }
 
 TEST_P(SplitSolve, ChoosesAsOnePartDoes) {

@@ -91,6 +91,8 @@ std::vector<Job> all_jobs() {
           solving("Cholesky", irregular_mesh(6),
                   {.method = Method::minres, .precond = Preconditioner::cholesky}, Layout::csr),
           solving("Lu", flow, {.method = Method::gmres, .precond = Preconditioner::lu}, Layout::ellr_t),
+          in_two_parts(
+              solving("Ldlt", plus_diagonal(irregular_mesh(6), Vector(36, -3)), {.method = Method::direct})),
           solving("Unsymmetric", flow, {}),
           {"MatchRecords", match_records},
           {"MatchStream", match_a_stream},

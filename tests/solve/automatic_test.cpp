@@ -134,7 +134,6 @@ TEST_P(Automatic, AForcedChoiceThatCannotWorkIsRefused) {
   expect_refusal(unsymmetric, {.precond = Preconditioner::cholesky}, "cholesky needs a symmetric matrix");
   expect_refusal(from_rows({{1, 2}, {2, 1}}), {.precond = Preconditioner::cholesky},
                  "has no Cholesky factor");
-  expect_refusal(from_rows({{1, 2}, {1, 2}}), {.precond = Preconditioner::lu}, "has no LU factors");
   expect_refusal(from_rows({{1, 2}, {2, 0}}), with_amg, "row 2 (counted from 1) is zero or missing");
   expect_refusal(from_rows({{2, 1}, {1, 2}}), {.precond = Preconditioner::lu, .method = Method::minres},
                  "definite preconditioner");

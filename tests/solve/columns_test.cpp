@@ -64,8 +64,9 @@ TEST_P(ManyColumns, EveryMethodOnADefiniteMatrix) {
   const HostCsr a = irregular_mesh(24);
   for (const Method method : all_methods()) {
     for (const int parts : {1, 2}) {
-      expect_together(a, {method, Preconditioner::amg}, parts);
-      if (method != Method::gmres) expect_together(a, {method, Preconditioner::jacobi}, parts);
+      const bool is_direct = method == Method::direct;
+      expect_together(a, {method, is_direct ? Preconditioner::automatic : Preconditioner::amg}, parts);
+      if (method != Method::gmres && !is_direct) expect_together(a, {method, Preconditioner::jacobi}, parts);
     }
   }
 }

@@ -55,9 +55,12 @@ TEST_P(ComplexSolves, EachKindWithNoOptions) {
 TEST_P(ComplexSolves, EveryMethodAndPreconditioner) {
   const HostCsr mesh = irregular_mesh(16);
   for (const Preconditioner precond : all_preconditioners()) {
+    const bool is_pivoted = precond == Preconditioner::lu || precond == Preconditioner::ldlt;
+    const bool is_exact =
+        is_pivoted || precond == Preconditioner::cholesky || precond == Preconditioner::automatic;
     for (const Method method : all_methods()) {
-      const bool is_refused =
-          method == Method::cocg || (method == Method::minres && precond == Preconditioner::lu);
+      const bool is_refused = method == Method::cocg || (method == Method::minres && is_pivoted) ||
+                              (method == Method::direct && !is_exact);
       if (!is_refused) expect_known_x(hermitian_of(mesh, 1), {method, precond}, {.layout = Layout::packed});
     }
   }

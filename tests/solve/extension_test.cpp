@@ -3,6 +3,7 @@
 #include "runtime/device.hpp"
 #include "solve/solving.hpp"
 #include "solve/wrapped_matrix.hpp"
+#include "support/limited_allocator.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -97,23 +98,6 @@ TEST_P(Extensions, APreconditionerServesAnotherIteration) {
   EXPECT_EQ(both, (Vector{0, 0}));
   EXPECT_THAT([&] { solver.precondition(Vector(3), both); }, fails_with("r has the wrong length"));
 }
-
-// Lends another context's memory, up to a count of blocks and a total size.
-class LimitedAllocator final : public Allocator {
- public:
-  explicit LimitedAllocator(const Context& lender) : lender_(*device_of(lender)) {}
-  void* allocate(std::size_t bytes, void* /*stream*/) override {
-    return lender_.memory_usage().bytes + bytes <= most_bytes ? lender_.allocate(bytes) : nullptr;
-  }
-  void deallocate(void* memory, std::size_t bytes, void* /*stream*/) noexcept override {
-    lender_.deallocate(memory, bytes);
-  }
-
-  std::size_t most_bytes = SIZE_MAX;
-
- private:
-  Device& lender_;
-};
 
 TEST_P(Extensions, WithNoRoomForMultigridJacobiServes) {
   const auto allocator = std::make_shared<LimitedAllocator>(context());

@@ -186,7 +186,7 @@ void expect_preconditioner(const MatrixPart& part, const Plan& plan) {
   SCOPED_TRACE(plan.name + (plan.parts.empty() ? "" : " around " + plan.parts.back().name));
   const System system = system_of(part);
   const amg::Nodes nodes;
-  const Site site = {system, kind_of(&part), nodes, false, std::make_shared<Third>(part)};
+  const Site site = {system, kind_of(&part), nodes, std::make_shared<Third>(part)};
   const Traits traits = traits_of(plan);
   const auto is_refused = [](const Plan& some) {
     return !some.name.empty() && traits_of(some).needs_definite_matrix;

@@ -74,11 +74,12 @@ TEST(Planning, AGraphDeflatesUnlessItPipelinesOrJacobiWasAskedFor) {
 
 TEST(Planning, EachKindOfMatrixHasItsMethods) {
   Features features = features_of(seismic_shot);
-  EXPECT_THAT(first_choices(features), ElementsAre("cocg with jacobi", "bicgstab with amg", "gmres with lu",
+  EXPECT_THAT(first_choices(features), ElementsAre("cocg with jacobi", "bicgstab with amg", "gmres with ldlt",
                                                    "gmres with amg", "gmres with jacobi"));
-  EXPECT_THAT(first_choices(features, {Method::cocg}), ElementsAre("cocg with jacobi", "cocg with lu"));
+  EXPECT_THAT(first_choices(features, {Method::cocg}), ElementsAre("cocg with jacobi", "cocg with ldlt"));
   features.diagonal.imaginary.add(4);
-  EXPECT_THAT(first_choices(features), ElementsAre("cocg with jacobi", "gmres with lu", "gmres with jacobi"));
+  EXPECT_THAT(first_choices(features),
+              ElementsAre("cocg with jacobi", "gmres with ldlt", "gmres with jacobi"));
   features.kind = MatrixKind::indefinite;
   features.diagonal = {};
   EXPECT_THAT(first_choices(features, {Method::minres}), ElementsAre("minres with jacobi"));
@@ -95,7 +96,7 @@ TEST(Planning, AStalledIterationWaitsForMostOfTheFactorsPrice) {
   EXPECT_FALSE(give_way(features, agenda, {static_cast<Count>(0.3 / iteration), endless}));
   const auto late = static_cast<Count>(0.4 / iteration);
   EXPECT_EQ(name_of(give_way(features, agenda, {late, endless}).value_or(agenda).candidates[1].attempt),
-            "gmres with lu");
+            "gmres with ldlt");
   // Unless it is nearly done.
   EXPECT_FALSE(give_way(features, agenda, {late, 100}));
 }
@@ -121,7 +122,7 @@ TEST(Planning, MultigridAloneDoesNotShowAMatrixIndefinite) {
   EXPECT_THAT(names_in(agenda.candidates), ElementsAre("cg with cholesky", "cg with jacobi"));
   agenda = after_failure(features, {}, agenda, Ending::indefinite);
   EXPECT_THAT(names_in(agenda.candidates),
-              ElementsAre("minres with jacobi", "gmres with amg", "gmres with lu"));
+              ElementsAre("minres with jacobi", "gmres with amg", "gmres with ldlt"));
   const Request cg = {Method::cg, Plan{"jacobi"}};
   EXPECT_THAT(after_failure(features, cg, first_agenda(features, cg), Ending::indefinite).candidates,
               IsEmpty());
@@ -146,7 +147,7 @@ TEST(Planning, OnlyAnOpenChoiceTurnsToFactorsInDoubt) {
   const Features features = features_of(small_mesh);
   const Agenda agenda = first_agenda(features, {});
   EXPECT_THAT(names_in(factors_for_doubt(features, {}, agenda, 50).candidates),
-              ElementsAre("cg with cholesky", "gmres with lu"));
+              ElementsAre("cg with cholesky", "gmres with ldlt"));
   EXPECT_THAT(factors_for_doubt(features, {.precond = Plan{"jacobi"}}, agenda, 50).candidates, IsEmpty());
 }
 

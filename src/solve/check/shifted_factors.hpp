@@ -4,9 +4,12 @@
 //
 // With M = A + t D, the filter M^-1 A multiplies a singular vector by s / (s + t). So it passes what lies
 // well above the shift, and stops the null space.
+//
+// That fails where the zero eigenvalue is defective, as it often is where the pattern alone makes a matrix
+// singular. Raising only the pivots that vanish then gives a filter that is a projection.
 #pragma once
 
-#include "solve/direct/direct.hpp"
+#include "solve/direct/factorisation.hpp"
 #include "solve/system.hpp"
 
 namespace headrace {
@@ -19,7 +22,7 @@ class ShiftedFactors {
   static std::unique_ptr<ShiftedFactors> with_gap(const System& system, direct::Kind kind,
                                                   bool defies_refinement);
 
-  ShiftedFactors(const System& system, direct::Kind kind, double shift);
+  ShiftedFactors(const System& system, direct::Kind kind, direct::Remedy remedy);
 
   // A^-1 r, without the null space.
   Buffer<double> solve(const double* r) const;
@@ -32,8 +35,6 @@ class ShiftedFactors {
 
   const System& system_;
   direct::Factorisation factors_;
-  // Cholesky's factors are of -A where that is the positive one.
-  double sign_;
 };
 
 }  // namespace headrace

@@ -69,7 +69,10 @@ std::optional<Ending> solve_singular_by_factors(const Check& check, const Shifte
     is_shrinking = next < std::exchange(size, next) / 2;
   }
   column.outcome.error = std::max(size, unit_roundoff);
-  if (!remeasure(system, options, column) && !column.outcome.is_at_floor) return Ending::inconsistent;
+  if (!remeasure(system, options, column) && !column.outcome.is_at_floor) {
+    if (!(column.outcome.relative.plain <= 1)) system.device.fill_bytes(column.x.data(), 0, column.x.bytes());
+    return Ending::inconsistent;
+  }
   return size <= std::max(tolerance, rounding_step) ? std::optional(Ending::converged) : std::nullopt;
 }
 

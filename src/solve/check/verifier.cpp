@@ -28,11 +28,19 @@ bool asks_no_digit(const SolveOptions& options, const Outcome& outcome) {
   return outcome.ending == Ending::converged && (outcome.meets_atol || error_over_rtol * options.rtol >= 1);
 }
 
+// Whether its exact factors found the matrix singular to working precision. A symmetric one's empty rows are
+// among its constant null vectors, which need no search.
+bool has_singular_factors(const Engine& engine) {
+  if (engine.factors == nullptr) return false;
+  const direct::Findings& findings = engine.factors->factors().findings();
+  return !findings.is_inverse || (findings.empty_rows > 0 && findings.kind == direct::Kind::lu);
+}
+
 // Whether the attempt got as far as a residual can take it.
 bool is_ready(const Engine& engine, const Outcome& outcome) {
   if (outcome.ending == Ending::converged || outcome.ending == Ending::stagnated) return true;
-  if (!outcome.is_trouble() || outcome.ending == Ending::slow || outcome.ending == Ending::overflowed)
-    return false;
+  if (!outcome.is_trouble() || outcome.ending == Ending::slow) return false;
+  if (outcome.ending == Ending::overflowed) return has_singular_factors(engine);
   return outcome.is_at_floor || (engine.factors && outcome.ending != Ending::indefinite);
 }
 
@@ -121,8 +129,13 @@ Ending Verifier::decide(const Check& check, std::optional<Residual> residual) {
   Ending ending = is_singular_ && !engine.factors ? Ending::stalled : refine_precisely(check);
   if (ending == Ending::converged) {
     ending = test_sensitivity(check);
-    if (ending == Ending::stalled && engine.factors)
-      return has_gap(engine, false) ? choose_among_solutions(check) : Ending::converged;
+    const bool is_suspect = has_singular_factors(engine) && check.may_be_singular();
+    if ((ending == Ending::stalled && engine.factors) || is_suspect) {
+      if (has_gap(engine, false)) return choose_among_solutions(check);
+      const bool is_in_doubt =
+          is_suspect && !meets_rtol(options, column.problem, residual_of(engine.system, column).size);
+      ending = is_in_doubt ? Ending::stalled : Ending::converged;
+    }
   }
   if (ending == Ending::converged || is_interruption(ending)) return ending;
 
@@ -149,11 +162,12 @@ Ending Verifier::choose_among_solutions(const Check& check) {
   const auto& [engine, options, structure, column, tolerance] = check;
   Buffer<double> refined = copy_of_x(engine.system, column);
   const std::optional<double> error = column.outcome.error;
+  const bool has_met_rtol = meets_rtol(options, column.problem, residual_of(engine.system, column).size);
   const std::optional<Ending> ending = solve_singular_by_factors(check, *shifted_);
   column.outcome.is_singular = ending.has_value();
   const bool is_far =
       norm_of(engine.system, refined.data()) > most_null_share * norm_of(engine.system, column.x.data());
-  if (ending && is_far) return *ending;
+  if (ending && (is_far || !has_met_rtol)) return *ending;
   column.x.swap(refined);
   column.outcome.error = error;
   return Ending::converged;
@@ -175,20 +189,28 @@ void Verifier::verify(const Engine& engine, const SolveOptions& options, Column&
     null_space->remove_from(column.x.data());
   }
   const Count iterations = outcome.iterations;
-  const Ending ending = outcome.ending =
-      decide({engine, options, structure(), column, tolerance}, std::move(residual));
+  const Check check = {engine, options, structure(), column, tolerance};
+  const Ending ending = outcome.ending = decide(check, std::move(residual));
   outcome.is_past_residual = true;
   if (has_met_rtol && ending == Ending::converged && outcome.iterations == iterations && !outcome.is_singular)
     return;
 
   // Refinement leaves out such a share of b. Any other residual that is left is rounding.
   const bool is_met = remeasure(engine.system, options, column) || outcome.is_at_floor;
-  if (ending == Ending::converged && !is_met && null_space != nullptr && !null_space->is_empty())
-    outcome.ending = Ending::stagnated;
+  if (ending == Ending::converged && !is_met) {
+    if (null_space != nullptr && !null_space->is_empty()) {
+      outcome.ending = Ending::stagnated;
+    } else if (engine.factors ? has_singular_factors(engine) : check.may_be_singular()) {
+      // Beside an x that has run far along a null vector, every step of refinement looks small.
+      outcome.ending = outcome.is_singular ? Ending::inconsistent : Ending::ill_conditioned;
+      outcome.least_error = 1;
+    }
+  }
   if (outcome.ending == Ending::converged) return;
   outcome.error.reset();
   outcome.is_at_floor = false;
-  outcome.is_final = engine.factors && (ending == Ending::ill_conditioned || ending == Ending::inconsistent);
+  outcome.is_final =
+      engine.factors && (outcome.ending == Ending::ill_conditioned || outcome.ending == Ending::inconsistent);
 }
 
 void estimate_error(const Engine& engine, Column& column) {
@@ -196,6 +218,22 @@ void estimate_error(const Engine& engine, Column& column) {
   if (outcome.error) return;
   const double least = outcome.ending == Ending::converged ? 0 : outcome.least_error;
   outcome.error = column.problem.is_zero() ? 0 : std::max(guess_error(engine, column), least);
+}
+
+void estimate_errors(const Engine& engine, std::span<Column* const> columns) {
+  const System& system = engine.system;
+  std::vector<Column*> open;
+  std::ranges::copy_if(columns, std::back_inserter(open),
+                       [&](const Column* column) { return engine.factors && !column->outcome.error; });
+  SeparateVectors residuals(system.device, system.rows, open.size());
+  SeparateVectors steps(system.device, system.rows, open.size());
+  for (std::size_t i = 0; i < open.size(); ++i)
+    open[i]->problem.residual(open[i]->x.data(), residuals[i].data());
+  if (!open.empty())
+    apply_to_each(system.device, *system.preconditioner, residuals.columns(), steps.columns());
+  for (std::size_t i = 0; i < open.size(); ++i)
+    open[i]->outcome.error = relative_size(system, steps[i].data(), open[i]->x.data());
+  for (Column* column : columns) estimate_error(engine, *column);
 }
 
 }  // namespace headrace

@@ -65,5 +65,7 @@ class Verifier {
 
 // Collective. Sets the error where `verify` has not, from what the iterations have met.
 void estimate_error(const Engine& engine, Column& column);
+// The same for columns that have converged, which share a pass over exact factors.
+void estimate_errors(const Engine& engine, std::span<Column* const> columns);
 
 }  // namespace headrace

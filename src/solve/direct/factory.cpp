@@ -1,23 +1,25 @@
 // Exact factors as the planner and the catalog see them.
-#include "solve/direct/direct.hpp"
+#include "solve/direct/factorisation.hpp"
 #include "solve/precond/listed.hpp"
 
 namespace headrace {
 
 class ExactFactors : public Factory {
  protected:
-  explicit ExactFactors(direct::Kind kind) : kind_(kind) {}
+  explicit ExactFactors(std::optional<direct::Kind> kind) : kind_(kind) {}
 
  private:
   Traits traits() const final {
-    const bool is_lu = kind_ == direct::Kind::lu;
-    return {.definiteness = is_lu ? Definiteness::never : Definiteness::as_matrix,
-            .needs_definite_matrix = !is_lu,
+    const bool is_cholesky = kind_ == direct::Kind::cholesky;
+    return {.definiteness = is_cholesky ? Definiteness::as_matrix : Definiteness::never,
+            .needs_definite_matrix = is_cholesky,
+            .needs_symmetric_matrix = kind_ == direct::Kind::ldlt,
             .is_exact = true};
   }
 
   std::unique_ptr<ApproximateInverse> make(const Site& site, const Plan& /*plan*/) const final {
-    return std::make_unique<direct::Factorisation>(site.system, kind_, site.is_automatic);
+    return std::make_unique<direct::Factorisation>(site.system, direct::Wish{kind_},
+                                                   kind_ == direct::Kind::cholesky);
   }
 
   // The factors take at least as long again as the analysis.
@@ -26,7 +28,7 @@ class ExactFactors : public Factory {
     return features.analyse(plan, most_seconds);
   }
 
-  direct::Kind kind_;
+  std::optional<direct::Kind> kind_;
 };
 
 class CholeskyFactors final : public ExactFactors {
@@ -34,12 +36,25 @@ class CholeskyFactors final : public ExactFactors {
   CholeskyFactors() : ExactFactors(direct::Kind::cholesky) {}
 };
 
+class LdltFactors final : public ExactFactors {
+ public:
+  LdltFactors() : ExactFactors(direct::Kind::ldlt) {}
+};
+
 class LuFactors final : public ExactFactors {
  public:
   LuFactors() : ExactFactors(direct::Kind::lu) {}
 };
 
+// Of the kind that suits the values.
+class SuitableFactors final : public ExactFactors {
+ public:
+  SuitableFactors() : ExactFactors(std::nullopt) {}
+};
+
 template const Factory& factory_for<CholeskyFactors>();
+template const Factory& factory_for<LdltFactors>();
 template const Factory& factory_for<LuFactors>();
+template const Factory& factory_for<SuitableFactors>();
 
 }  // namespace headrace

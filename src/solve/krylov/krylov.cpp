@@ -9,7 +9,7 @@ std::unique_ptr<Krylov> make_krylov(Method method, const System& system, int wid
                                                                                                   width);
   if (method == Method::minres) return make_minres(system, width);
   if (method == Method::bicgstab) return make_bicgstab(system, width);
-  if (method == Method::gmres) return make_gmres(system, width);
+  if (method == Method::gmres || method == Method::direct) return make_gmres(system, width);
   if (method == Method::cocg) return make_cocg(system, width);
   return width == 1 ? make_fused_cg(system, resident) : make_cg(system, width);
 }
@@ -19,10 +19,10 @@ Count bytes_per_iteration(Method method, const System& system) {
   const int passes = method == Method::cg ? 11
                      : method == Method::pipelined_cg
                          ? (system.preconditioner->fusion() == Fusion::none ? 13 : 17)
-                     : method == Method::minres   ? 20
-                     : method == Method::cocg     ? 19
-                     : method == Method::bicgstab ? 33
-                                                  : 90;
+                     : method == Method::minres                           ? 20
+                     : method == Method::cocg || method == Method::direct ? 19
+                     : method == Method::bicgstab                         ? 33
+                                                                          : 90;
   const int products = method == Method::bicgstab ? 2 : 1;
   return products * (system.matrix.bytes() + system.preconditioner->bytes()) +
          passes * system.rows * sizeof(double);

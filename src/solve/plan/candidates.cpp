@@ -12,12 +12,12 @@ using enum Method;
 std::vector<Attempt> usual_attempts(MatrixKind kind) {
   const Plan jacobi = {"jacobi"};
   const Plan amg = {"amg"};
-  const Plan lu = {"lu"};
+  const Plan exact = {kind == MatrixKind::unsymmetric ? "lu" : "ldlt"};
   if (kind == MatrixKind::definite) return {{cg, jacobi}, {cg, amg}, {cg, Plan{"cholesky"}}};
   // Multigrid suits such as a negative Laplacian whose boundary rows are the identity's, or a mild wave.
-  if (kind == MatrixKind::indefinite) return {{minres, jacobi}, {gmres, amg}, {gmres, lu}};
+  if (kind == MatrixKind::indefinite) return {{minres, jacobi}, {gmres, amg}, {gmres, exact}};
   const Method first = kind == MatrixKind::complex_symmetric ? cocg : bicgstab;
-  return {{first, jacobi}, {bicgstab, amg}, {gmres, lu}, {gmres, amg}, {gmres, jacobi}};
+  return {{first, jacobi}, {bicgstab, amg}, {gmres, exact}, {gmres, amg}, {gmres, jacobi}};
 }
 
 std::vector<Attempt> attempts_with(const Plan& precond, MatrixKind kind) {
@@ -41,7 +41,8 @@ bool goes_with(Method method, const Attempt& usual, MatrixKind kind) {
 
 Request request_of(const SolverOptions& options) {
   const Preconditioner named = options.custom_precond ? Preconditioner::custom : options.precond;
-  if (named == Preconditioner::automatic) return {options.method};
+  if (named == Preconditioner::automatic)
+    return {options.method, options.method == Method::direct ? std::optional(Plan{"factors"}) : std::nullopt};
   return {options.method, Plan{std::string(to_string(named))}};
 }
 

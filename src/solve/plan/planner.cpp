@@ -139,9 +139,9 @@ Settlement factors_for_doubt(const Features& features, const Request& request, c
     if (traits_of(candidate.attempt.precond).is_exact) exact.push_back(candidate);
   }
   // Rounding can deny a definite matrix its Cholesky factor.
-  const Attempt lu = {Method::gmres, Plan{"lu"}};
-  if (request.method == Method::automatic && (exact.empty() || exact.back().attempt != lu))
-    exact.push_back({lu});
+  const Attempt pivoted = {Method::gmres, Plan{agenda.kind == MatrixKind::unsymmetric ? "lu" : "ldlt"}};
+  if (request.method == Method::automatic && (exact.empty() || exact.back().attempt != pivoted))
+    exact.push_back({pivoted});
   return settlement;
 }
 

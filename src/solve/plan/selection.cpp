@@ -11,7 +11,7 @@ namespace headrace {
 Selection::Selection(const System& system, const SolverOptions& options)
     : system_(system),
       request_(request_of(options)),
-      cache_(system, options, !request_.precond),
+      cache_(system, options),
       features_{.has_entries = system.entries != nullptr,
                 .hosts = system.communicator.hosts(),
                 .forecast = Forecast::of(system.communicator, system.rows,

@@ -22,12 +22,10 @@ class Timed {
 
 }  // namespace
 
-PreconditionerCache::PreconditionerCache(const System& system, const SolverOptions& options,
-                                         bool is_automatic)
+PreconditionerCache::PreconditionerCache(const System& system, const SolverOptions& options)
     : system_(system),
       nodes_(system.communicator, system.names, system.rows, options),
-      custom_(options.custom_precond),
-      is_automatic_(is_automatic) {}
+      custom_(options.custom_precond) {}
 
 const ApproximateInverse* PreconditionerCache::find(const Plan& plan) const {
   const auto entry = std::ranges::find(entries_, plan, &Entry::plan);
@@ -45,8 +43,7 @@ void PreconditionerCache::work_on(const Plan& plan, MatrixKind kind,
   const auto entry = std::ranges::find(entries_, plan, &Entry::plan);
   std::unique_ptr<ApproximateInverse> made;
   system_.communicator.together([&] {
-    if (entry == entries_.end())
-      made = factory_of(plan).make({system_, kind, nodes_, is_automatic_, custom_}, plan);
+    if (entry == entries_.end()) made = factory_of(plan).make({system_, kind, nodes_, custom_}, plan);
     body(made ? *made : *entry->built);
     system_.device.synchronize();
   });

@@ -12,7 +12,7 @@ namespace headrace {
 class PreconditionerCache {
  public:
   // The system outlives this.
-  PreconditionerCache(const System& system, const SolverOptions& options, bool is_automatic);
+  PreconditionerCache(const System& system, const SolverOptions& options);
 
   // Null where it is not ready.
   const ApproximateInverse* find(const Plan& plan) const;
@@ -44,7 +44,6 @@ class PreconditionerCache {
   const System& system_;
   amg::Nodes nodes_;
   std::shared_ptr<const Operator> custom_;
-  bool is_automatic_;
   std::vector<Entry> entries_;
   // Those whose analysis alone ran out of memory.
   std::vector<Plan> too_large_;

@@ -24,12 +24,13 @@ constexpr Listing public_kinds[] = {
     {"none", factory_for<class NoPreconditioner>},  {"jacobi", factory_for<class Jacobi>},
     {"amg", factory_for<class AlgebraicMultigrid>}, {"cholesky", factory_for<class CholeskyFactors>},
     {"lu", factory_for<class LuFactors>},           {"custom", factory_for<class CustomPreconditioner>},
-    {"chebyshev", factory_for<class Chebyshev>},
+    {"chebyshev", factory_for<class Chebyshev>},    {"ldlt", factory_for<class LdltFactors>},
 };
 
 // Those that serve only as parts of plans.
 constexpr Listing inner_kinds[] = {
     {"krylov", factory_for<class InnerIteration>},
+    {"factors", factory_for<class SuitableFactors>},
 };
 
 const Factory& factory_of(const Plan& plan) {

@@ -15,6 +15,8 @@ struct Traits {
   Definiteness definiteness = Definiteness::as_matrix;
   bool needs_entries = true;
   bool needs_definite_matrix = false;
+  // Or a Hermitian one.
+  bool needs_symmetric_matrix = false;
   bool is_diagonal = false;
   // It has levels: many launches, much device memory, and single precision.
   bool is_multilevel = false;
@@ -28,8 +30,6 @@ struct Site {
   const System& system;
   MatrixKind kind;
   const amg::Nodes& nodes;
-  // An automatic choice spends less than the user's.
-  bool is_automatic = false;
   std::shared_ptr<const Operator> custom;
 };
 
