@@ -150,6 +150,28 @@ void Driver::follow_choice(Column& column) const {
   column.first_iteration = column.outcome.iterations;
 }
 
+// GMRES's first step would give the same x, but for its own rounding and passes.
+void Driver::substitute(const Engine& ready, const SolveOptions& options,
+                        std::span<Column* const> columns) const {
+  const bool applies = ready.method == Method::direct && ready.factors != nullptr &&
+                       !ready.factors->factors().dependent_row() &&
+                       sign_of(selection_.attempt().precond, system_) > 0 && iteration_limit(options) > 0;
+  if (!applies || std::ranges::any_of(columns, [](const Column* column) {
+        return column->has_x || column->problem.is_zero();
+      }))
+    return;
+  std::vector<const double*> right_sides;
+  for (const Column* column : columns) right_sides.push_back(column->problem.b());
+  SeparateVectors solved(device_, system_.rows, columns.size());
+  apply_to_each(device_, *system_.preconditioner, right_sides, solved.columns());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    Column& column = *columns[i];
+    device_.fill_bytes(column.x.data(), 0, column.x.bytes());
+    column.problem.add_base(solved[i].data(), column.x.data());
+    column.has_x = true;
+  }
+}
+
 bool Driver::start_together(const SolveOptions& options, std::span<Column* const> columns) {
   std::vector<Column*> open;
   std::ranges::copy_if(columns, std::back_inserter(open), [](const Column* column) {
@@ -166,6 +188,7 @@ bool Driver::start_together(const SolveOptions& options, std::span<Column* const
     if (column->has_guess && options.stop == StopRule::accurate)
       clear_unloaded(system_, verifier_.structure(), column->problem.b(), column->x.data());
   }
+  substitute(ready, options, open);
   const bool goes_on = run_together(ready, options, verifier_, open);
   // Now, since another column may yet change the preconditioner.
   std::erase_if(open, [](const Column* column) { return !column->is_settled; });
@@ -228,6 +251,7 @@ void Driver::try_attempt(const SolveOptions& options, Column& column) {
   follow_choice(column);
   ready.first_iteration = column.first_iteration;
   column.problem.follow_row_scales();
+  substitute(ready, options, std::array{&column});
   SolveOptions extended = options;
   extended.max_iterations = options.max_iterations.value_or(checking_room * iteration_limit({}));
   std::optional<Residual> residual =

@@ -51,6 +51,8 @@ class Driver {
   void choose_scales(bool wants_row_norms);
   // Forgets what another preconditioner has shown of it.
   void follow_choice(Column& column) const;
+  // Starts the method direct from A^-1 b, where the columns have no x yet.
+  void substitute(const Engine& ready, const SolveOptions& options, std::span<Column* const> columns) const;
   // Takes the column as far as the selected attempt can.
   void try_attempt(const SolveOptions& options, Column& column);
   // Where the matrix has null vectors, takes them out of x and b, and returns the b that was given.

@@ -8,12 +8,12 @@ namespace {
 
 class Factors : public Solving {
  protected:
-  // One pass of GMRES shows that the factors themselves are right.
+  // That no refinement is needed shows that the factors themselves are right.
   Result expect_exact(const HostCsr& a, Preconditioner kind) const {
     Solver solver(Matrix(context(), a.view()), by_factors);
-    EXPECT_EQ(expect_factored(solver, a, {.stop = StopRule::residual, .transpose = true}).iterations, 1);
+    EXPECT_EQ(expect_factored(solver, a, {.stop = StopRule::residual, .transpose = true}).iterations, 0);
     const Result result = expect_factored(solver, a, {.stop = StopRule::residual});
-    EXPECT_EQ(result.iterations, 1);
+    EXPECT_EQ(result.iterations, 0);
     EXPECT_EQ(result.method, Method::direct);
     EXPECT_EQ(result.precond, kind);
     if (a.rows > 250) return result;

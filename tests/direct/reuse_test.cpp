@@ -44,7 +44,7 @@ TEST_P(Reusing, NewValuesMayMakeTheOldPivotsUnstable) {
     Solver solver(Matrix(context(), weighted(1, 1e-12).view()), by_factors);
     const HostCsr next = weighted(1e-12, 1);
     solver.update_values(next.values);
-    EXPECT_EQ(expect_factored(solver, next, {.stop = StopRule::residual}, 1e-12).iterations, 1);
+    EXPECT_EQ(expect_factored(solver, next, {.stop = StopRule::residual}, 1e-12).iterations, 0);
   }
 }
 
@@ -94,7 +94,7 @@ TEST_P(Reusing, AnyNumberOfRightSidesShareTheFactors) {
       const auto size = static_cast<std::size_t>(a.rows * columns);
       for (const Result& result : solver.solve_many(columns, {b.data(), size, type}, {x.data(), size, type},
                                                     {.stop = StopRule::residual}))
-        EXPECT_EQ(result.iterations, 1);
+        EXPECT_EQ(result.iterations, 0);
       for (std::size_t first = 0; first < b.size(); first += form.rows)
         EXPECT_LT(relative_residual(form, std::span(b).subspan(first, form.rows),
                                     std::span(x).subspan(first, form.rows)),
