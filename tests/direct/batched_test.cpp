@@ -63,6 +63,7 @@ class Batched : public OnEachDevice {
       ASSERT_TRUE(findings.is_inverse);
       const double tolerance = is_single ? 1e-2 : 1e-9;
       EXPECT_EQ(findings.pivots.replaced, 0);
+      EXPECT_EQ(findings.has_true_pivots, !is_single);
       EXPECT_EQ(is_hermitian ? findings.pivots.negative : expected.negative, expected.negative);
       EXPECT_NEAR(findings.pivots.log_magnitude, expected.log_magnitude, tolerance);
       EXPECT_LT(magnitude_of(findings.pivots.sign - expected.sign), tolerance);
@@ -93,6 +94,25 @@ TEST_P(Batched, Cholesky) {
   const HostCsr indefinite = plus_diagonal(chain(100), Vector(100, -1));
   EXPECT_THROW(factor(device(), indefinite, {.kind = Kind::cholesky, .is_batched = true}, true),
                direct::NotDefinite);
+}
+
+TEST_P(Batched, PivotsThatLetTheFactorsGrowGiveNoDeterminant) {
+  // Whichever half comes first fills whole blocks of pivots, each far below its column.
+  const int half = 64;
+  std::vector<Triplet> entries;
+  for (int i = 0; i < 4 * half * half; ++i) {
+    const int row = i / (2 * half);
+    const int column = i % (2 * half);
+    const double coupling = (row % half == column % half ? 1 : 0) + std::sin(row * column) / 20;
+    entries.push_back({row, column, row / half != column / half ? coupling : row == column ? 1e-9 : 0});
+  }
+  const direct::Findings findings = factor(device(), from_triplets(2 * half, 2 * half, entries),
+                                           {.kind = Kind::ldlt, .is_batched = true}, true)
+                                        .findings;
+  const double exact = factor(*open_cpu_device({}), from_triplets(2 * half, 2 * half, entries),
+                              {.kind = Kind::ldlt, .threshold = 0.1, .most_added_entries = INT64_MAX}, true)
+                           .findings.pivots.log_magnitude;
+  EXPECT_EQ(findings.has_true_pivots, std::fabs(findings.pivots.log_magnitude - exact) < 1e-10);
 }
 
 // Each row becomes two with nothing on their diagonal.

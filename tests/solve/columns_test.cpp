@@ -55,7 +55,11 @@ class ManyColumns : public OnEachDevice {
       EXPECT_LE(results[c].relative_residual, 1e-8);
       EXPECT_NEAR(results[c].relative_residual, relative_residual(form, load, own), 1e-13);
     }
-    EXPECT_LT(together, columns > 2 ? 0.7 * batches : batches);
+    if (choices.method == Method::direct) {
+      EXPECT_EQ(together, 0);
+    } else {
+      EXPECT_LT(together, columns > 2 ? 0.7 * batches : batches);
+    }
   }
 };
 RUN_ON_EACH_DEVICE(ManyColumns);

@@ -62,7 +62,10 @@ std::unique_ptr<Cublas> Cublas::open(Device& device) {
   if (api == nullptr) return nullptr;
   std::unique_ptr<Cublas> cublas(new Cublas(device));
   cublasHandle_t handle = nullptr;
-  if (api->create(&handle) != CUBLAS_STATUS_SUCCESS) return nullptr;
+  const cublasStatus_t status = api->create(&handle);
+  // Room may be found later, and then it is not missing.
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) check_status(status);
+  if (status != CUBLAS_STATUS_SUCCESS) return nullptr;
   cublas->handle_ = handle;
   check_status(api->set_stream(handle, static_cast<cudaStream_t>(device.stream())));
   return cublas;

@@ -16,6 +16,8 @@ constexpr double least_fall = 0.05;
 constexpr double least_fall_in_single = 0.25;
 constexpr double most_inverse_norm = 1e14;
 constexpr double stable_backward_error = 1e-13;
+// Factors that leave more of an error than this may owe it to pivots that nothing kept from growing.
+constexpr double true_pivots_error = 1e-10;
 
 // y = A x, as the factors number and scale it.
 template <class Scalar>
@@ -70,6 +72,7 @@ void test_factors(Device& device, const Factors& factors, const SquareMatrix& ma
     if (steps == 0) step_size = norm_of(step);
     for_each(device, size, [=] HEADRACE_HD(Count i) { error[i] -= step[i]; });
     const double before = std::exchange(left, norm_of(error));
+    if (steps == 0) findings.has_true_pivots = left <= true_pivots_error * start;
     if (steps > 0 && !(left <= (findings.is_single ? least_fall_in_single : least_fall) * before)) return;
     if (!(left <= settled_error) || findings.pivots.zeros > 0) continue;
     if (steps > 0) {
@@ -140,6 +143,9 @@ Decomposition::Decomposition(std::shared_ptr<const Analysis> analysis, const Squ
   unscale_pivots(device(), view_, a.rows(), is_negated, findings_);
   if (analysis_->is_row_order_odd) findings_.pivots.sign = -findings_.pivots.sign;
   if (!settings.remedy.is_given()) test_factors(device(), *factors_, a, view_, findings_);
+  const bool bounds_growth = !settings.is_batched || settings.kind == Kind::cholesky;
+  findings_.has_true_pivots =
+      (findings_.has_true_pivots || bounds_growth) && !settings.is_single && findings_.pivots.replaced == 0;
 }
 
 void Decomposition::solve(const double* b, double* x, int width, bool transposes) const {

@@ -23,6 +23,8 @@ struct Findings {
   bool is_inverse = false;
   // Otherwise, whether they are at least those of a matrix within rounding of it.
   bool is_stable = false;
+  // Whether the pivots give the determinant as well as stable ones would. Refinement cannot mend that.
+  bool has_true_pivots = false;
   // Rows of zeros alone, which have a 1 on the diagonal here.
   Count empty_rows = 0;
   // For the user's matrix and rows.

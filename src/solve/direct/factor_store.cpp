@@ -121,10 +121,9 @@ std::optional<Cost> FactorStore::analyse(std::optional<Kind> given) {
 
 std::shared_ptr<const SharedFactors> FactorStore::factors(const Wish& wish) {
   std::shared_ptr<const SharedFactors> known = latest_.lock();
-  const bool serves =
-      known && known->version() == matrix_.version && !wish.remedy.is_given() &&
-      !(wish.must_be_exact && (known->findings().is_single || known->findings().pivots.replaced > 0)) &&
-      (!wish.kind || wish.kind == latest_kind_ || wish.kind == known->findings().kind);
+  const bool serves = known && known->version() == matrix_.version && !wish.remedy.is_given() &&
+                      (!wish.must_be_exact || known->findings().has_true_pivots) &&
+                      (!wish.kind || wish.kind == latest_kind_ || wish.kind == known->findings().kind);
   if (!matrix_.communicator.any(!serves)) return known;
   if (matrix_.whole.rows > max_dimension)
     throw InputError("the matrix has more rows than one part can factor");

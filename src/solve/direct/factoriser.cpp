@@ -110,7 +110,7 @@ std::unique_ptr<Decomposition> Factoriser::factor_as(SquareMatrix& a, const Matr
   if (kind == Kind::cholesky) settings.remedy.shift = std::max(settings.remedy.shift, rounding_shift);
   const bool allows_single = !wish.must_be_exact && !wish.remedy.is_given();
   std::unique_ptr<Decomposition> found = factor_on_gpu(a, traits, settings, allows_single);
-  if (found && !(wish.must_be_exact && found->findings().pivots.replaced > 0)) return found;
+  if (found && (!wish.must_be_exact || found->findings().has_true_pivots)) return found;
   found.reset();
   return factor_on_host(a, traits, settings, allows_single);
 }

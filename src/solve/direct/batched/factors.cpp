@@ -85,6 +85,7 @@ class BatchedFactors final : public Factors {
     }
     found_ = reduce<Pivots>(device_, pivots_.size(), AddPivots<Scalar>{pivots_.data(), conjugates_});
     if (kind_ == Kind::cholesky && !(found_.least > most_negative_pivot)) throw NotDefinite();
+    if (factoring.report) factoring.report(1);
   }
 
   void solve(double* b, double* x, int width, bool transposes) const override {
