@@ -119,8 +119,8 @@ class Solver:
         self._native = beneath_transforms(lambda: self._set_up(custom, **self._options))
         # For gradients, by the matrix that they solve with.
         self._companions: dict[Matrix, Solver] = {}
-        # Whether its last solve had exact factors, which then serve the gradient too.
-        self._has_factors = False
+        # Whether it has exact factors, which then serve the gradient too.
+        self._has_factors = method == "direct" or (custom is None and precond in {"cholesky", "ldlt", "lu"})
 
     @property
     def device(self) -> str:

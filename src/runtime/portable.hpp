@@ -69,7 +69,12 @@ HEADRACE_HD inline int count_bits(unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
 #else
-  return std::popcount(bits);
+  // For the oldest x86-64, std::popcount is a call.
+  bits -= bits >> 1 & 0x55555555;
+  bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+  bits = (bits + (bits >> 4)) & 0x0f0f0f0f;
+  bits += bits >> 8;
+  return static_cast<int>((bits + (bits >> 16)) & 0x3f);
 #endif
 }
 

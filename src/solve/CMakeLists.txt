@@ -6,6 +6,7 @@ headrace_library(solve
   SOURCES diagnosis.cpp driver.cpp head_start.cpp names.cpp part_options.cpp part_solver.cpp refinement.cpp
     refusals.cpp run.cpp solver.cpp tracker.cpp vectors.cpp
     amg/crossings.cpp amg/cycle.cpp amg/factory.cpp amg/invert.cpp amg/l1_jacobi.cpp amg/recipe.cpp
+    amg/modes/small_eigen.cpp
     check/correction.cpp check/error_bounds.cpp check/precise_refinement.cpp check/shifted_factors.cpp
     check/singular.cpp check/verifier.cpp
     direct/costs.cpp direct/factor_store.cpp direct/factoriser.cpp direct/factory.cpp direct/matching.cpp
@@ -15,10 +16,13 @@ headrace_library(solve
     plan/candidates.cpp plan/features.cpp plan/forecast.cpp plan/notes.cpp plan/planner.cpp plan/selection.cpp
   ALONE amg/cpu/galerkin.cpp krylov/cpu/pipelined_step.cpp krylov/fast_cg/cpu/steps.cpp precond/catalog.cpp
     direct/cpu/pivoting.cpp direct/cpu/substitution.cpp
-  PORTABLE scaled_problem.cpp transposed.cpp
-    amg/aggregate.cpp amg/coarse_rows.cpp amg/coarsening.cpp amg/dense_inverse.cpp amg/galerkin.cpp
+  PORTABLE held_unknowns.cpp scaled_problem.cpp transposed.cpp
+    amg/aggregate.cpp amg/basis.cpp amg/coarse_rows.cpp amg/coarsening.cpp amg/dense_inverse.cpp amg/galerkin.cpp
     amg/hierarchy.cpp amg/level_matrix.cpp amg/multigrid.cpp amg/narrow_matrix.cpp amg/nested.cpp amg/nodes.cpp
-    amg/prolongator.cpp amg/split_sweep.cpp
+    amg/finest_level.cpp amg/prolongator.cpp amg/split_sweep.cpp
+    amg/grouping/alike_rows.cpp amg/grouping/arrangement.cpp amg/grouping/directions.cpp amg/grouping/runs.cpp
+    amg/modes/recovery.cpp amg/modes/rigid_modes.cpp amg/modes/signs.cpp amg/modes/smooth_mode.cpp
+    amg/modes/unknown_scales.cpp
     check/error_size.cpp check/null_space.cpp check/precise_residual.cpp check/precise_step.cpp
     check/structure.cpp
     direct/analysis.cpp direct/decomposition.cpp direct/factorisation.cpp direct/scaling.cpp direct/square_matrix.cpp

@@ -24,6 +24,12 @@ struct LongestTimings {
   }
 };
 
+// Factors of the matrix as it is serve its transpose too, and a user's preconditioner is one of that.
+bool gains_from_symmetry(const SolverOptions& options) {
+  return (options.method == Method::automatic || options.method == Method::minres || is_cg(options.method)) &&
+         options.precond != Preconditioner::lu && !options.custom_precond;
+}
+
 Communication read_meters(const MatrixPart* matrix, Communicator& communicator, double solve_seconds) {
   const std::vector<MeterReading> readings = communicator.gather(communicator.meter().read());
   const double parts = communicator.size();
@@ -65,9 +71,11 @@ PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
       matrix_(matrix),
       options_{options.method, options.precond, options.custom_precond, options.block_size} {
   Stopwatch stopwatch;
+  options_.factor_monitor = options.factor_monitor;
   if (matrix != nullptr) {
-    System system = system_of(*matrix);
-    system.factor_store = std::make_shared<direct::FactorStore>(*matrix, options.factor_monitor);
+    if (gains_from_symmetry(options)) held_ = HeldUnknowns::of(*matrix);
+    System system = system_of(held_ ? held_->matrix() : *matrix);
+    system.factor_store = std::make_shared<direct::FactorStore>(*system.entries, options.factor_monitor);
     driver_ = std::make_unique<Driver>(system, options);
   } else {
     driver_ = std::make_unique<Driver>(communicator, std::move(map), options);
@@ -79,6 +87,7 @@ PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
 // An error stops the parts at different places, from where they could not go on in step.
 void PartSolver::begin_change() {
   if (matrix_ != nullptr) matrix_->require_whole();
+  if (held_) held_->follow_values();
   const bool was_torn = !communicator_.is_alone() && communicator_.any(std::exchange(is_changing_, true));
   if (was_torn || (transposed_ && transposed_->version != matrix_->version)) transposed_.reset();
   if (was_torn) driver_->start_afresh();
@@ -96,11 +105,12 @@ Driver& PartSolver::transposed_driver() {
   driver_->prepare();
   auto made = std::make_unique<Transposed>(matrix_->version, transpose_of(*matrix_));
   System system = system_of(*made->matrix);
-  system.factor_store = driver_->system().factor_store;
-  system.is_transposed = true;
+  system.factor_store = held_ ? std::make_shared<direct::FactorStore>(*made->matrix, options_.factor_monitor)
+                              : driver_->system().factor_store;
+  system.is_transposed = !held_;
   SolverOptions options = options_;
   const Plan& present = driver_->selection().attempt().precond;
-  if (traits_of(present).is_exact && options.method != Method::direct)
+  if (!held_ && traits_of(present).is_exact && options.method != Method::direct)
     options.precond = public_name_of(present);
   made->driver = std::make_unique<Driver>(system, options);
   transposed_ = std::move(made);
@@ -147,6 +157,7 @@ void PartSolver::add_column(const Call& call, Count index, std::deque<Column>& c
   column.is_one_of_many = call.vectors.columns() > 2;
   column.whole_over_half = b.whole_over_half;
   if (column.has_x) column.problem.import_guess(bring(&Vectors::read_guess).values.data(), column.x.data());
+  if (held_ && &call.driver == driver_.get()) held_->move_to_right_side(column);
 }
 
 void PartSolver::write_x(Call& call, Count index, const Column& column, Timings& seconds) const {

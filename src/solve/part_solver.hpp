@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "solve/driver.hpp"
+#include "solve/held_unknowns.hpp"
 #include "solve/vectors.hpp"
 
 namespace headrace {
@@ -35,6 +36,8 @@ class PartSolver {
 
   Communicator& communicator_;
   const MatrixPart* matrix_;
+  // Where there are any, the driver works on their matrix.
+  std::unique_ptr<HeldUnknowns> held_;
   std::unique_ptr<Driver> driver_;
 
   // For solves with the transpose, from when they are first asked for until the values change.

@@ -88,11 +88,12 @@ std::unique_ptr<MatrixPart> transpose_of(const MatrixPart& matrix) {
   std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
   HostArray<Count> columns(entries.size());
   HostArray<double> values(entries.size() * doubles);
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    const Count k = --offsets[entry->row];
-    columns[k] = entry->column;
-    values[k * doubles + doubles - 1] = entry->value.imaginary;
-    values[k * doubles] = entry->value.real;
+  for (std::size_t left = entries.size(); left > 0; --left) {
+    const MovedEntry& entry = entries[left - 1];
+    const Count k = --offsets[entry.row];
+    columns[k] = entry.column;
+    values[k * doubles + doubles - 1] = entry.value.imaginary;
+    values[k * doubles] = entry.value.real;
   }
   return part_like(matrix, offsets, columns, values);
 }

@@ -49,12 +49,16 @@ BlockPattern make_room(Device& device, const NodeRows& rows, const Count* more_o
 struct NodeColumns {
   BlockRows csr;
   int block;
+  Renumbering order;
 
   template <class Add>
   HEADRACE_HD void operator()(Count node, int first, int step, const Add& add) const {
-    const Count last = csr.offsets[(node + 1) * block];
-    for (Count entry = csr.offsets[node * block] + first; entry < last; entry += step)
-      add(csr.indices[entry] / block);
+    for (int i = 0; i < block; ++i) {
+      const Count row = user_row(order.old_of_new, node * block + i);
+      if (row < 0) continue;
+      for (Count entry = csr.offsets[row] + first; entry < csr.offsets[row + 1]; entry += step)
+        add(static_cast<Index>(user_row(order.new_of_old, csr.indices[entry])) / block);
+    }
   }
 };
 
@@ -157,26 +161,29 @@ BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& or
   return csr;
 }
 
-BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes) {
+BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes,
+                          Renumbering order) {
   const BlockRows from = csr.rows().plain;
-  const Index nodes = csr.pattern.rows / block;
+  const Index nodes = order.new_of_old != nullptr ? column_nodes : csr.pattern.rows / block;
   const Count entries = csr.pattern.entries();
   // There cannot be more blocks than entries.
   BlockMatrix matrix = {
-      block, collect_pattern(device, {nodes, column_nodes, entries, entries}, NodeColumns{from, block})
+      block, collect_pattern(device, {nodes, column_nodes, entries, entries}, NodeColumns{from, block, order})
                  .value_or(BlockPattern())};
   matrix.values = Buffer<double>::zeros(device, matrix.pattern.entries() * block * block);
 
   const BlockRows to = matrix.rows().plain;
   double* values = matrix.values.data();
-  for_each_team(device, {csr.pattern.rows, entries, 2}, [=] HEADRACE_HD(Count row, Team team) {
+  for_each_team(device, {csr.pattern.rows, entries, 2}, [=] HEADRACE_HD(Count old, Team team) {
+    const Count row = user_row(order.new_of_old, old);
     const Count first = to.offsets[row / block];
     const Count length = to.offsets[row / block + 1] - first;
     double* own = values + (first * block + row % block * length) * block;
-    for (Count entry = from.offsets[row] + team.lane; entry < from.offsets[row + 1]; entry += team.size) {
-      const Index node = from.indices[entry] / block;
+    for (Count entry = from.offsets[old] + team.lane; entry < from.offsets[old + 1]; entry += team.size) {
+      const auto column = static_cast<Index>(user_row(order.new_of_old, from.indices[entry]));
+      const Index node = column / block;
       const Count k = first_where(0, length, [&](Count place) { return to.indices[first + place] >= node; });
-      own[(k - node) * block + from.indices[entry]] = from.values[entry];
+      own[(k - node) * block + column] = from.values[entry];
     }
   });
   return matrix;

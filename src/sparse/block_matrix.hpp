@@ -58,8 +58,16 @@ enum class Parts { pattern, pattern_and_values };
 // The matrix as it was imported: single entries, in the user's order.
 BlockMatrix restore_csr(Device& device, const NodeRows& rows, const RowOrder& order, Parts parts);
 
+// Of a square matrix's rows and columns. Both arrays are null where there is none.
+struct Renumbering {
+  const Index* new_of_old = nullptr;
+  // Negative for a new row that is empty.
+  const Index* old_of_new = nullptr;
+};
+
 // Gathers single entries into blocks, with zeros where there are none.
-BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes);
+BlockMatrix gather_blocks(Device& device, const BlockMatrix& csr, int block, Index column_nodes,
+                          Renumbering order = {});
 
 // A square matrix, and to its right plain rows of the same blocks. Each keeps the order within its rows.
 BlockMatrix side_by_side(Device& device, const NodeRows& left, const NodeRows& right);

@@ -242,8 +242,8 @@ TEST_F(Cli, TakesCoordinates) {
   write("points.csv", points);
   const std::string beam = "solve gallery:beam3d:3 --precond amg --json";
   const json without = run(beam).object();
-  EXPECT_THAT(without.at("warnings").dump(), HasSubstr("coordinates"));
-  EXPECT_LT(2 * run(beam + " --coords points.csv").object().at("iterations").get<int>(),
+  EXPECT_THAT(without.at("precond_detail").dump(), HasSubstr("rotations from the matrix"));
+  EXPECT_LT(run(beam + " --coords points.csv").object().at("iterations").get<int>(),
             without.at("iterations").get<int>());
 
   write("numbered.txt", "1 0 0 0\n2 1 0 0\n");

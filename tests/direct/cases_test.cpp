@@ -45,12 +45,25 @@ TEST_P(HardCases, AnInteriorPointMatrix) {
   const int unknowns = 6000;
   const int constraints = 2500;
   const Vector exponents = random_vector(unknowns);
-  std::vector<Triplet> diagonal;
-  for (int i = 0; i < unknowns; ++i) diagonal.push_back({i, i, std::pow(1e8, exponents[i])});
+  std::vector<Triplet> diagonal(unknowns);
+  for (int i = 0; i < unknowns; ++i) diagonal[i] = {i, i, std::pow(1e8, exponents[i])};
   const HostCsr a = saddle_point(from_triplets(unknowns, unknowns, diagonal), constraints);
   const Solved solved = solve_directly(a, random_vector(a.rows, 2));
   EXPECT_TRUE(solved.converged()) << solved.message;
   EXPECT_EQ(solved.inertia, (Inertia{unknowns, constraints}));
+}
+
+TEST_P(HardCases, ConstraintsWithNextToNothingOnTheirDiagonal) {
+  const HostCsr soft = scaled(gallery_matrix("poisson2d", 33), 1e-8);
+  const auto unknowns = static_cast<int>(soft.rows);
+  std::vector<Triplet> entries = triplets_of(soft);
+  int row = unknowns;
+  for (int i = 0; i + 1 < unknowns; i += 5, ++row)
+    entries.insert(entries.end(),
+                   {{row, i, 1}, {i, row, 1}, {row, i + 1, -2}, {i + 1, row, -2}, {row, row, -1e-20}});
+  const Solved solved = solve_directly(from_triplets(row, row, entries), random_vector(row));
+  EXPECT_TRUE(solved.converged()) << solved.message;
+  EXPECT_EQ(solved.inertia, (Inertia{unknowns, row - unknowns}));
 }
 
 TEST_P(HardCases, OneDenseRowAndColumn) {

@@ -54,6 +54,7 @@ void expect_updates(Index pivots, Index columns, Index below, bool is_flagged) {
 
   const std::shared_ptr<Device> cpu = open_cpu_device({});
   std::vector<dense::Worker> workers;
+  workers.reserve(3);
   for (int i = 0; i < 3; ++i) workers.emplace_back(*cpu);
   for (int vectors = 0; vectors <= static_cast<int>(dense::vectors_of_this_cpu()); ++vectors) {
     std::vector<Scalar> after = before;

@@ -201,7 +201,9 @@ TEST_P(Amg, RigidBodyModesHelpACubeAndRescueABeam) {
     Vector points = solid_coordinates(a, side);
     const auto with_points = iterations(a, {.coordinates = points});
     EXPECT_LE(with_points, 55);
-    EXPECT_LT(gain * with_points, iterations(a));
+    Vector translations(3 * a.rows);
+    for (int row = 0; row < a.rows; ++row) translations[row % 3 * a.rows + row] = 1;
+    EXPECT_LT(gain * with_points, iterations(a, {.block_size = 3, .near_null = translations}));
 
     // Far from the origin, in other units, and repeated for each unknown.
     Vector repeated;

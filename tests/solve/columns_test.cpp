@@ -7,10 +7,6 @@ namespace {
 
 class ManyColumns : public OnEachDevice {
  protected:
-  Context context_of(int parts) const {
-    return parts == 1 ? context() : Context({.device = GetParam() + ":0,0"});
-  }
-
   // Their units differ widely, one is zero, and one is done at once.
   static Vector loads_for(const HostCsr& form, int columns) {
     Vector b;

@@ -54,6 +54,10 @@ class Solving : public OnEachDevice {
   }
 
  protected:
+  Context context_of(int parts) const {
+    return parts == 1 ? context() : Context({.device = GetParam() + ":0,0"});
+  }
+
   Solved solve(const HostCsr& a, const Vector& b, const SolveOptions& options = {},
                Choices choices = {}) const {
     Solver solver(Matrix(context(), a.view(), {.layout = choices.layout}),

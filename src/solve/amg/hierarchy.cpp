@@ -30,11 +30,17 @@ Buffer<float> invert_diagonal(Device& device, const LevelView& level, Count room
   return factors;
 }
 
-Reach survey_reach(Device& device, const LevelView& level, const double* masses, bool is_coarsened) {
+Reach survey_reach(Device& device, const LevelView& level, const double* masses, double scale,
+                   bool is_coarsened) {
   const double* diagonal = level.diagonal;
   const std::uint8_t* is_fixed = level.is_fixed;
   return reduce<Reach>(device, level.a.rows(), [=] HEADRACE_HD(Count row, Reach & total) {
     total.has_gaps |= is_fixed[row] == LevelView::hub || (is_fixed[row] == 0 && !is_coarsened);
+    if (masses == nullptr && is_fixed[row] == 0) {
+      const double own = std::fabs(scale * diagonal[row]);
+      total.scales += own;
+      total.squares += own * own;
+    }
     if (masses == nullptr || masses[row] == 0) return;
     if (diagonal[row] == 0) ++total.null_vectors;
     if (diagonal[row] != 0) total.least_energy.add(std::fabs(diagonal[row]) / masses[row]);
@@ -92,7 +98,7 @@ std::optional<ExactLevel> Hierarchy::set_up(std::size_t index, const ExactLevel&
       level.coarsening = Coarsening::by(std::move(*p), exact);
   }
   reach_ += exact.communicator().merge(
-      survey_reach(exact.device(), view, exact.masses.data(), level.coarsening.has_value()));
+      survey_reach(exact.device(), view, exact.masses.data(), exact.scale, level.coarsening.has_value()));
   // The next level is summed first, so that its work and this level's narrow copy are not held at once.
   std::optional<ExactLevel> next;
   if (level.coarsening) next = level.coarsening->coarse_level(exact, view.diagonal);

@@ -20,6 +20,8 @@ constexpr double most_growth_spread = 1.25;
 constexpr double least_energy_share = 0.02;
 constexpr double most_energy_share = 1.25;
 
+constexpr int steps_under_scales = 30;
+
 using Growth = LeastAndMost<double>;
 
 Growth growth_since(const MatrixPart& matrix, const float* before) {
@@ -65,62 +67,128 @@ struct Leave : CycleBoundary {
   }
 };
 
+// The same where the level has unknowns of its own.
+struct BasisBoundary : CycleBoundary {
+  const double* basis;
+  int block;
+};
+
+struct EnterBasis : BasisBoundary {
+  static constexpr int sums = 0;
+  const Index* solver_rows;
+  float* b;
+
+  HEADRACE_HD void operator()(Count i, Count at, double* /*sums*/) const {
+    const Count row = user_row(level_rows, i);
+    const Count first = row - static_cast<Index>(row) % block;
+    double sum = 0;
+    for (Count other = first; other <= row; ++other) {
+      if (solver_rows[other] >= 0)
+        sum += basis[other * block + row - first] * product.x[(solver_rows[other] - i) * product.width + at];
+    }
+    b[(row - i) * product.width + at] =
+        diagonal[row] != 0 ? static_cast<float>(scale * sum / diagonal[row]) : 0;
+  }
+};
+
+struct LeaveBasis : BasisBoundary {
+  static constexpr int sums = 1;
+  const float* x;
+
+  HEADRACE_HD void operator()(Count i, Count at, double* dot) const {
+    const Count row = user_row(level_rows, i);
+    const Count first = row - static_cast<Index>(row) % block;
+    double sum = 0;
+    for (Count other = row; other < first + block; ++other)
+      sum += basis[row * block + other - first] * x[(other - i) * product.width + at];
+    *dot += product.finish(at, scale * sum);
+  }
+};
+
 }  // namespace
 
-template <class Body>
-void Multigrid::read_matrix(const Body& body) {
-  Device& device = matrix_.device();
+FinestLevel::Values Multigrid::read_matrix() {
   const DiagonalSurvey& diagonal = matrix_.diagonal;
-  // The methods keep r.z near 1.
-  input_scale_ = std::ldexp(1.0, std::ilogb(diagonal.typical_scale()) / 2);
-  output_scale_ = (diagonal.positive ? 1 : -1) / input_scale_;
   const double scale =
       1 / smaller(diagonal.typical_scale(), diagonal.smallest_scale.value / smallest_scaled_row);
-  const double heavy = heavy_row * diagonal.smallest_scale.value;
-  heavy_diagonal_ = diagonal.largest_scale.value >= heavy ? heavy : HUGE_VAL;
   const double power_of_two = std::ldexp(1.0, std::ilogb(scale));
+  // The methods keep r.z near 1. A basis evens out the rows' scales.
+  const bool is_even = finest_.has_basis();
+  input_scale_ = std::ldexp(1.0, std::ilogb(is_even ? 1 / power_of_two : diagonal.typical_scale()) / 2);
+  output_scale_ = (diagonal.positive ? 1 : -1) / input_scale_;
+  const double heavy = heavy_row * diagonal.smallest_scale.value;
+  heavy_diagonal_ = diagonal.largest_scale.value >= heavy && !is_even ? heavy : HUGE_VAL;
 
-  row_scales_ = narrow_values(device, matrix_.row_scales, power_of_two);
+  row_scales_ = narrow_values(matrix_.device(), matrix_.row_scales, power_of_two);
   value_scale_ = power_of_two;
-  const RowReader reader = matrix_.stored->reader();
-  BlockMatrix copy;
-  if (!reads_layout_)
-    copy = gather_blocks(device, restore_csr(device, reader.rows, matrix_.order, Parts::pattern_and_values),
-                         block_, matrix_.rows / block_);
-  if (coupling_) copy = coupling_->join(reads_layout_ ? reader.rows : copy.rows());
-  NodeRows rows = reads_layout_ && !coupling_ ? reader.rows : copy.rows();
-  rows.is_sorted = !reads_layout_ || matrix_.order.is_identity();
-  body(ExactLevel{rows,
-                  coupling_ ? coupling_->halo() : std::make_shared<Halo>(matrix_.communicator, rows.nodes),
-                  is_symmetric_, power_of_two, reads_layout_ ? matrix_.stored.get() : nullptr});
+  return finest_.read(power_of_two);
 }
 
-Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, Recipe recipe)
+Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, const Recipe& recipe)
     : ApproximateInverse(system),
       matrix_(*system.entries),
       aggregated_version_(matrix_.version),
       fitting_version_(matrix_.version),
-      block_(nodes.block(matrix_)),
-      is_symmetric_(is_symmetric),
-      has_coordinates_(nodes.has_coordinates()),
-      reads_layout_(block_ == matrix_.stored->node_block()),
-      level_rows_(reads_layout_ ? nullptr : matrix_.order.user_rows()) {
-  Device& device = matrix_.device();
-  if (matrix_.coupling) coupling_.emplace(matrix_, block_, reads_layout_);
-  read_matrix([&](const ExactLevel& fine) {
-    NearNull near_null =
-        nodes.near_null(matrix_.communicator, block_, reads_layout_ ? matrix_.order.user_rows() : nullptr);
-    has_vectors_ = near_null.count > 0;
-    hierarchy_ = std::make_unique<Hierarchy>(fine, std::move(near_null), std::move(recipe));
-  });
-  cycle_ = std::make_unique<Cycle>(device, *hierarchy_, 1);
+      finest_(matrix_, nodes, is_symmetric),
+      has_coordinates_(nodes.has_coordinates()) {
+  {
+    FinestLevel::Values values = read_matrix();
+    if (finest_.choose_basis(values.level, !nodes.has_vectors())) {
+      values.copy = {};
+      values = read_matrix();
+    }
+    NearNull near_null = given_near_null(values.level, nodes);
+    finest_.follow_basis(values.level, near_null);
+    hierarchy_ = std::make_unique<Hierarchy>(values.level, std::move(near_null), recipe);
+    if (source_ == Source::constants) add_rotations(values.level, recipe);
+  }
+  cycle_ = std::make_unique<Cycle>(matrix_.device(), *hierarchy_, 1);
+}
+
+NearNull Multigrid::given_near_null(const ExactLevel& level, const Nodes& nodes) {
+  if (nodes.has_vectors()) {
+    source_ = Source::given_vectors;
+    return nodes.vectors(level, finest_.user_rows());
+  }
+  const std::optional<Points> points = nodes.points(level, finest_.user_rows(), finest_.is_rearranged());
+  if (!points) return {};
+  std::optional<Fit> fit = Fit{Rotations::usual(points->dimensions), false};
+  if (finest_.may_be_definite() && finest_.block() == points->dimensions) fit = fit_rotations(level, *points);
+  // Scales are found only roughly, so with them the coordinates may be right and yet not fit.
+  has_misfit_coordinates_ = !fit && !finest_.is_rescaled();
+  has_coordinates_ = false;
+  if (!fit) return {};
+  source_ = fit->is_mended && !finest_.is_rescaled() ? Source::mended_coordinates : Source::coordinates;
+  return rigid_modes(level, *points, fit->rotations, doubles_per_number(matrix_.is_complex()));
+}
+
+void Multigrid::add_rotations(const ExactLevel& level, const Recipe& recipe) {
+  const int block = finest_.block();
+  const bool is_coarsened = hierarchy_->levels().front().coarsening.has_value();
+  if (!finest_.may_be_definite() || block < 2 || block > 3 || !is_coarsened) return;
+  // Scales that fall off towards the supports make any body look compact.
+  const int steps = larger(recovery_steps(reach(), block), finest_.is_rescaled() ? steps_under_scales : 0);
+  if (steps == 0) return;
+  try {
+    std::optional<Points> points =
+        recover_points(level, matrix_.diagonal.positive ? 1 : -1, steps, [&] { hierarchy_.reset(); });
+    if (!points) return;
+    NearNull modes = rigid_modes(level, *points, Rotations::usual(block), 1);
+    points.reset();
+    hierarchy_ = std::make_unique<Hierarchy>(level, std::move(modes), recipe);
+    source_ = Source::matrix;
+  } catch (const OutOfMemory&) {
+    // The other parts may be anywhere by now.
+    if (!matrix_.communicator.is_alone()) throw;
+    if (!hierarchy_) hierarchy_ = std::make_unique<Hierarchy>(level, NearNull(), recipe);
+  }
 }
 
 bool Multigrid::follow_values(Reuse reuse) {
   if (reuse == Reuse::rebuild) return false;
   if (reuse == Reuse::keep || (reuse == Reuse::automatic && !has_drifted())) return true;
   if (first_row_scales_.empty()) first_row_scales_.swap(row_scales_);
-  read_matrix([&](const ExactLevel& fine) { hierarchy_->refresh(fine); });
+  hierarchy_->refresh(read_matrix().level);
   fitting_version_ = matrix_.version;
   return true;
 }
@@ -145,13 +213,17 @@ bool Multigrid::has_drifted() const {
   const double scale = value_scale_;
   const double unit = 1 / input_scale_;
   const double heavy = heavy_diagonal_;
-  const Index* level_rows = level_rows_;
-  const int block = block_;
+  const Index* level_rows = finest_.level_rows();
+  const double* basis = finest_.basis();
+  const int block = finest_.block();
   auto growth = reduce<Growth>(device, matrix_.rows, [=] HEADRACE_HD(Count i, Growth & total) {
     const double old = before[i] / scale;
     total.add(now[i] / old);
     // Each unknown of a node gets a value of its own, so that no translation is missed.
-    r[i] = old < heavy ? unit * old * (1 - 0.8 * (user_row(level_rows, i) % block)) : 0;
+    const Count row = user_row(level_rows, i);
+    const double smooth =
+        (basis != nullptr ? basis[row * block + row % block] : 1) * (1 - 0.8 * (row % block));
+    r[i] = old < heavy ? unit * old * smooth : 0;
   });
   growth = matrix_.communicator.merge(growth);
   if (!(growth.most.value <= most_growth_spread * growth.least.value)) return true;
@@ -176,7 +248,8 @@ const Cycle& Multigrid::cycle_for(int width) const {
 }
 
 std::optional<NarrowPorts> Multigrid::narrow_ports(int width) const {
-  if (level_rows_ != nullptr || std::isfinite(heavy_diagonal_)) return std::nullopt;
+  if (finest_.level_rows() != nullptr || finest_.has_basis() || std::isfinite(heavy_diagonal_))
+    return std::nullopt;
   const Cycle& cycle = cycle_for(width);
   return NarrowPorts{cycle.input(), hierarchy_->scales(), input_scale_,
                      [&cycle, width](const int* skip) { return cycle.run(width, skip); }, output_scale_};
@@ -186,12 +259,24 @@ void Multigrid::apply(const Product& product) const {
   Device& device = matrix_.device();
   const Cycle& cycle = cycle_for(product.width);
   const Extent extent = {matrix_.rows, product.width};
-  const double* scales = hierarchy_->scales();
-  stream_columns(device, extent,
-                 Enter{{product, level_rows_, scales, heavy_diagonal_, input_scale_}, cycle.input()});
+  const auto boundary = [&](double scale) {
+    return CycleBoundary{product, finest_.level_rows(), hierarchy_->scales(), heavy_diagonal_, scale};
+  };
+  // The places of eliminated unknowns move with the width.
+  if (finest_.rows() > matrix_.rows)
+    device.fill_bytes(cycle.input(), 0, finest_.rows() * product.width * sizeof(float));
+  if (finest_.has_basis()) {
+    const auto with_basis = [&](double scale) {
+      return BasisBoundary{boundary(scale), finest_.basis(), finest_.block()};
+    };
+    stream_columns(device, extent,
+                   EnterBasis{with_basis(input_scale_), finest_.solver_rows(), cycle.input()});
+    const float* x = cycle.run(product.width, product.skip);
+    return stream_columns(device, extent, LeaveBasis{with_basis(output_scale_), x}, product.dot);
+  }
+  stream_columns(device, extent, Enter{boundary(input_scale_), cycle.input()});
   const float* x = cycle.run(product.width, product.skip);
-  stream_columns(device, extent, Leave{{product, level_rows_, scales, heavy_diagonal_, output_scale_}, x},
-                 product.dot);
+  stream_columns(device, extent, Leave{boundary(output_scale_), x}, product.dot);
 }
 
 std::size_t Multigrid::bytes() const {
@@ -204,6 +289,7 @@ std::vector<MultigridLevel> Multigrid::levels() const {
   for (const Level& level : hierarchy_->levels()) {
     if (!level.gathering) sizes.push_back({level.all_rows / doubles, level.all_entries / doubles / doubles});
   }
+  sizes.front().rows = matrix_.whole.rows / doubles;
   return sizes;
 }
 
@@ -216,16 +302,25 @@ std::string Multigrid::detail() const {
   for (const Level& level : hierarchy_->levels()) {
     if (level.gathering) text += ", gathered from level " + std::to_string(level.depth + 1);
   }
-  const Count unknowns = matrix_.names.shown(block_);
+  const Count unknowns = matrix_.names.shown(finest_.block());
   if (unknowns > 1) text += ", " + std::to_string(unknowns) + " unknowns a node";
+  if (finest_.is_rearranged()) text += ", regrouped";
+  if (finest_.is_rescaled()) text += ", rescaled";
+  if (source_ == Source::matrix) text += ", rotations from the matrix";
   return text;
 }
 
 std::string Multigrid::advice(bool was_slow) const {
-  const auto unknowns = static_cast<int>(matrix_.names.shown(block_));
+  const auto unknowns = static_cast<int>(matrix_.names.shown(finest_.block()));
   const bool has_rotations =
       Nodes::has_rotations(unknowns, 2) || (!matrix_.is_complex() && Nodes::has_rotations(unknowns, 3));
-  if (has_vectors_) return "";
+  if (source_ == Source::mended_coordinates)
+    return "the coordinates' axes are not those of the unknowns, and were matched to them; check their order "
+           "and units";
+  if (has_misfit_coordinates_)
+    return "the coordinates were not used: they do not fit the matrix; check that they are in the order of "
+           "its nodes";
+  if (source_ != Source::constants) return "";
   if (has_coordinates_) {
     return "the coordinates were not used: a node has " + std::to_string(unknowns) +
            (unknowns == 1 ? " unknown" : " unknowns") + ", and only nodes with 2 in a plane" +

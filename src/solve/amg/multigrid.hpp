@@ -3,10 +3,8 @@
 
 #include <memory>
 
-#include "distributed/joined_rows.hpp"
-#include "distributed/matrix_part.hpp"
 #include "solve/amg/cycle.hpp"
-#include "solve/amg/nodes.hpp"
+#include "solve/amg/finest_level.hpp"
 #include "solve/precond/approximate_inverse.hpp"
 
 namespace headrace::amg {
@@ -15,7 +13,7 @@ namespace headrace::amg {
 class Multigrid final : public ApproximateInverse {
  public:
   // The system has entries, with no zero on their diagonal save in empty rows.
-  Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, Recipe recipe);
+  Multigrid(const System& system, const Nodes& nodes, bool is_symmetric, const Recipe& recipe);
 
   void apply(const Product& product) const override;
   std::optional<NarrowPorts> narrow_ports(int width) const override;
@@ -37,27 +35,27 @@ class Multigrid final : public ApproximateInverse {
   double growth() const;
   const Reach& reach() const { return hierarchy_->reach(); }
 
-  int block() const { return block_; }
+  const FinestLevel& finest() const { return finest_; }
 
  private:
+  // Where the near-null vectors come from.
+  enum class Source { constants, given_vectors, coordinates, mended_coordinates, matrix };
+
   const Cycle& cycle_for(int width) const;
-  // Calls body(fine).
-  template <class Body>
-  void read_matrix(const Body& body);
+  // Sets what depends on the size of the values.
+  FinestLevel::Values read_matrix();
+  NearNull given_near_null(const ExactLevel& level, const Nodes& nodes);
+  // Builds the levels again, on rotations that it finds, where that pays.
+  void add_rotations(const ExactLevel& level, const Recipe& recipe);
 
   const MatrixPart& matrix_;
   Count aggregated_version_;
   // The last version of the values that the levels were found to fit.
   mutable Count fitting_version_;
-  int block_;
-  bool is_symmetric_;
+  FinestLevel finest_;
   bool has_coordinates_;
-  bool has_vectors_ = false;
-  // Where the layout does not keep a node's unknowns in one block, the levels are built from a copy in the
-  // user's order, and this maps the solver's rows to theirs.
-  bool reads_layout_;
-  const Index* level_rows_;
-  std::optional<NodeCoupling> coupling_;
+  bool has_misfit_coordinates_ = false;
+  Source source_ = Source::constants;
   // Brings S^-1 r near 1, and its inverse with the diagonal's sign.
   double input_scale_ = 1;
   double output_scale_ = 1;

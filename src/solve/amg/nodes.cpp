@@ -42,40 +42,39 @@ Point first_point(Communicator& parts, const Buffer<double>& coordinates, int di
   return parts.merge(own);
 }
 
-// `points` has `step` numbers for each node.
-void write_rigid_modes(Device& device, Count rows, int block, int dimensions, const double* points, int step,
-                       Point origin, const Index* user_rows, int doubles, double* modes) {
-  for_each(device, rows, [=] HEADRACE_HD(Count row) {
-    const Count given = user_row(user_rows, row);
-    const auto unknown = static_cast<int>(given % block) / doubles;
-    // From the first node, since coordinates far from their origin would lose their digits.
-    double point[3] = {};
-    for (int axis = 0; axis < dimensions; ++axis)
-      point[axis] = points[given / block * step + axis] - origin.at[axis];
+// Where a level's nodes are among the given points.
+struct PointPlaces {
+  const Index* user_rows;
+  int block;
+  bool has_point_for_each_row;
+  bool is_rearranged;
 
-    const int rotations = dimensions == 2 ? 1 : 3;
-    double* own = modes + row * (dimensions + rotations) * doubles;
-    // A complex matrix has each mode in the real parts, and again in the imaginary ones.
-    const auto add = [&](double value) {
-      for (int part = 0; part < doubles; ++part) *own++ = part == given % doubles ? value : 0;
-    };
-    for (int axis = 0; axis < dimensions; ++axis) add(unknown == axis ? 1 : 0);
-    for (int axis = 3 - rotations; axis < 3; ++axis) {
-      const int from = (axis + 1) % 3;
-      const int to = (axis + 2) % 3;
-      add(unknown == from ? -point[to] : unknown == to ? point[from] : unknown == 3 + axis ? 1 : 0);
-    }
+  HEADRACE_HD Count of(Count node) const {
+    Count row = -1;
+    for (int i = 0; row < 0; ++i) row = user_row(user_rows, node * block + i);
+    return has_point_for_each_row ? row : is_rearranged ? node : row / block;
+  }
+};
+
+// From the origin, since coordinates that are far from theirs would lose their digits.
+void gather_points(Device& device, Count nodes, PointPlaces places, const double* given, int dimensions,
+                   Point origin, double* points) {
+  for_each(device, nodes, [=] HEADRACE_HD(Count node) {
+    for (int axis = 0; axis < dimensions; ++axis)
+      points[node * dimensions + axis] = given[places.of(node) * dimensions + axis] - origin.at[axis];
   });
 }
 
 // Each complex vector is followed by itself times i.
-void gather_vectors(Device& device, Count rows, int count, const double* vectors, const Index* user_rows,
-                    int doubles, double* to) {
+void gather_vectors(Device& device, Count rows, int count, const double* vectors, Count given_rows,
+                    const Index* user_rows, int doubles, double* to) {
   for_each(device, rows, [=] HEADRACE_HD(Count row) {
     const Count given = user_row(user_rows, row);
     for (int j = 0; j < count; ++j) {
-      const double* vector = vectors + j / doubles * rows;
-      to[row * count + j] = j % doubles == 0 ? vector[given] : (given % 2 == 0 ? -1 : 1) * vector[given ^ 1];
+      const double* vector = vectors + j / doubles * given_rows;
+      to[row * count + j] = given < 0          ? 0
+                            : j % doubles == 0 ? vector[given]
+                                               : (given % 2 == 0 ? -1 : 1) * vector[given ^ 1];
     }
   });
 }
@@ -106,26 +105,34 @@ int Nodes::block(const MatrixPart& matrix) const {
   return block_;
 }
 
-NearNull Nodes::near_null(Communicator& parts, int block, const Index* user_rows) const {
+NearNull Nodes::vectors(const ExactLevel& level, const Index* user_rows) const {
+  const int count = vector_count_ * doubles_;
+  if (count == 0) return {};
+  NearNull given = {count, {level.device(), level.a.rows() * count}};
+  gather_vectors(level.device(), level.a.rows(), count, vectors_.data(), rows_, user_rows, doubles_,
+                 given.values.data());
+  return given;
+}
+
+std::optional<Points> Nodes::points(const ExactLevel& level, const Index* user_rows,
+                                    bool is_rearranged) const {
+  if (!has_coordinates_) return std::nullopt;
+  Communicator& parts = level.communicator();
   Device& device = parts.device();
-  if (vector_count_ > 0) {
-    NearNull given = {vector_count_ * doubles_, {device, vectors_.size() * doubles_}};
-    gather_vectors(device, rows_, given.count, vectors_.data(), user_rows, doubles_, given.values.data());
-    return given;
-  }
-  if (!has_coordinates_) return {};
+  const int block = level.a.block;
   const Point origin = first_point(parts, coordinates_, dimensions_);
   const int dimensions =
       block == 2 * doubles_ && dimensions_ == 3 && !parts.any(!is_flat(device, coordinates_, origin.at[2]))
           ? 2
           : dimensions_;
-  const int count = (dimensions == 2 ? 3 : 6) * doubles_;
-  if (!has_rotations(block / doubles_, dimensions) || count > max_block) return {};
-  NearNull modes = {count, {device, rows_ * count}};
-  const int step = dimensions_ * (coordinates_.size() == rows_ * dimensions_ ? block : 1);
-  write_rigid_modes(device, rows_, block, dimensions, coordinates_.data(), step, origin, user_rows, doubles_,
-                    modes.values.data());
-  return modes;
+  if (!has_rotations(block / doubles_, dimensions) || (dimensions == 2 ? 3 : 6) * doubles_ > max_block)
+    return std::nullopt;
+  Points points = {dimensions, dimensions_, {device, Count{level.halo->size()} * dimensions_}};
+  gather_points(device, level.a.nodes,
+                {user_rows, block, coordinates_.size() == rows_ * dimensions_, is_rearranged},
+                coordinates_.data(), dimensions_, origin, points.values.data());
+  level.halo->share(points.values.data(), dimensions_);
+  return points;
 }
 
 }  // namespace headrace::amg

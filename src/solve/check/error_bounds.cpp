@@ -135,21 +135,21 @@ std::optional<ErrorBound> ErrorBounds::find_by_multigrid(const Engine& engine, c
   const std::optional<Spectrum>& spectrum = column.outcome.spectrum;
   const amg::Reach reach = multigrid.reach();
   const double hidden = residual_rounding / reach.least_energy.value;
-  if (reach.has_gaps || hidden > tolerance / 2) return std::nullopt;
+  if (reach.has_gaps || multigrid.finest().has_basis() || hidden > tolerance / 2) return std::nullopt;
 
   // Aggregates that were not made for each row's present links may straddle a weak one.
   const bool is_diffusion = structure_->is_diffusion();
-  if (!is_diffusion || multigrid.block() > 1 || !multigrid.is_of_present_values()) {
+  const int block = multigrid.finest().block();
+  if (!is_diffusion || block > 1 || !multigrid.is_of_present_values()) {
     const bool is_matched = !spectrum || spectrum->condition() <= most_trusted_condition;
-    const bool is_even =
-        structure_->contrast() <= most_trusted_contrast ||
-        (is_diffusion && multigrid.block() == 1 && multigrid.growth_spread() <= most_trusted_growth);
+    const bool is_even = structure_->contrast() <= most_trusted_contrast ||
+                         (is_diffusion && block == 1 && multigrid.growth_spread() <= most_trusted_growth);
     if (!is_matched || !is_even || !(is_diffusion || structure_->is_differential())) return std::nullopt;
-    const bool is_scalar_field =
-        multigrid.block() == 1 && spectrum && spectrum->condition() <= most_scalar_condition;
+    const bool is_scalar_field = block == 1 && spectrum && spectrum->condition() <= most_scalar_condition;
     if (!is_diffusion && !is_scalar_field && !moves_smooth_vectors(engine.system, column, reach))
       return std::nullopt;
-    if (multigrid.has_drifted() || structure_->has_floating_region(multigrid.block())) return std::nullopt;
+    if (multigrid.has_drifted() || structure_->has_floating_region(block, multigrid.finest().level_rows()))
+      return std::nullopt;
     if (!is_diffusion && !damps_noise_)
       damps_noise_ =
           damps_noise(engine.system, (structure_->matrix().diagonal.positive ? 1 : -1) / multigrid.growth());

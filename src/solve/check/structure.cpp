@@ -132,7 +132,7 @@ bool Structure::is_differential() { return 2 * row_sums().smooth > matrix_.whole
 
 double Structure::contrast() { return row_sums().coupled.most.value / row_sums().coupled.least.value; }
 
-bool Structure::has_floating_region(int block) {
+bool Structure::has_floating_region(int block, const Index* places) {
   if (has_floating_region_) return *has_floating_region_;
   row_sums();
   Device& device = matrix_.device();
@@ -140,8 +140,7 @@ bool Structure::has_floating_region(int block) {
   const double* sums = sums_.data();
   const auto bar = [=]
       HEADRACE_HD(Count i) { return sums[i] > support_sum * diagonal[i] ? 0 : weak_link * diagonal[i]; };
-  const Index* user_rows = matrix_.order.user_rows();
-  const auto field = [=] HEADRACE_HD(Count i) { return static_cast<double>(user_row(user_rows, i) % block); };
+  const auto field = [=] HEADRACE_HD(Count i) { return static_cast<double>(user_row(places, i) % block); };
   auto regions = std::make_unique<Components>(
       matrix_, Components::Links{vector_of(device, matrix_.rows, bar).data(),
                                  vector_of(device, block > 1 ? matrix_.rows : 0, field).data()});

@@ -58,9 +58,9 @@ class Structure {
   // The ratio of the diagonal's extremes, penalties and identity rows aside.
   double contrast();
   // Whether some rows are tied to the ground by weak links alone. Each of the `block` unknowns of a node is
-  // looked at apart, since a part may be held in one direction and free in another. That number never
-  // changes.
-  bool has_floating_region(int block);
+  // looked at apart, since a part may be held in one direction and free in another. `places`
+  // numbers the rows node by node, or is null where they are so. Only the first call's arguments count.
+  bool has_floating_region(int block, const Index* places);
   // Null unless the diagonal dominates every row.
   const Dominance* dominance();
 

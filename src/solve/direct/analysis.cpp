@@ -79,7 +79,10 @@ void order_rows(Device& device, const std::vector<Index>& matched, Analysis& ana
 
 Analysis analyse(Device& device, const SquareMatrix& a, Purpose purpose) {
   const auto [is_for_lu, must_match, has_gpu] = purpose;
-  Analysis analysis = {.device = &device, .is_for_lu = is_for_lu, .is_matched = must_match};
+  Analysis analysis;
+  analysis.device = &device;
+  analysis.is_for_lu = is_for_lu;
+  analysis.is_matched = must_match;
   const bool is_symmetric = has_symmetric_pattern(device, a.arrays());
   if (is_for_lu || !is_symmetric) analysis.columns = transpose_pattern(device, a.arrays());
   const CsrArrays columns = is_symmetric ? a.arrays() : arrays_of(analysis.columns.pattern, a.rows());

@@ -8,6 +8,7 @@ namespace {
 // Each halves the exponents that are left.
 constexpr int most_ruiz_steps = 12;
 constexpr double weak_entry = 0.01;
+constexpr double negligible_beside = 1e4;
 
 HEADRACE_HD double scale_of_exponent(int exponent) {
   return ldexp(1.0, larger(-1000, smaller(1000, exponent)));
@@ -72,11 +73,25 @@ Scales scale_diagonal(Device& device, const SquareMatrix& matrix) {
     const double diagonal = diagonal_of(a, sizes, row);
     first[row] = diagonal > 0 ? scale_of_exponent(-((ilogb(diagonal) + 1) >> 1)) : 0;
   });
+  // A diagonal entry that is next to nothing beside every coupling, as a regularised constraint's is, says no
+  // more of its row's scale than a zero.
+  const Buffer<bool> telling_buffer(device, a.rows);
+  bool* is_telling = telling_buffer.data();
+  for_each(device, a.rows, [=] HEADRACE_HD(Count row) {
+    bool has_peer = false;
+    for (Count k = a.offsets[row]; k < a.offsets[row + 1] && !has_peer; ++k) {
+      const double coupling = first[row] * sizes[k] * first[a.indices[k]];
+      has_peer = a.indices[k] != row && coupling > 0 && coupling < negligible_beside;
+    }
+    is_telling[row] = has_peer;
+  });
   for_each(device, a.rows, [=] HEADRACE_HD(Count row) {
     double most = 0;
-    for (Count k = a.offsets[row]; k < a.offsets[row + 1] && first[row] == 0; ++k)
-      most = larger(most, smaller(sizes[k] * first[a.indices[k]], 0x1p1023));
-    scales[row] = first[row] != 0 ? first[row] : most > 0 ? scale_of_exponent(-ilogb(most)) : 1;
+    for (Count k = a.offsets[row]; k < a.offsets[row + 1] && !is_telling[row]; ++k) {
+      if (first[row] == 0 || is_telling[a.indices[k]])
+        most = larger(most, smaller(sizes[k] * first[a.indices[k]], 0x1p1023));
+    }
+    scales[row] = most > 0 ? scale_of_exponent(-ilogb(most)) : first[row] != 0 ? first[row] : 1;
   });
   device.copy(first, scales, result.rows.bytes());
   return result;

@@ -1,13 +1,6 @@
 #include "solve/plan/features.hpp"
 
 namespace headrace {
-namespace {
-
-// Assembly in single precision, or a file with seven digits, leaves this much. Convergence is judged on the
-// matrix as given, so accepting it risks time and not the answer.
-constexpr double harmless_asymmetry = 1e-6;
-
-}  // namespace
 
 bool equals_transpose(const MatrixData& matrix) {
   return matrix.plain_asymmetry.relative <= harmless_asymmetry;

@@ -10,6 +10,10 @@
 
 namespace headrace {
 
+// Assembly in single precision, or a file with seven digits, leaves this much. Convergence is judged on the
+// matrix as given, so accepting it risks time and not the answer.
+inline constexpr double harmless_asymmetry = 1e-6;
+
 // A Hermitian matrix is definite or indefinite.
 enum class MatrixKind {
   definite,  // as far as its diagonal shows

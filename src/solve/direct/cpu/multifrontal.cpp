@@ -15,6 +15,8 @@ double factoring_work(Count pivots, Count boundary) {
   return 1000 + size.multiplications / 12 + 6 * static_cast<double>(size.entries) + 2 * size.contributions;
 }
 
+constexpr Count front_alignment = 16;
+
 Count triangle_size(Count side) { return dense::packed_size(side, side); }
 
 // Its scalars, and then its lists.
@@ -23,7 +25,7 @@ Count bytes_of_front(Kind kind, std::size_t scalar_bytes, Count candidates, Coun
                         (kind == Kind::ldlt ? candidates : 0);
   return round_up(
       scalars * static_cast<Count>(scalar_bytes) + triangles_of(kind) * candidates * Count{sizeof(Index)},
-      16);
+      front_alignment);
 }
 
 Count bytes_of_task(const FrontTree& tree, const Task& task, Kind kind, std::size_t scalar_bytes) {
@@ -38,7 +40,7 @@ class Arena {
  public:
   char* take(Device& device, Count bytes, Count expected) {
     if (bytes > left_) {
-      left_ = std::max(bytes, blocks_.empty() ? expected : expected / 8);
+      left_ = std::max(bytes, blocks_.empty() ? expected : round_up(expected / 8, front_alignment));
       blocks_.emplace_back(device, left_);
     }
     left_ -= bytes;
@@ -210,7 +212,7 @@ class Multifrontal {
   void charge_delays(Index own, Index candidates, Index boundary) {
     const Count added =
         dense::packed_size(candidates + boundary, candidates) - dense::packed_size(own + boundary, own);
-    if ((added_entries_ += added) > factoring_.most_added_entries) throw TooManyDelays();
+    if (added_entries_.fetch_add(added) + added > factoring_.most_added_entries) throw TooManyDelays();
   }
 
   Device& device_;

@@ -165,8 +165,8 @@ class Sweeps {
         for (Index front = own.first; front < own.last; ++front) go_up(front, stack, workers);
       });
     }
-    for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-      schedule_.run(*stage, workers_, [&](Index task, dense::Workers workers) {
+    for (std::size_t left = stages.size(); left > 0; --left) {
+      schedule_.run(stages[left - 1], workers_, [&](Index task, dense::Workers workers) {
         const Task& own = schedule_.tasks()[task];
         for (Index front = own.last - 1; front >= own.first; --front) go_down(front, workers);
       });

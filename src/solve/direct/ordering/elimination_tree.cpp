@@ -24,7 +24,7 @@ struct Supernode {
     const Count side = pivots + below;
     const Count added = child.pivots * std::max<Count>(side - child.below, 0);
     const Supernode both = {pivots + child.pivots, below, zeros + child.zeros + added};
-    const auto entries = static_cast<double>(both.pivots * (both.pivots + 1) / 2 + both.pivots * below);
+    const auto entries = static_cast<double>(both.pivots * (both.pivots + 1 + 2 * below)) / 2;
     const double cost =
         static_cast<double>(added) * (zero_nanoseconds + product_nanoseconds * static_cast<double>(side));
     const double gain =
