@@ -74,7 +74,7 @@ struct SolverOptions {
 
   // The rest helps multigrid, as on elasticity. Its arrays, on the host or the device, are copied.
 
-  // How many consecutive unknowns belong to one mesh node, up to 8; 0 to detect it.
+  // How many unknowns one mesh node has, up to 8; 0 to detect it.
   int block_size = 0;
   // `dimensions` numbers for each node in turn, or for each unknown. They give the rigid-body modes where a
   // node has as many unknowns as dimensions, or 6 in three; other nodes have no use for them.

@@ -65,7 +65,7 @@ class Solver:
             "gmres", or "direct" for exact factors; the error for an unknown one lists them all.
         precond: "auto", or a name such as "none", "jacobi" or "amg"; or a matrix or LinearOperator that
             approximates A's inverse.
-        block_size: How many consecutive unknowns belong to one mesh node; 0 to detect it.
+        block_size: How many unknowns one mesh node has; 0 to detect it.
         coordinates: A row for each node, or for each unknown. They give multigrid a structure's rigid-body modes.
         near_null: In place of those, up to 8 columns that A nearly annihilates; 4 for a complex A.
         device, threads, layout: As for `Matrix`.

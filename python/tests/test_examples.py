@@ -19,6 +19,12 @@ def test_finite_elements_converge_at_second_order():
     assert coarse / fine == pytest.approx(4, rel=0.1)
 
 
+def test_the_cantilever_bends_as_beam_theory_says():
+    pytest.importorskip("skfem")
+    (ratio,) = figures("cantilever.py", "beam theory's:")
+    assert ratio == pytest.approx(1, rel=0.02)
+
+
 def test_time_stepping_keeps_the_heat():
     (lost,) = figures("time_stepping.py", "heat lost:")
     assert lost < 1e-8

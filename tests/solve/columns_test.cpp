@@ -5,7 +5,7 @@
 namespace headrace::testing {
 namespace {
 
-class ManyColumns : public OnEachDevice {
+class ManyColumns : public Solving {
  protected:
   // Their units differ widely, one is zero, and one is done at once.
   static Vector loads_for(const HostCsr& form, int columns) {

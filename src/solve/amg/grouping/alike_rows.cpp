@@ -150,17 +150,18 @@ SizeVotes vote_on_size(Device& device, const PartnerSearch& search) {
 
 // Where the unknowns come by direction and none is missing nearby, a row lists the same nodes once for each.
 // That also tells apart nodes that have the same neighbours, as those across a thin wall do.
-void group_by_rank(Device& device, const CsrArrays& csr, const Signature* signatures, int block,
-                   Member* members) {
+void group_by_rank(Device& device, const CsrArrays& csr, int block, Member* members) {
   for_each(device, csr.rows, [=] HEADRACE_HD(Count row) {
     const Index* columns = csr.indices + csr.offsets[row];
     const Count nodes = csr.length(row) / block;
     const Count own = first_where(0, csr.length(row), [&](Count k) { return columns[k] >= row; });
     if (nodes * block != csr.length(row) || own == csr.length(row) || columns[own] != row) return;
     for (Count k = own % nodes; k < csr.length(row); k += nodes) {
-      if (csr.length(columns[k]) != csr.length(row) ||
-          signatures[row].likeness_to(signatures[columns[k]]) < 1)
-        return;
+      if (csr.length(columns[k]) != csr.length(row)) return;
+      const Index* others = csr.indices + csr.offsets[columns[k]];
+      for (Count i = 0; i < csr.length(row); ++i) {
+        if (others[i] != columns[i]) return;
+      }
     }
     members[row] = {columns[own % nodes], static_cast<std::uint8_t>(own / nodes),
                     static_cast<std::uint8_t>(block)};
@@ -227,7 +228,7 @@ std::optional<Groups> group_alike_rows(Device& device, const CsrArrays& csr) {
       votes.rows[block] < (block == 2 ? least_agreement_on_pairs : least_agreement) * cast)
     return std::nullopt;
 
-  group_by_rank(device, csr, signatures.data(), block, members.data());
+  group_by_rank(device, csr, block, members.data());
   const Stretches stretches = find_stretches(device, block, members);
   for (int round = 0; round < grouping_rounds; ++round) {
     if (round > 0) signatures = sign_rows(device, csr, members.data());
