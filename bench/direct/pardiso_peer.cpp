@@ -38,7 +38,8 @@ DirectRun run_pardiso(void* library, const DirectProblem& given, const Setting& 
   settings[1] = setting.ordering;
   settings[10] = settings[12] = setting.matches ? 1 : 0;
   settings[17] = -1;
-  settings[23] = !setting.has_two_levels ? 0 : given.kind == DirectKind::general ? 10 : 1;
+  // MKL 2026.2 crashes with 10, its form of this for unsymmetric matrices.
+  settings[23] = setting.has_two_levels ? 1 : 0;
   settings[34] = 1;
 
   DirectRun run = {.x = std::vector<double>(given.problem.b.size())};

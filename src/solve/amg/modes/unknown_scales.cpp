@@ -83,8 +83,9 @@ SumSurvey survey_sums(Device& device, const NodeRows& a, const double* scales) {
 BlockMatrix along_directions(Device& device, const NodeRows& a) {
   const int d = a.block;
   const BlockPattern nodes = pattern_of(device, a);
-  BlockMatrix along = {1,
-                       {static_cast<Index>(a.rows()), {device, a.rows() + 1}, {device, nodes.entries() * d}}};
+  BlockMatrix along;
+  along.pattern = {static_cast<Index>(a.rows()), Buffer<Count>(device, a.rows() + 1),
+                   Buffer<Index>(device, nodes.entries() * d)};
   along.values = {device, nodes.entries() * d};
   const Count* starts = nodes.offsets.data();
   Count* offsets = along.pattern.offsets.data();
