@@ -1,5 +1,7 @@
 #include "solve/amg/dense_inverse.hpp"
 
+#include <numeric>
+
 #include "runtime/team.hpp"
 
 namespace headrace::amg {
@@ -23,6 +25,18 @@ std::vector<double> download(Device& device, const LevelView& level, const doubl
   return dense_buffer.to_host();
 }
 
+double sagging_energy(const double* inverse, Count n, const double* masses) {
+  const double all = std::accumulate(masses, masses + n, 0.0);
+  double work = 0;
+  double squares = 0;
+  for (Count i = 0; i < n; ++i) {
+    const double x = std::inner_product(masses, masses + n, inverse + i * n, 0.0);
+    work += masses[i] / all * x;
+    squares += masses[i] / all * x * x;
+  }
+  return std::fabs(work) / squares * all;
+}
+
 void multiply_dense(Device& device, const double* inverse, Count n, const Sweep& sweep) {
   for_each_team(device, {n * sweep.width, n * n * sweep.width}, [=] HEADRACE_HD(Count item, Team team) {
     const Count vector = item / n;
@@ -44,6 +58,7 @@ DenseInverse::DenseInverse(Device& device, const LevelView& level, const double*
   std::vector<double> dense = download(device, level, masses);
   const double* diagonal = dense.data() + rows_ * rows_;
   reach_ = invert(dense.data(), rows_, diagonal + rows_, null_energy(level.is_symmetric));
+  reach_.sagging_energy.add(sagging_energy(dense.data(), rows_, diagonal + rows_));
   for (Count i = 0; i < rows_; ++i) {
     for (Count j = 0; j < rows_; ++j) dense[i * rows_ + j] *= diagonal[j];
   }

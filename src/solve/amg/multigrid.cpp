@@ -167,7 +167,8 @@ void Multigrid::add_rotations(const ExactLevel& level, const Recipe& recipe) {
   const bool is_coarsened = hierarchy_->levels().front().coarsening.has_value();
   if (!finest_.may_be_definite() || block < 2 || block > 3 || !is_coarsened) return;
   // Scales that fall off towards the supports make any body look compact.
-  const int steps = larger(recovery_steps(reach(), block), finest_.is_rescaled() ? steps_under_scales : 0);
+  const int steps =
+      larger(recovery_steps(reach(), level.scale, block), finest_.is_rescaled() ? steps_under_scales : 0);
   if (steps == 0) return;
   try {
     std::optional<Points> points =

@@ -15,6 +15,9 @@ struct Reach {
   // Over the finest level's rows that are not left out: of their scales, and of the squares of those.
   double scales = 0;
   double squares = 0;
+  // Of the last level's deflection under its own weight, at a mean square of 1. A level's masses fall short
+  // of those that it stands for, more so the deeper it is, and this does not depend on their sum.
+  Smallest<double> sagging_energy;
 
   // How many rows as stiff as the stiff ones these are worth.
   double stiff_rows() const { return squares > 0 ? scales * scales / squares : 0; }
@@ -25,6 +28,7 @@ struct Reach {
     has_gaps |= other.has_gaps;
     scales += other.scales;
     squares += other.squares;
+    sagging_energy += other.sagging_energy;
   }
 };
 

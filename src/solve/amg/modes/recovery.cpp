@@ -9,10 +9,10 @@
 namespace headrace::amg {
 namespace {
 
-// See recovery_steps. A cube that is clamped on one face has four times this.
-constexpr double compact_bulk = 0.5;
+// See recovery_steps. A cube that is clamped on one face has 0.1 to 0.5.
+constexpr double compact_bulk = 0.07;
 // The smoothest vectors are translations, and the softer the body, the longer they hide the points.
-constexpr double least_steps = 15;
+constexpr double least_steps = 16;
 constexpr double steps_per_decade = 4;
 constexpr double most_steps = 40;
 // Of the magnitudes of a solid's couplings, about half join different directions.
@@ -152,8 +152,9 @@ void multiply_points(Device& device, const PointForms& forms, const double* x, d
 
 // The least energy of a translation is about the square of an element's size over the longest way to a
 // support. So this is the body's volume over that of a cube so long.
-int recovery_steps(const Reach& reach, int dimensions) {
-  const double bulk = reach.stiff_rows() / dimensions * std::pow(reach.least_energy.value, dimensions / 2.0);
+int recovery_steps(const Reach& reach, double scale, int dimensions) {
+  const double energy = smaller(reach.least_energy.value, scale * reach.sagging_energy.value / reach.scales);
+  const double bulk = reach.stiff_rows() / dimensions * std::pow(energy, dimensions / 2.0);
   if (reach.null_vectors > 0) return static_cast<int>(most_steps);
   if (!(bulk < compact_bulk)) return 0;
   return static_cast<int>(

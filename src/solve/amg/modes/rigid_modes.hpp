@@ -39,8 +39,9 @@ struct Fit {
 std::optional<Fit> fit_rotations(const ExactLevel& level, const Points& points);
 
 // How long to search for a solid's rotations: the more slender or soft it is, the longer, and not at all
-// where it is compact. `reach` is that of a multigrid which has only its translations.
-int recovery_steps(const Reach& reach, int dimensions);
+// where it is compact. `reach` is that of a multigrid which has only its translations, and `scale` its
+// levels'.
+int recovery_steps(const Reach& reach, double scale, int dimensions);
 
 // Points that are right locally and up to a factor, which is all that aggregates need of them. The matrix is
 // real, symmetric and has a diagonal of this sign. `make_room` is called first, unless the matrix is no
