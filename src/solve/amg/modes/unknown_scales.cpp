@@ -20,7 +20,6 @@ constexpr double exact_sum = 1e-6;
 // What the rows may add up to on average after the sweeps.
 constexpr double most_roughness = 0.22;
 // Of the rows, in the end.
-constexpr double least_smooth_share = 0.55;
 constexpr double most_opposed_share = 0.08;
 // Of the rows as given, that add up to less than zero.
 constexpr double hopeless_share = 0.5;
@@ -193,12 +192,12 @@ Buffer<double> find_unknown_scales(const ExactLevel& level, double sign) {
   const auto multiply = [&](const double* x, double* y) { multiply_scalars(device, scaled, x, y); };
   multiply_scales(device, find_deflection({scalar, sign, 1, {{1}}, multiply}, scale_steps).data(), is_fixed,
                   scales);
-  // Other operators have smooth vectors too, such as the gradients under a curl, but no scaling makes them
-  // constant. Only where constants are hopeless is a rough vector better than none.
+  // Other operators have smooth vectors too, such as the gradients under a curl, but no scaling makes
+  // diffusion of them. Only where constants are hopeless is such a vector better than none.
   const SumSurvey last = survey_sums(device, along.rows(), scales.data());
-  const bool is_smooth =
-      last.are_smooth >= least_smooth_share * last.rows && last.are_opposed <= most_opposed_share * last.rows;
-  if (!is_smooth && given.are_negative < hopeless_share * given.rows) return {};
+  const bool has_gained = may_be_negated || last.are_smooth > 2 * given.are_smooth;
+  const bool is_diffusion = last.are_opposed <= most_opposed_share * last.rows;
+  if ((!has_gained || !is_diffusion) && given.are_negative < hopeless_share * given.rows) return {};
   return scales;
 }
 
