@@ -72,8 +72,8 @@ def test_new_values_reach_all_who_share_the_matrix(reuse):
 def test_near_null_vectors_and_coordinates_reach_multigrid():
     scales = np.exp(random(3600))
     a, b = sp.diags_array(scales) @ poisson(60) @ sp.diags_array(scales), random(3600)
-    blind, helped = (headrace.solve(a, b, precond="amg", near_null=modes) for modes in (None, 1 / scales))
-    assert helped.converged and helped.iterations < blind.iterations / 2
+    misled, helped = (headrace.solve(a, b, precond="amg", near_null=modes) for modes in (scales, 1 / scales))
+    assert helped.converged and helped.iterations < misled.iterations / 2
     result = headrace.solve(poisson(60), b, precond="amg", coordinates=random(3600, 2))
     assert "coordinates were not used" in result.warnings[0]
 

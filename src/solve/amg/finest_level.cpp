@@ -75,14 +75,14 @@ FinestLevel::Values FinestLevel::read(double scale) const {
   return {std::move(reader), std::move(copy), std::move(level)};
 }
 
-bool FinestLevel::choose_basis(const ExactLevel& level, bool may_rescale) {
+bool FinestLevel::choose_basis(const ExactLevel& level) {
   if (!may_be_definite()) return false;
   Device& device = matrix_.device();
   const double sign = matrix_.diagonal.positive ? 1 : -1;
   if (block_ == shell_unknowns) {
     basis_ = orthonormal_basis(level, sign);
   } else {
-    if (!may_rescale || block_ > 3 || !matrix_.communicator.is_alone()) return false;
+    if (block_ > 3 || !matrix_.communicator.is_alone()) return false;
     const Buffer<double> scales = find_unknown_scales(level, sign);
     if (scales.empty()) return false;
     basis_ = diagonal_basis(device, block_, scales);
@@ -91,11 +91,6 @@ bool FinestLevel::choose_basis(const ExactLevel& level, bool may_rescale) {
   solver_rows_ = inverse_of(device, level_rows(), matrix_.rows, rows());
   has_basis_ = true;
   return true;
-}
-
-void FinestLevel::follow_basis(const ExactLevel& level, NearNull& near_null) const {
-  // Scales bring back the unknowns that rigid-body modes are for.
-  if (has_basis_ && !is_rescaled_) change_basis(matrix_.device(), level.a, basis_.data(), near_null);
 }
 
 }  // namespace headrace::amg

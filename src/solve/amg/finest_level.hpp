@@ -24,9 +24,7 @@ class FinestLevel {
   // `scale` is the ExactLevel's.
   Values read(double scale) const;
   // Returns whether it has found a better one for the unknowns. Later readings have it.
-  bool choose_basis(const ExactLevel& level, bool may_rescale);
-  // For vectors that the user's terms describe.
-  void follow_basis(const ExactLevel& level, NearNull& near_null) const;
+  bool choose_basis(const ExactLevel& level);
 
   int block() const { return block_; }
   Count rows() const { return arrangement_ ? arrangement_->rows.size() : matrix_.rows; }

@@ -1,6 +1,7 @@
 #include "solve/amg/multigrid.hpp"
 
 #include "runtime/stream_columns.hpp"
+#include "solve/amg/basis.hpp"
 #include "sparse/conversion.hpp"
 #include "sparse/layouts/products.hpp"
 
@@ -133,12 +134,14 @@ Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric
       has_coordinates_(nodes.has_coordinates()) {
   {
     FinestLevel::Values values = read_matrix();
-    if (finest_.choose_basis(values.level, !nodes.has_vectors())) {
+    if (finest_.choose_basis(values.level)) {
       values.copy = {};
       values = read_matrix();
     }
     NearNull near_null = given_near_null(values.level, nodes);
-    finest_.follow_basis(values.level, near_null);
+    // Scales bring back the unknowns that constants and rigid-body modes are for.
+    if (finest_.has_basis() && (!finest_.is_rescaled() || nodes.has_vectors()))
+      change_basis(matrix_.device(), values.level.a, finest_.basis(), near_null);
     hierarchy_ = std::make_unique<Hierarchy>(values.level, std::move(near_null), recipe);
     if (source_ == Source::constants) add_rotations(values.level, recipe);
   }
