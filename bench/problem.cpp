@@ -51,6 +51,7 @@ std::vector<double> random_vector(std::int64_t size, int seed) {
 
 std::vector<double> product_with(const HostCsr& a, std::span<const double> x) {
   std::vector<double> y(a.rows * (a.is_complex ? 2 : 1));
+#pragma omp parallel for
   for (std::int64_t row = 0; row < std::ssize(y); ++row) y[row] = multiply_row(a, row, x).value;
   return y;
 }

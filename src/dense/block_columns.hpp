@@ -6,11 +6,23 @@
 
 namespace headrace::dense {
 
-// A block has 2^block_bits columns.
-HEADRACE_HD constexpr Count block_columns_size(Count rows, Count columns, int block_bits) {
-  const Count start = columns >> block_bits << block_bits;
-  return start * rows - start * (start - (Count{1} << block_bits)) / 2 + (columns - start) * (rows - start);
+inline constexpr Index block_side = 32;
+
+HEADRACE_HD constexpr Count block_columns_size(Count rows, Index columns) {
+  const Count start = columns & -block_side;
+  return start * rows - start * (start - block_side) / 2 + (columns - start) * (rows - start);
 }
+
+// Some of one block's columns, with the rows by their own numbers.
+template <class Scalar>
+struct Strided {
+  Scalar* data;
+  Index stride;
+
+  HEADRACE_HD Scalar& operator()(Index row, int column) const { return (data + column * stride)[row]; }
+  // With the rows counted from this one.
+  HEADRACE_HD Strided below(Index row) const { return {data + row, stride}; }
+};
 
 template <class Scalar>
 struct BlockColumns {
@@ -18,16 +30,15 @@ struct BlockColumns {
   Index rows;
   // It holds the columns from this one on.
   Index first;
-  int block_bits;
 
-  HEADRACE_HD Index block_start(Index column) const {
-    return first + ((column - first) >> block_bits << block_bits);
-  }
-  HEADRACE_HD Index stride(Index column) const { return rows - block_start(column); }
+  HEADRACE_HD Index block_start(Index column) const { return first + ((column - first) & -block_side); }
 
   // For rows from its block's start on, by their own numbers.
   HEADRACE_HD Scalar* operator[](Index column) const {
-    return data + (block_columns_size(rows - first, column - first, block_bits) - block_start(column));
+    return data + (block_columns_size(rows - first, column - first) - block_start(column));
+  }
+  HEADRACE_HD Strided<Scalar> from(Index column) const {
+    return {(*this)[column], rows - block_start(column)};
   }
 };
 

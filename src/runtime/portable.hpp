@@ -139,11 +139,12 @@ HEADRACE_HD inline int atomic_exchange(int& place, int value) {
 #endif
 }
 
-HEADRACE_HD inline void atomic_add(int& place, int value) {
+// Returns what it held.
+HEADRACE_HD inline int atomic_add(int& place, int value) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(&place, value);
+  return atomicAdd(&place, value);
 #else
-  std::atomic_ref<int>(place).fetch_add(value, std::memory_order_relaxed);
+  return std::atomic_ref<int>(place).fetch_add(value, std::memory_order_relaxed);
 #endif
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/parallel.hpp"
+#include "runtime/team_work.hpp"
 
 namespace headrace {
 
@@ -63,27 +64,6 @@ struct Team {
 #else
     return value;
 #endif
-  }
-};
-
-struct TeamWork {
-  // For steps_per_member, where sharing an item only pays on an idle card.
-  static constexpr int any_steps = 1 << 20;
-
-  Count items;
-  // The steps of all items together.
-  Count steps;
-  // A team is as large as leaves each member this many steps, or larger where the card would stand idle.
-  int steps_per_member = 8;
-
-  int size_bits(const Device& device) const {
-    const Count resident = device.properties().resident_threads();
-    const auto is_too_small = [&](Count threads) {
-      return 2 * threads * (2 * threads <= resident ? 1 : steps_per_member) <= steps;
-    };
-    int bits = 0;
-    while (device.is_gpu() && bits < 5 && is_too_small(items << bits)) ++bits;
-    return bits;
   }
 };
 

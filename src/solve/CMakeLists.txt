@@ -10,7 +10,7 @@ headrace_library(solve
     check/correction.cpp check/error_bounds.cpp check/precise_refinement.cpp check/shifted_factors.cpp
     check/singular.cpp check/verifier.cpp
     direct/costs.cpp direct/factor_store.cpp direct/factoriser.cpp direct/factory.cpp direct/matching.cpp
-    direct/batched/levels.cpp direct/cpu/multifrontal.cpp direct/cpu/schedule.cpp
+    direct/cpu/multifrontal.cpp direct/cpu/schedule.cpp
     direct/ordering/elimination_tree.cpp direct/ordering/minimum_degree.cpp
     krylov/krylov.cpp krylov/spectrum.cpp
     plan/candidates.cpp plan/features.cpp plan/forecast.cpp plan/notes.cpp plan/planner.cpp plan/selection.cpp
@@ -20,13 +20,14 @@ headrace_library(solve
     amg/aggregate.cpp amg/basis.cpp amg/coarse_rows.cpp amg/coarsening.cpp amg/dense_inverse.cpp amg/galerkin.cpp
     amg/hierarchy.cpp amg/level_matrix.cpp amg/multigrid.cpp amg/narrow_matrix.cpp amg/nested.cpp amg/nodes.cpp
     amg/finest_level.cpp amg/prolongator.cpp amg/split_sweep.cpp
-    amg/grouping/alike_rows.cpp amg/grouping/arrangement.cpp amg/grouping/directions.cpp amg/grouping/runs.cpp
+    amg/grouping/alike_rows.cpp amg/grouping/arrangement.cpp amg/grouping/directions.cpp
+    amg/grouping/runs.cpp
     amg/modes/recovery.cpp amg/modes/rigid_modes.cpp amg/modes/signs.cpp amg/modes/smooth_mode.cpp
     amg/modes/unknown_scales.cpp
     check/error_size.cpp check/null_space.cpp check/precise_residual.cpp check/precise_step.cpp
     check/structure.cpp
     direct/analysis.cpp direct/decomposition.cpp direct/factorisation.cpp direct/scaling.cpp direct/square_matrix.cpp
-    direct/symbolic.cpp direct/batched/factors.cpp
+    direct/symbolic.cpp direct/batched/factors.cpp direct/batched/levels.cpp
     direct/ordering/coarsening.cpp direct/ordering/dissection.cpp direct/ordering/graph.cpp direct/ordering/leaves.cpp
     direct/ordering/separators.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/cocg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp

@@ -104,9 +104,11 @@ Engine Driver::engine() {
   const Traits traits = traits_of(attempt.precond);
   choose_scales(false);
   system_.preconditioner = &selection_.preconditioner();
-  system_.batch = !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
-                  : traits.is_multilevel                               ? multigrid_batch
-                                                                       : queued_batch;
+  // Factors need an iteration or two, and each that is queued takes two vectors.
+  system_.batch = traits.is_exact                                        ? 1
+                  : !device_.is_gpu() && system_.communicator.is_alone() ? cpu_batch
+                  : traits.is_multilevel                                 ? multigrid_batch
+                                                                         : queued_batch;
   if (std::exchange(last_choice_, selection_.choice()) != selection_.choice())
     verifier_.forget_preconditioner();
   if (may_reside() && !std::exchange(is_resident_planned_, true)) resident_ = ResidentCg::plan(system_);

@@ -12,16 +12,11 @@ struct Factored {
   direct::Findings findings;
 };
 
-Factored factor(Device& device, const HostCsr& a, direct::Settings settings, bool is_hermitian) {
+Factored factor(Device& device, const HostCsr& a, const direct::Settings& settings, bool is_hermitian) {
   const direct::SquareMatrix matrix = {
       {static_cast<Index>(a.rows), buffer_of(device, a.row_offsets), buffer_of(device, a.column_indices)},
       buffer_of(device, a.values),
       a.is_complex};
-  std::shared_ptr<dense::Cublas> cublas;
-  if constexpr (with_cuda) {
-    if (device.is_gpu() && !settings.cublas)
-      settings.cublas = [&] { return (cublas ? cublas : cublas = dense::Cublas::open(device)).get(); };
-  }
   auto decomposition = std::make_unique<direct::Decomposition>(
       std::make_shared<direct::Analysis>(direct::analyse(device, matrix, {settings.kind == Kind::lu})),
       matrix, direct::Symmetry{is_hermitian}, settings);
@@ -109,10 +104,7 @@ TEST_P(Batched, PivotsThatLetTheFactorsGrowGiveNoDeterminant) {
   const direct::Findings findings = factor(device(), from_triplets(2 * half, 2 * half, entries),
                                            {.kind = Kind::ldlt, .is_batched = true}, true)
                                         .findings;
-  const double exact = factor(*open_cpu_device({}), from_triplets(2 * half, 2 * half, entries),
-                              {.kind = Kind::ldlt, .threshold = 0.1, .most_added_entries = INT64_MAX}, true)
-                           .findings.pivots.log_magnitude;
-  EXPECT_EQ(findings.has_true_pivots, std::fabs(findings.pivots.log_magnitude - exact) < 1e-10);
+  EXPECT_FALSE(findings.has_true_pivots);
 }
 
 // Each row becomes two with nothing on their diagonal.
@@ -154,15 +146,11 @@ TEST_P(Batched, RefinementMendsReplacedPivotsAndKeepsTheInertia) {
   EXPECT_EQ(findings.pivots.negative, 400);
 }
 
-// Where it is installed, cuBLAS takes these.
+// Its largest fronts have the widest tiles, and a boundary.
 TEST_P(Batched, LargeFronts) {
-  if (!device().is_gpu() && !is_set("HEADRACE_TEST_HUGE")) GTEST_SKIP() << "HEADRACE_TEST_HUGE is not 1";
-  const HostCsr a = scattered(5000, 8, 5);
-  expect_as_on_cpu(a, Kind::lu, false);
-  expect_as_on_cpu(hermitian_of(random_graph(5000, 5)), Kind::cholesky, true);
-  const Factored without =
-      factor(device(), a, {.kind = Kind::lu, .is_batched = true, .cublas = [] { return nullptr; }}, false);
-  expect_substitutions(a, *without.decomposition, 1e-10);
+  const int rows = device().is_gpu() ? 5000 : 1300;
+  expect_as_on_cpu(scattered(rows, device().is_gpu() ? 8 : 40, 20), Kind::lu, false);
+  if (device().is_gpu()) expect_as_on_cpu(hermitian_of(random_graph(rows, 5)), Kind::cholesky, true);
 }
 
 }  // namespace

@@ -270,7 +270,8 @@ KernelFit CudaDevice::fit(const void* kernel, BlockShape block) {
     const int blocks = blocks_per_multiprocessor(ordinal_, kernel, code, block);
     fit = {.resident_blocks =
                std::clamp(blocks, 1, max_blocks_per_multiprocessor) * properties().multiprocessors,
-           .can_start_early = code.ptxVersion >= 90};
+           .can_start_early = code.ptxVersion >= 90,
+           .has_clusters = code.ptxVersion >= 90};
   }
   return fit;
 }

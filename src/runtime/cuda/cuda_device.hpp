@@ -17,6 +17,7 @@ struct BlockShape {
   int threads;
   // Dynamic shared memory. A kernel must always ask for the same amount on one device.
   std::size_t shared_bytes = 0;
+  int cluster_blocks = 1;
 };
 
 struct KernelFit {
@@ -24,6 +25,7 @@ struct KernelFit {
   int resident_blocks = 0;
   // Whether the kernel's code can wait for its predecessor by itself, and so may be started early.
   bool can_start_early = false;
+  bool has_clusters = false;
 };
 
 // Where the blocks of one kernel meet to add up their sums. Kernels of one stream take turns with it.

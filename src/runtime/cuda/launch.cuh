@@ -38,17 +38,18 @@ __device__ __forceinline__ Count threads_in_grid() { return Count{gridDim.x} * b
 template <class... Parameters, class... Arguments>
 void launch_blocks(Device& device, void (*kernel)(Parameters...), BlockShape block, Count blocks,
                    bool can_start_early, const Arguments&... arguments) {
-  cudaLaunchAttribute early_start{};
-  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early_start.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
+                                       {.id = cudaLaunchAttributeClusterDimension}};
+  attributes[0].val.programmaticStreamSerializationAllowed = can_start_early ? 1 : 0;
+  attributes[1].val.clusterDim = {static_cast<unsigned>(block.cluster_blocks), 1, 1};
 
   cudaLaunchConfig_t config{};
   config.gridDim = larger<Count>(blocks, 1);
   config.blockDim = block.threads;
   config.dynamicSmemBytes = block.shared_bytes;
   config.stream = stream_of(device);
-  config.attrs = &early_start;
-  config.numAttrs = can_start_early ? 1 : 0;
+  config.attrs = attributes;
+  config.numAttrs = block.cluster_blocks > 1 ? 2 : can_start_early ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -15,14 +15,15 @@ struct Rates {
 };
 
 constexpr Rates cpu_rates = {1 / 60e9, 3e-9, 0.5e-9, 0.8e-9, 30e-9};
-constexpr Rates gpu_rates = {1 / 5e12, 40e-12, 30e-12, 10e-12, 1e-9};
+constexpr Rates gpu_rates = {1 / 20e12, 25e-12, 12e-12, 6e-12, 0.8e-9};
 // Work that takes the host less than this is not worth loading the GPU's kernels for.
-constexpr double least_gpu_seconds = 0.1;
+constexpr double least_gpu_seconds = 0.01;
 // What a GPU has to do in turn: a block of pivots of the widest front of each level, and a child of the
-// busiest.
-constexpr double block_seconds = 50e-6;
-constexpr double substituted_block_seconds = 12e-6;
-constexpr double child_seconds = 2e-6;
+// busiest. A level itself takes as long as a few blocks.
+constexpr double block_seconds = 35e-6;
+constexpr double substituted_block_seconds = 4e-6;
+constexpr double level_blocks = 4;
+constexpr double child_seconds = 1e-6;
 
 FactorCost cost_at(const Rates& rates, const FactorSize& size, Count rows, Kind kind, bool is_complex) {
   const double numbers = is_complex ? 2 : 1;
@@ -51,7 +52,7 @@ void add_latencies(const FrontTree& tree, FactorCost& cost) {
       levels[depth].children = std::max(levels[depth].children, ++children[parent]);
   }
   for (const Widest& level : levels) {
-    const auto blocks = static_cast<double>(divide_up(level.pivots, batched::block_side) + 1);
+    const auto blocks = static_cast<double>(divide_up(level.pivots, batched::block_side)) + level_blocks;
     cost.factoring += block_seconds * blocks + child_seconds * level.children;
     cost.substitution += substituted_block_seconds * blocks + child_seconds * level.children;
   }
@@ -60,12 +61,12 @@ void add_latencies(const FrontTree& tree, FactorCost& cost) {
 }  // namespace
 
 FactorCost cost_of_factors(const FrontTree& tree, const FactorSize& size, Kind kind, bool is_complex,
-                           bool has_gpu) {
+                           bool has_gpu, double substitutions) {
   const FactorCost on_cpu = cost_at(cpu_rates, size, tree.first_pivots.back(), kind, is_complex);
-  if (!has_gpu || on_cpu.total() < least_gpu_seconds) return on_cpu;
+  if (!has_gpu || on_cpu.total(substitutions) < least_gpu_seconds) return on_cpu;
   FactorCost on_gpu = cost_at(gpu_rates, size, tree.first_pivots.back(), kind, is_complex);
   add_latencies(tree, on_gpu);
-  return on_gpu.total() < on_cpu.total() ? on_gpu : on_cpu;
+  return on_gpu.total(substitutions) < on_cpu.total(substitutions) ? on_gpu : on_cpu;
 }
 
 }  // namespace headrace::direct

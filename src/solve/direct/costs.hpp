@@ -14,6 +14,16 @@ inline double dissection_seconds(double vertices, double edge_ends) {
   return 1e-3 + 1e-6 * vertices + 60e-9 * edge_ends;
 }
 
+// A GPU orders a matrix that has this many entries. On a smaller one its barriers would outlast the host's
+// work.
+inline constexpr Count least_gpu_entries = 2'000'000;
+
+// From the matrix's layout to the count of its factors' entries.
+inline double analysis_seconds(double rows, double entries, bool has_gpu) {
+  return has_gpu && entries >= least_gpu_entries ? 20e-3 + 100e-9 * rows + 0.5e-9 * entries
+                                                 : 0.3e-3 + 400e-9 * rows + 50e-9 * entries;
+}
+
 struct FactorCost {
   double factoring;
   double substitution;
@@ -21,11 +31,11 @@ struct FactorCost {
 
   // With the substitutions of one solve, its check and the test of the factors.
   static constexpr double substitutions = 3;
-  double total() const { return factoring + substitutions * substitution; }
+  double total(double count) const { return factoring + count * substitution; }
 };
 
 // On the quicker of the devices.
 FactorCost cost_of_factors(const FrontTree& tree, const FactorSize& size, Kind kind, bool is_complex,
-                           bool has_gpu);
+                           bool has_gpu, double substitutions = FactorCost::substitutions);
 
 }  // namespace headrace::direct

@@ -1,8 +1,9 @@
 #include "solve/direct/decomposition.hpp"
 
+#include <bit>
 #include <numbers>
 
-#include "runtime/team.hpp"
+#include "sparse/row_work.hpp"
 
 namespace headrace::direct {
 namespace {
@@ -57,14 +58,13 @@ void test_factors(Device& device, const Factors& factors, const SquareMatrix& ma
              [=] HEADRACE_HD(Count i) { v[i] = static_cast<double>(scramble(~i) >> 11) * 0x1p-52 - 1; });
   };
 
+  const TeamWork work = work_by_rows(device, matrix.arrays());
   randomise(error);
   const double start = norm_of(error);
   double left = start;
   double step_size = 0;
   for (int steps = 0; steps < most_test_steps; ++steps) {
-    (a.is_complex
-         ? multiply_scaled<Complex>
-         : multiply_scaled<double>)(device, a, {matrix.rows(), matrix.pattern.entries()}, error, product);
+    (a.is_complex ? multiply_scaled<Complex> : multiply_scaled<double>)(device, a, work, error, product);
     if (steps == 1)
       findings.is_stable =
           norm_of(product) <= stable_backward_error * (start + step_size) && std::isfinite(step_size);
@@ -160,21 +160,25 @@ void Decomposition::solve(const double* b, double* x, int width, bool transposes
   const Lines to = transposes && is_lu ? view_.rows : view_.columns;
   // A Hermitian matrix's transpose is its conjugate.
   const double imaginary_sign = transposes && !is_lu && is_hermitian_ ? -1 : 1;
-  for_each(device(), rows, [=] HEADRACE_HD(Count row) {
-    for (int part = 0; part < parts; ++part) {
-      const double scale = from.scales[row] * (part == 1 ? imaginary_sign : 1);
-      double* own = own_b + (Count{from.new_of_old[row]} * parts + part) * own_width;
-      for (int c = 0; c < own_width; ++c)
-        own[c] = c < width ? scale * b[(row * parts + part) * width + c] : 0;
-    }
+  const int bits = std::countr_zero(static_cast<unsigned>(parts * own_width));
+  for_each(device(), rows << bits, [=] HEADRACE_HD(Count at) {
+    const Count row = at >> bits;
+    const auto within = static_cast<int>(at - (row << bits));
+    const int part = within >= own_width ? 1 : 0;
+    const int c = within - part * own_width;
+    const double scale = from.scales[row] * (part == 1 ? imaginary_sign : 1);
+    own_b[(Count{from.new_of_old[row]} << bits) + within] =
+        c < width ? scale * b[(row * parts + part) * width + c] : 0;
   });
   factors_->solve(own_b, own_x, own_width, transposes && is_lu);
-  for_each(device(), rows, [=] HEADRACE_HD(Count row) {
-    for (int part = 0; part < parts; ++part) {
-      const double scale = to.scales[row] * (part == 1 ? imaginary_sign : 1);
-      const double* own = own_x + (Count{to.new_of_old[row]} * parts + part) * own_width;
-      for (int c = 0; c < width; ++c) x[(row * parts + part) * width + c] = scale * own[c];
-    }
+  for_each(device(), rows << bits, [=] HEADRACE_HD(Count at) {
+    const Count row = at >> bits;
+    const auto within = static_cast<int>(at - (row << bits));
+    const int part = within >= own_width ? 1 : 0;
+    const int c = within - part * own_width;
+    const double scale = to.scales[row] * (part == 1 ? imaginary_sign : 1);
+    if (c < width)
+      x[(row * parts + part) * width + c] = scale * own_x[(Count{to.new_of_old[row]} << bits) + within];
   });
 }
 

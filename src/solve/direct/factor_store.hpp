@@ -46,8 +46,6 @@ class FactorStore {
   // Of the present values. Those that are still in use elsewhere serve again.
   std::shared_ptr<const SharedFactors> factors(const Wish& wish);
   LogDeterminant log_determinant();
-  // Not collective, and only on part 0.
-  bool lacks_cublas() const { return factoriser_.lacks_cublas(); }
 
  private:
   // Calls body() on part 0, with the present values fetched.

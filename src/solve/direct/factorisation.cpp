@@ -58,11 +58,4 @@ std::string Factorisation::detail() const {
          (findings.is_on_gpu ? "" : ", on the host");
 }
 
-std::string Factorisation::advice(bool /*was_slow*/) const {
-  if (!system_.communicator.any(store_->lacks_cublas())) return "";
-  return "cuBLAS could not be loaded, and would factor several times sooner; install it from the CUDA "
-         "toolkit or PyPI's "
-         "nvidia-cublas, and put its folder in LD_LIBRARY_PATH";
-}
-
 }  // namespace headrace::direct

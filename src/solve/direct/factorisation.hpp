@@ -25,7 +25,6 @@ class Factorisation final : public ApproximateInverse {
   void apply(const Product& product) const override;
   std::size_t bytes() const override;
   std::string detail() const override;
-  std::string advice(bool was_slow) const override;
 
  private:
   Wish wish_;

@@ -16,9 +16,6 @@ constexpr Count harmless_added_entries = 100'000;
 // A pivot of Cholesky's that is further below zero is no rounding of a singular matrix's.
 constexpr double most_rounded_pivot = -1e-11;
 constexpr double usable_memory_share = 0.9;
-// A GPU orders a matrix that has this many entries. On a smaller one its barriers would outlast the host's
-// work.
-constexpr Count least_gpu_entries = 2'000'000;
 
 std::size_t scalar_bytes(bool is_complex, bool is_single) {
   return (is_single ? sizeof(float) : sizeof(double)) * (is_complex ? 2 : 1);
@@ -109,7 +106,11 @@ std::unique_ptr<Decomposition> Factoriser::factor_as(SquareMatrix& a, const Matr
   Settings settings = {.kind = kind, .remedy = wish.remedy, .report = report_};
   if (kind == Kind::cholesky) settings.remedy.shift = std::max(settings.remedy.shift, rounding_shift);
   const bool allows_single = !wish.must_be_exact && !wish.remedy.is_given();
-  std::unique_ptr<Decomposition> found = factor_on_gpu(a, traits, settings, allows_single);
+  const Symbolic& symbolic = analysis_of(kind)->symbolic;
+  const FactorCost cost =
+      cost_of_factors(symbolic.tree, symbolic.size, kind, a.is_complex, device_.is_gpu(), wish.substitutions);
+  std::unique_ptr<Decomposition> found =
+      cost.is_on_gpu ? factor_on_gpu(a, traits, settings, allows_single) : nullptr;
   if (found && (!wish.must_be_exact || found->findings().has_true_pivots)) return found;
   found.reset();
   return factor_on_host(a, traits, settings, allows_single);
@@ -117,18 +118,10 @@ std::unique_ptr<Decomposition> Factoriser::factor_as(SquareMatrix& a, const Matr
 
 std::unique_ptr<Decomposition> Factoriser::factor_on_gpu(SquareMatrix& a, const MatrixTraits& traits,
                                                          Settings settings, bool allows_single) {
-  const Symbolic& symbolic = analysis_of(settings.kind)->symbolic;
   // The factors of a changed matrix are not tested, so they have to be stable.
   const bool is_untested = settings.remedy.is_given();
-  if ((is_untested && settings.kind != Kind::cholesky) ||
-      !cost_of_factors(symbolic.tree, symbolic.size, settings.kind, a.is_complex, device_.is_gpu()).is_on_gpu)
-    return nullptr;
+  if (is_untested && settings.kind != Kind::cholesky) return nullptr;
   settings.is_batched = true;
-  if constexpr (with_cuda) {
-    settings.cublas = [this] {
-      return (cublas_ ? *cublas_ : cublas_.emplace(dense::Cublas::open(device_))).get();
-    };
-  }
   for (const bool is_single : {false, true}) {
     if (is_single && !allows_single) break;
     settings.is_single = is_single;

@@ -15,6 +15,8 @@ struct Wish {
   Remedy remedy;
   // To rounding in double precision, with no help from refinement.
   bool must_be_exact = false;
+  // How many it expects, which decides the device.
+  double substitutions = FactorCost::substitutions;
 };
 
 // What the values allow.
@@ -41,9 +43,6 @@ class Factoriser {
   // is needed.
   std::unique_ptr<Decomposition> factor(SquareMatrix& a, const MatrixTraits& traits, const Wish& wish);
 
-  // Whether a large front has had to do without it.
-  bool lacks_cublas() const { return cublas_ && *cublas_ == nullptr; }
-
  private:
   std::shared_ptr<const Analysis>& analysis_of(Kind kind) { return analyses_[kind == Kind::lu ? 1 : 0]; }
   const std::shared_ptr<const Analysis>& analysis_of(Kind kind) const {
@@ -68,8 +67,6 @@ class Factoriser {
   std::shared_ptr<Device> own_cpu_;
   Device& cpu_;
   std::function<void(double share)> report_;
-  // Once it has been looked for.
-  std::optional<std::shared_ptr<dense::Cublas>> cublas_;
   // For symmetric factors, and for LU.
   std::shared_ptr<const Analysis> analyses_[2];
   // The next values are likely to be so too.

@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 
-#include "dense/cublas.hpp"
 #include "runtime/complex.hpp"
 #include "runtime/totals.hpp"
 #include "solve/direct/symbolic.hpp"
@@ -172,8 +171,6 @@ struct Settings {
 
   // The GPU's way, which delays nothing. Either device can run it.
   bool is_batched = false;
-  // May be empty, or give null.
-  std::function<const dense::Cublas*()> cublas;
 };
 
 struct Factoring : Settings {

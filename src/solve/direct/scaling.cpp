@@ -1,6 +1,6 @@
 #include "solve/direct/scaling.hpp"
 
-#include "runtime/team.hpp"
+#include "sparse/row_work.hpp"
 
 namespace headrace::direct {
 namespace {
@@ -29,7 +29,7 @@ Buffer<double> largest_entries(Device& device, const SquareMatrix& a, const Tran
   const Magnitudes sizes(a);
   Buffer<double> largest_buffer(device, a.rows());
   double* largest = largest_buffer.data();
-  for_each_team(device, {lines.rows, lines.entries}, [=] HEADRACE_HD(Count line, Team team) {
+  for_each_team(device, work_by_rows(device, lines), [=] HEADRACE_HD(Count line, Team team) {
     double most = 0;
     for (Count k = lines.offsets[line] + team.lane; k < lines.offsets[line + 1]; k += team.size)
       most = larger(most, sizes[sources != nullptr ? sources[k] : k] *

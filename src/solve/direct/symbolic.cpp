@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/team.hpp"
+#include "sparse/row_work.hpp"
 
 namespace headrace::direct {
 namespace {
@@ -26,6 +26,8 @@ Arrivals find_arrivals(Device& device, const Graph& whole, const VertexStructure
   Arrivals arrivals;
   Buffer<Count> start_buffer(device, Count{graph.vertices} + 1);
   Count* starts = start_buffer.data();
+  const TeamWork work =
+      work_by_rows(device, {.rows = graph.vertices, .entries = whole.slots(), .offsets = graph.starts}, 2);
   // Once to count, and once to fill.
   for (const bool fills : {false, true}) {
     if (fills) {
@@ -34,7 +36,7 @@ Arrivals find_arrivals(Device& device, const Graph& whole, const VertexStructure
     }
     std::uint32_t* places = arrivals.places.data();
     Index* fronts = arrivals.fronts.data();
-    for_each_team(device, {graph.vertices, whole.slots(), 2}, [=] HEADRACE_HD(Count i, Team team) {
+    for_each_team(device, work, [=] HEADRACE_HD(Count i, Team team) {
       const Index vertex = order[i];
       const Index degree = graph.degrees[vertex];
       Count next = fills ? starts[i] : 0;

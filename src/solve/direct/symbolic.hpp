@@ -51,6 +51,10 @@ struct VertexStructure {
 
 VertexStructure find_structure(Device& device, const Graph& graph, const EliminationTree& ordering);
 
+namespace batched {
+class Levels;
+}  // namespace batched
+
 struct Symbolic {
   FrontTree tree;
   FactorSize size;
@@ -60,6 +64,8 @@ struct Symbolic {
   Buffer<Index> boundaries;
   // Where each of those rows is in the parent, counted over its pivots and then its boundary.
   Buffer<Index> places;
+  // Once a GPU has factored by it.
+  mutable std::shared_ptr<const batched::Levels> levels;
 
   Index rows() const { return static_cast<Index>(old_of_new.size()); }
 };

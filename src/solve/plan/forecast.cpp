@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "solve/direct/costs.hpp"
+
 namespace headrace {
 namespace {
 
@@ -31,10 +33,6 @@ double seconds_of(Effort cost, double pass) { return cost.latency + cost.passes 
 constexpr double jacobi_iterations_per_point = 9;
 // In solves of the easiest mesh of that size.
 constexpr double untried_jacobi_price = 10;
-
-constexpr double analysis_latency = 0.3e-3;
-constexpr double analysis_seconds_per_entry = 50e-9;
-constexpr double analysis_seconds_per_row = 400e-9;
 
 }  // namespace
 
@@ -77,9 +75,7 @@ double Forecast::untried_jacobi_iterations() const {
   return untried_jacobi_price * jacobi_iterations_per_point * std::cbrt(rows_);
 }
 
-double Forecast::direct_analysis() const {
-  return analysis_latency + analysis_seconds_per_entry * entries_ + analysis_seconds_per_row * rows_;
-}
+double Forecast::direct_analysis() const { return direct::analysis_seconds(rows_, entries_, is_gpu_); }
 
 double iterations_to_reach(std::span<const double> residuals, double target) {
   const std::size_t half = residuals.size() / 2;

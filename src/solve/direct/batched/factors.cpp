@@ -1,5 +1,7 @@
 // The multifrontal method by levels of the tree. Its structure is fixed beforehand, so the host only queues
 // work.
+#include "solve/direct/batched/assembly.hpp"
+#include "solve/direct/batched/diagonal_block.hpp"
 #include "solve/direct/batched/substitution.hpp"
 #include "solve/direct/batched/updates.hpp"
 
@@ -9,22 +11,6 @@ namespace {
 
 // Waiting for the device this often costs little, and keeps a monitor up to date.
 constexpr double multiplications_between_reports = 2e11;
-
-template <class Scalar>
-struct WeighPanel {
-  dense::BlockColumns<Scalar> other;
-  const Pivot<Scalar>* pivots;
-  bool conjugates;
-  Index first;
-  Index last;
-  Scalar* weighted;
-
-  HEADRACE_HD void operator()(Count at) const {
-    const Index rows = other.rows - last;
-    weighted[at] = weighted_entry(other, pivots, conjugates, first + static_cast<Index>(at / rows),
-                                  last + static_cast<Index>(at % rows));
-  }
-};
 
 template <class Scalar>
 struct AddPivots {
@@ -47,44 +33,126 @@ struct AddPivots {
 // The part of a block's work that sets how many threads it gets on a GPU.
 BlockWork work_of(Count items, Count width) { return {items, items * width * 16, width}; }
 
+// Queues the work that factors one level.
+template <class Scalar>
+class LevelFactoring {
+ public:
+  LevelFactoring(Device& device, const Factoring& factoring, const Levels& levels, LevelMemory<Scalar> memory)
+      : device_(device), factoring_(factoring), levels_(levels), memory_(memory) {}
+
+  void assemble(const Group& group, Halves<Scalar> below) const {
+    const AssembleColumns<Scalar> body = {levels_.items(group, Cut::row_blocks),
+                                          levels_.sources(),
+                                          factoring_.symbolic.boundaries.data(),
+                                          factoring_.symbolic.places.data(),
+                                          factoring_.matrix,
+                                          memory_,
+                                          below,
+                                          factoring_.remedy.shift};
+    const Count columns = Count{body.blocks.count} * block_side;
+    if (group.tile_side == large_tile) {
+      for_each_block<NothingShared, 256, 6>(device_, work_of(columns, 256), body);
+    } else {
+      for_each_team(device_, {columns, columns * (columns / group.count)}, body);
+    }
+  }
+
+  // Calls advance(multiplications) after each step.
+  void eliminate(const Group& group, const std::function<void(double)>& advance) const {
+    const Index most = levels_.most_pivots(group);
+    for (Index first = 0; first < most; first += block_side) {
+      const Group active = levels_.reaching(group, first);
+      using Eliminate = EliminateBlocks<Scalar>;
+      for_each_block<typename Eliminate::Shared, Eliminate::threads, 3>(
+          device_, work_of(active.count, Eliminate::threads),
+          Eliminate{levels_.fronts() + active.first, memory_, first, factoring_.kind});
+      const Items blocks = levels_.items(active, Cut::row_blocks);
+      for_each_block<NothingShared, warp_threads, 8>(
+          device_, work_of(Count{memory_.halves} * blocks.count, warp_threads),
+          SolvePanels<Scalar>{blocks, memory_, first});
+      const Index next = first + block_side;
+      if (next < most) update_pivots(levels_.reaching(group, next), next, most);
+      advance(group.pivot_multiplications * block_side / most);
+    }
+    const Index side = std::min(group.tile_side, medium_tile);
+    update(side, levels_.items(group, Cut::contribution_tiles), {.tiles = group.tile_side / side});
+    advance(group.contribution_multiplications);
+  }
+
+ private:
+  // In the order of a recursive halving, so that most of the work is in deep products.
+  void update_pivots(const Group& group, Index next, Index most) const {
+    const Index width = next & -next;
+    const Index columns = std::min(width, most - next);
+    const Items blocks = levels_.items(group, Cut::row_blocks);
+    const Count entries =
+        Count{memory_.halves} * (blocks.count - group.count * (next / block_side)) * block_side * columns;
+    // Small tiles wait less for their operands, where wide ones would not fill the card.
+    const bool is_wide = std::min(group.tile_side, width) >= medium_tile &&
+                         entries >= 2 * device_.properties().multiprocessors * medium_tile * medium_tile;
+    const Index side = is_wide ? medium_tile : small_tile;
+    update(side, blocks, {next, width, static_cast<int>(divide_up(columns, side))});
+  }
+
+  void update(Index side, Items items, Span span) const {
+    const auto run = [&](const auto& body) {
+      using Body = std::decay_t<decltype(body)>;
+      for_each_block<typename Body::Shared, Body::threads, Body::resident_blocks>(
+          device_, work_of(memory_.halves * body.items_of_half(), Body::threads), body);
+    };
+    if (side == small_tile) return run(UpdateTiles<Scalar, small_tile>{items, memory_, span});
+    run(UpdateTiles<Scalar, medium_tile>{items, memory_, span});
+  }
+
+  Device& device_;
+  const Factoring& factoring_;
+  const Levels& levels_;
+  LevelMemory<Scalar> memory_;
+};
+
+const Levels& levels_of(Device& device, const Symbolic& symbolic) {
+  if (!symbolic.levels) symbolic.levels = std::make_shared<const Levels>(device, symbolic);
+  return *symbolic.levels;
+}
+
 template <class Scalar>
 class BatchedFactors final : public Factors {
  public:
   BatchedFactors(Device& device, const Factoring& factoring)
       : device_(device),
         symbolic_(factoring.symbolic),
-        kind_(factoring.kind),
-        halves_(triangles_of(kind_)),
-        conjugates_(factoring.is_hermitian && kind_ != Kind::lu),
-        levels_(symbolic_.tree) {
+        halves_(triangles_of(factoring.kind)),
+        conjugates_(factoring.is_hermitian && factoring.kind != Kind::lu),
+        levels_(levels_of(device, symbolic_)) {
     // Where there is no room, this finds out before any work.
-    const Buffer<Scalar> room(device, halves_ * static_cast<Count>(levels_.peak_scalars()));
+    const Buffer<Scalar> room(device, halves_ * levels_.peak_scalars());
   }
 
   void factor(const Factoring& factoring) {
-    levels_.upload(device_);
-    pivots_ = Buffer<Pivot<Scalar>>::zeros(device_, symbolic_.rows());
-    Buffer<Scalar> below;
+    pivots_ = {device_, symbolic_.rows()};
     double done = 0;
     double reported = 0;
+    const auto advance = [&](double multiplications) {
+      if ((done += multiplications) - reported < multiplications_between_reports || !factoring.report) return;
+      device_.synchronize();
+      factoring.report(std::min(1.0, (reported = done) / symbolic_.size.multiplications));
+    };
+    Buffer<Scalar> below;
     for (const Level& level : levels_.all()) {
-      factors_.push_back(Buffer<Scalar>::zeros(device_, halves_ * level.factor_size));
-      Buffer<Scalar> contributions = Buffer<Scalar>::zeros(device_, halves_ * level.contribution_size);
-      const LevelMemory<Scalar> memory = memory_of(factors_.back(), contributions);
-      assemble(level, factoring, memory, memory_of({}, below));
+      factors_.emplace_back(device_, halves_ * level.factor_size);
+      Buffer<Scalar> contributions(device_, halves_ * level.contribution_size);
+      LevelMemory<Scalar> memory = {
+          {factors_.back(), halves_}, {contributions, halves_}, {}, pivots_.data(), halves_, conjugates_};
+      for (const Group& group : level.groups)
+        LevelFactoring<Scalar>(device_, factoring, levels_, memory).assemble(group, {below, halves_});
       below = std::move(contributions);
-      const Index most = most_pivots(level);
-      for (Index first = 0; first < most; first += panel_width) {
-        eliminate_panel(level, memory, first);
-        update_rest(level, memory, first, factoring.cublas);
-        done += level.multiplications / static_cast<double>(divide_up(most, panel_width));
-        if (done - reported < multiplications_between_reports || !factoring.report) continue;
-        device_.synchronize();
-        factoring.report(std::min(1.0, (reported = done) / symbolic_.size.multiplications));
-      }
+      const Buffer<Scalar> weighted(device_, factors_.back().size());
+      memory.weighted = {weighted, halves_};
+      for (const Group& group : level.groups)
+        LevelFactoring<Scalar>(device_, factoring, levels_, memory).eliminate(group, advance);
     }
     found_ = reduce<Pivots>(device_, pivots_.size(), AddPivots<Scalar>{pivots_.data(), conjugates_});
-    if (kind_ == Kind::cholesky && !(found_.least > most_negative_pivot)) throw NotDefinite();
+    if (factoring.kind == Kind::cholesky && !(found_.least > most_negative_pivot)) throw NotDefinite();
     if (factoring.report) factoring.report(1);
   }
 
@@ -99,166 +167,68 @@ class BatchedFactors final : public Factors {
   }
 
  private:
-  LevelMemory<Scalar> memory_of(const Buffer<Scalar>& factors, const Buffer<Scalar>& contributions) const {
-    const auto last_half = [&](const Buffer<Scalar>& both) {
-      return both.data() + (halves_ - 1) * (both.size() / halves_);
-    };
-    return {{factors.data(), last_half(factors)}, {contributions.data(), last_half(contributions)}};
-  }
-
-  // In whole blocks.
-  Index most_pivots(const Level& level) const {
-    return static_cast<Index>(round_up(levels_.on_host(level).front().pivots, block_side));
-  }
-  Count mean_boundary(const Level& level) const { return level.rows / level.count; }
-
-  void assemble(const Level& level, const Factoring& factoring, LevelMemory<Scalar> own,
-                LevelMemory<Scalar> below) const {
-    const Batch batch = levels_.batch(level, 0);
-    const Count items = strips_per_tile * levels_.items(level, batch, Cut::row_tiles);
-    for_each_block<NothingShared>(
-        device_, work_of(items, std::clamp<Count>(4 * mean_boundary(level), 64, 256)),
-        AssembleStrips<Scalar>{batch, levels_.fronts(), levels_.children(), symbolic_.boundaries.data(),
-                               symbolic_.places.data(), factoring.matrix, own, below, halves_, conjugates_,
-                               factoring.remedy.shift});
-  }
-
-  void eliminate_panel(const Level& level, LevelMemory<Scalar> memory, Index first) const {
-    const Index end = std::min(first + panel_width, most_pivots(level));
-    for (Index pivot = first; pivot < end; pivot += block_side) {
-      const Batch batch = levels_.batch(level, pivot);
-      // Few fronts wait for latency, and many for room.
-      const Count threads = batch.count > 4 * device_.properties().multiprocessors ? 64 : 256;
-      for_each_block<BlockState<Scalar>>(
-          device_, work_of(batch.count, threads),
-          EliminateBlocks<Scalar>{batch, memory, pivots_.data(), pivot, kind_, conjugates_});
-      for_each_block<PanelState<Scalar>>(
-          device_,
-          work_of(halves_ * SolvePanels<Scalar>::pieces * levels_.items(level, batch, Cut::row_tiles), 128),
-          SolvePanels<Scalar>{batch, memory, pivots_.data(), pivot, halves_, conjugates_});
-      const Index next = pivot + block_side;
-      if (next == end) break;
-      const Batch going_on = levels_.batch(level, next);
-      const auto column_tiles = static_cast<int>(divide_up(end, tile_side) - next / tile_side);
-      for_each_block<TileState<Scalar>>(
-          device_,
-          work_of(halves_ * column_tiles * levels_.items(level, going_on, Cut::row_tiles), update_threads),
-          UpdateTiles<Scalar>{going_on, memory, pivots_.data(), pivot, next, end, column_tiles, halves_,
-                              conjugates_, false});
-    }
-  }
-
-  void update_rest(const Level& level, LevelMemory<Scalar> memory, Index first,
-                   const std::function<const dense::Cublas*()>& open_cublas) const {
-    const Batch batch = levels_.batch(level, first);
-    const std::span<const Front> fronts = levels_.on_host(level).first(batch.count);
-    const auto is_large = [](const Front& front) { return front.size >= large_front; };
-    const dense::Cublas* cublas =
-        open_cublas && std::ranges::any_of(fronts, is_large) ? open_cublas() : nullptr;
-    if (cublas == nullptr || !std::ranges::all_of(fronts, is_large)) {
-      for_each_block<TileState<Scalar>>(
-          device_, work_of(halves_ * levels_.items(level, batch, Cut::triangle_tiles), update_threads),
-          UpdateTiles<Scalar>{batch, memory, pivots_.data(), first, first + panel_width, 0, 1, halves_,
-                              conjugates_, cublas != nullptr});
-    }
-    if constexpr (with_cuda) {
-      for (const Front& front : fronts) {
-        for (int half = 0; half < halves_ && cublas != nullptr && is_large(front); ++half)
-          update_large(*cublas, front, memory, first, half);
+  // `rest` has the members that are the direction's own.
+  template <template <class, int, int> class Direction, int Width, class... Rest>
+  void sweep(std::size_t level, Cut cut, int half, double* b, double* x, int*& counter, Rest... rest) const {
+    for (const Group& group : levels_.all()[level].groups) {
+      const Items blocks = levels_.items(group, cut);
+      const auto run = [&]<int MostWarps>(Count items, int warps) {
+        using Body = Direction<Scalar, Width, MostWarps>;
+        for_each_block<typename Body::Shared, Body::most_threads, Body::resident_blocks>(
+            device_, work_of(items, Count{warps} * warp_threads),
+            Body{{levels_.fronts() + group.first,
+                  blocks,
+                  warps,
+                  counter++,
+                  {factors_[level], halves_},
+                  half,
+                  {b},
+                  {x}},
+                 rest...});
+      };
+      if (group.tile_side == small_tile) {
+        run.template operator()<1>(group.count, 1);
+      } else {
+        // A medium front's rows have few pivots before them.
+        run.template operator()<4>(blocks.count,
+                                   cut == Cut::row_blocks && group.tile_side == medium_tile ? 1 : 4);
       }
-    }
-  }
-
-  // A product for each block of columns. It also fills what lies above their diagonal, which nothing reads.
-  void update_large(const dense::Cublas& cublas, const Front& front, LevelMemory<Scalar> memory, Index first,
-                    int half) const {
-    const Index last = std::min(first + panel_width, front.pivots);
-    const Index rows = front.size - last;
-    const Buffer<Scalar> weighted(device_, Count{rows} * (last - first));
-    for_each(device_, weighted.size(),
-             WeighPanel<Scalar>{memory.factor(front, 1 - half), pivots_.data() + front.first_pivot,
-                                conjugates_, first, last, weighted.data()});
-    const dense::BlockColumns<Scalar> own = memory.factor(front, half);
-    for (Index column = last; column < front.size;) {
-      const dense::BlockColumns<Scalar> target = memory.holding(front, half, column);
-      const Index end = std::min(target.block_start(column) + (1 << target.block_bits),
-                                 column < front.pivots ? front.pivots : front.size);
-      cublas.subtract_product<Scalar>(
-          front.size - column, end - column, last - first, {own[first] + column, own.stride(first)},
-          {weighted.data() + (column - last), rows}, {target[column] + column, target.stride(column)});
-      column = end;
     }
   }
 
   template <int Width>
   void substitute(double* b, double* x, bool transposes) const {
-    using Wide = WideOf<Scalar>;
-    using Triangles = SolveTriangles<Scalar, Width>;
-    using Partial = typename SubtractDots<Scalar, Width>::State;
+    using Vectors = Rows<WideOf<Scalar>, Width>;
     const std::vector<Level>& all = levels_.all();
-    const auto solve_triangles = [&](const Level& level, const Sweep<Scalar, Width>& sweep, bool goes_back) {
-      for_each_block<typename Triangles::State>(
-          device_, work_of(sweep.batch.count, std::min(most_pivots(level), panel_width)),
-          Triangles{sweep, goes_back});
+    const std::size_t bytes = pivots_.size() * Width * sizeof(WideOf<Scalar>);
+    const Buffer<int> counters = Buffer<int>::zeros(device_, 2 * size_classes * std::ssize(all));
+    int* counter = counters.data();
+    Count most_rows = 0;
+    for (const Level& level : all) most_rows = std::max<Count>(most_rows, level.rows);
+    const Buffer<double> passed(device_, 2 * most_rows * Width * Vectors::parts);
+    const auto passed_by = [&](std::size_t level) {
+      return Vectors{passed.data() + level % 2 * (passed.size() / 2)};
     };
 
-    Buffer<double> below;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      const Level& level = all[i];
-      Buffer<double> own =
-          Buffer<double>::zeros(device_, level.rows * Width * (is_complex_scalar<Scalar> ? 2 : 1));
-      for_each_block<NothingShared>(
-          device_, work_of(i > 0 ? level.count : 0, i > 0 ? mean_boundary(all[i - 1]) * Width : 0),
-          GatherChildren<Wide, Width>{levels_.batch(level, 0),
-                                      levels_.fronts(),
-                                      levels_.children(),
-                                      symbolic_.places.data(),
-                                      {b},
-                                      {own.data()},
-                                      {below.data()}});
-      for (Index first = 0; first < most_pivots(level); first += panel_width) {
-        const Sweep<Scalar, Width> sweep = {
-            levels_.batch(level, first), memory_of(factors_[i], {}), transposes ? 1 : 0, false, {b}, first};
-        solve_triangles(level, sweep, false);
-        for_each_block<Partial>(device_,
-                                work_of(levels_.items(level, sweep.batch, Cut::row_tiles), sum_threads),
-                                SubtractColumns<Scalar, Width>{sweep, {own.data()}});
-      }
-      below = std::move(own);
-    }
-    for_each(device_, pivots_.size() * Width, DivideByPivots<Scalar, Width>{pivots_.data(), {b}, {x}});
-
-    for (std::size_t i = all.size(); i-- > 0;) {
-      const Level& level = all[i];
-      const auto sweep_from = [&](Index first) {
-        return Sweep<Scalar, Width>{levels_.batch(level, first),
-                                    memory_of(factors_[i], {}),
-                                    transposes ? 0 : 1,
-                                    conjugates_,
-                                    {x},
-                                    first};
-      };
-      const auto subtract_dots = [&](Index first, const Index* boundaries) {
-        for_each_block<Partial>(
-            device_,
-            work_of(levels_.items(level, levels_.batch(level, first), Cut::column_groups), sum_threads),
-            SubtractDots<Scalar, Width>{sweep_from(first), boundaries});
-      };
-      if (level.rows > 0) subtract_dots(0, symbolic_.boundaries.data());
-      for (Index first = (most_pivots(level) - 1) / panel_width * panel_width; first >= 0;
-           first -= panel_width) {
-        solve_triangles(level, sweep_from(first), true);
-        if (first > 0) subtract_dots(first, nullptr);
-      }
-    }
+    device_.fill_bytes(x, unsolved_byte, bytes);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      sweep<SweepForward, Width>(i, Cut::row_blocks, transposes ? 1 : 0, b, x, counter, levels_.sources(),
+                                 passed_by(i), passed_by(i + 1));
+    for_each(device_, pivots_.size() * Width,
+             DivideByPivots<Scalar, Width>{pivots_.data(), conjugates_, {x}, {b}});
+    device_.fill_bytes(x, unsolved_byte, bytes);
+    for (std::size_t i = all.size(); i-- > 0;)
+      sweep<SweepBack, Width>(i, Cut::pivot_blocks, transposes ? 0 : 1, b, x, counter,
+                              symbolic_.boundaries.data());
+    if (is_complex_scalar<Scalar> && conjugates_)
+      for_each(device_, pivots_.size() * Width, ConjugateRows<Width>{{x}});
   }
 
   Device& device_;
   const Symbolic& symbolic_;
-  Kind kind_;
   int halves_;
   bool conjugates_;
-  Levels levels_;
+  const Levels& levels_;
   // By level.
   std::vector<Buffer<Scalar>> factors_;
   Buffer<Pivot<Scalar>> pivots_;

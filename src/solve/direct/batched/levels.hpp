@@ -1,4 +1,5 @@
-// The fronts as a GPU takes them: all of one depth of the tree in the same launches, from the deepest up.
+// The fronts as a GPU takes them: a depth of the tree at a time, from the deepest up, and all those of like
+// size in the same launches.
 #pragma once
 
 #include "dense/block_columns.hpp"
@@ -7,94 +8,118 @@
 namespace headrace::direct::batched {
 
 // Pivots are chosen within a diagonal block of this side.
-inline constexpr Index block_side = 32;
-// The rest of a front is updated once for so many pivots.
-inline constexpr Index panel_width = 256;
-// Of the rows or columns that one block of threads takes.
-inline constexpr Index tile_side = 64;
-inline constexpr Index group_columns = 8;
-// From this size a front is stored in wide blocks, and cuBLAS updates it.
-inline constexpr Index large_front = 2048;
+using dense::block_side;
+// The sides of the tiles in which small, medium and large fronts are updated. A large one is taken as four
+// medium ones in a row, which then share their operands in the cache.
+inline constexpr Index small_tile = 32;
+inline constexpr Index medium_tile = 64;
+inline constexpr Index large_tile = 128;
+inline constexpr int size_classes = 3;
 
 // The ways to cut a front into items of work.
-enum class Cut { row_tiles, triangle_tiles, column_groups };
+enum class Cut {
+  row_blocks,         // of its pivots and then of its boundary, with spare ones up to a whole tile
+  pivot_blocks,       // of its pivots alone
+  contribution_tiles  // of that triangle, row by row
+};
+inline constexpr int cuts = 3;
 
 struct Front {
   Index first_pivot;
   Index pivots;
   Index size;
-  // In the list of children.
-  Index first_child;
-  Index children;
-  Count boundary_start;
-  // In its level's arrays: of one half's factors, of one half's contributions, and of the boundaries' rows.
+  // Its rows are padded to a multiple of this, for wide loads.
+  Index alignment;
+  Index boundary_start;
+  // In its level's arrays: of the boundaries' rows, of one half's factors and of one half's contributions.
+  Index row_offset;
   Count factor_offset;
   Count contribution_offset;
-  Count row_offset;
-  // For each cut, the items of the fronts before it in its level.
-  Count first_items[3];
+  // For each cut, among the items of all fronts.
+  Index first_items[cuts];
+  Index children;
 
   HEADRACE_HD Index boundary() const { return size - pivots; }
-  HEADRACE_HD int block_bits() const { return size >= large_front ? 9 : 5; }
-  HEADRACE_HD Count items(Cut cut) const {
-    const Count tiles = divide_up(size, tile_side);
-    return cut == Cut::row_tiles        ? tiles
-           : cut == Cut::triangle_tiles ? tiles * (tiles + 1) / 2
-                                        : divide_up(pivots, group_columns);
-  }
+  HEADRACE_HD Index stored_rows() const { return (size + alignment - 1) & -alignment; }
+  // The row and column that its contribution is stored from.
+  HEADRACE_HD Index corner() const { return pivots & -alignment; }
+  // Among the rows of all fronts in postorder.
+  HEADRACE_HD Index first_row() const { return first_pivot + boundary_start; }
+  Index items(Cut cut, Index tile_side) const;
 };
 
 // Those with most pivots are first, so the ones that still have any at some step are too.
-struct Level {
+struct Group {
   Index first = 0;
   Index count = 0;
-  Count factor_size = 0;
-  Count contribution_size = 0;
-  Count rows = 0;
-  double multiplications = 0;
+  Index tile_side = 0;
+  double pivot_multiplications = 0;
+  double contribution_multiplications = 0;
 };
 
-// Some of a level's fronts, in device memory.
-struct Batch {
+struct Level {
+  std::vector<Group> groups;
+  Count factor_size = 0;
+  Count contribution_size = 0;
+  Index rows = 0;
+};
+
+// Some of a group's fronts in one cut, in device memory.
+struct Items {
   const Front* fronts;
+  const Index* front_of_item;
+  Cut cut;
+  Index first;
   Index count;
 
   // The front of an item, and then its number among that one's.
-  HEADRACE_HD const Front& find(Cut cut, Count& item) const {
-    const auto first_item = [&](Count i) { return fronts[i].first_items[static_cast<int>(cut)]; };
-    const Count i = first_where(1, count, [&](Count other) { return first_item(other) > item; }) - 1;
-    item -= first_item(i);
-    return fronts[i];
+  HEADRACE_HD Front find(Index& item) const {
+    const Front* front = fronts + front_of_item[first + item];
+    item += first - front->first_items[static_cast<int>(cut)];
+    return *front;
   }
+};
+
+// For each row of each front, the rows of its children's boundaries that are summed into it, in one order.
+struct Sources {
+  const Index* starts;
+  // In the arrays of the level below.
+  const Index* rows;
+  const Index* fronts;
 };
 
 class Levels {
  public:
-  explicit Levels(const FrontTree& tree);
-  void upload(Device& device);
+  // Throws OutOfMemory where the fronts have 2^31 rows together.
+  Levels(Device& device, const Symbolic& symbolic);
 
   // From the deepest.
   const std::vector<Level>& all() const { return levels_; }
-  std::span<const Front> on_host(const Level& level) const {
-    return std::span(fronts_).subspan(level.first, level.count);
-  }
-  // The fronts that have this pivot, which is the first of a block.
-  Batch batch(const Level& level, Index pivot) const;
-  Count items(const Level& level, Batch batch, Cut cut) const;
+  // In whole blocks.
+  Index most_pivots(const Group& group) const;
+  // Its fronts that have this pivot, which is the first of a block.
+  Group reaching(const Group& group, Index pivot) const;
+  Items items(const Group& group, Cut cut) const;
 
   const Front* fronts() const { return front_buffer_.data(); }
-  // Places among all fronts.
-  const Index* children() const { return child_buffer_.data(); }
+  Sources sources() const { return {source_starts_.data(), source_rows_.data(), source_fronts_.data()}; }
 
-  // The most scalars that one half of the factors and the contributions have at once.
-  double peak_scalars() const;
+  // The most scalars that one half has at once while it is factored.
+  Count peak_scalars() const;
 
  private:
+  // Returns each front's place.
+  std::vector<Index> arrange(const FrontTree& tree);
+  void list_items(Device& device);
+  void find_sources(Device& device, const Symbolic& symbolic, const std::vector<Index>& place_of);
+
   std::vector<Level> levels_;
   std::vector<Front> fronts_;
-  std::vector<Index> children_;
   Buffer<Front> front_buffer_;
-  Buffer<Index> child_buffer_;
+  Buffer<Index> fronts_of_items_[cuts];
+  Buffer<Index> source_starts_;
+  Buffer<Index> source_rows_;
+  Buffer<Index> source_fronts_;
 };
 
 // A row of D, which has a partner in a 2 x 2 block or else is its own.
@@ -111,26 +136,52 @@ struct Pivot {
   // From this one's number to that of the row that it was.
   std::int8_t row_offset;
   bool is_replaced;
-  // Set on one row of a block whose rows and columns were taken in orders of different parity.
+  // Whether taking its row and its column out of turn are exchanges of different parity.
   bool flips_sign;
 };
 
-// One level's memory. In place of its diagonal blocks, each half has the matrix that eliminates them: X for
-// the rows and Y for the columns, such that X A Y' = D.
+// Both halves of one of a level's arrays: L, and U's transpose. A symmetric matrix has the same for both. In
+// place of its diagonal blocks, each half of the factors has the matrix that eliminates them: X for the rows
+// and Y for the columns, such that X A Y' = D.
 template <class Scalar>
-struct LevelMemory {
-  Scalar* factors[2];
-  Scalar* contributions[2];
+struct Halves {
+  Scalar* data = nullptr;
+  Count second = 0;
 
-  HEADRACE_HD dense::BlockColumns<Scalar> factor(const Front& front, int half) const {
-    return {factors[half] + front.factor_offset, front.size, 0, front.block_bits()};
+  Halves() = default;
+  Halves(const Buffer<Scalar>& both, int halves)
+      : data(both.data()), second((halves - 1) * (both.size() / halves)) {}
+
+  HEADRACE_HD dense::BlockColumns<Scalar> pivot_columns(const Front& front, int half) const {
+    return {data + half * second + front.factor_offset, front.stored_rows(), 0};
   }
-  HEADRACE_HD dense::BlockColumns<Scalar> contribution(const Front& front, int half) const {
-    return {contributions[half] + front.contribution_offset, front.size, front.pivots, front.block_bits()};
-  }
-  HEADRACE_HD dense::BlockColumns<Scalar> holding(const Front& front, int half, Index column) const {
-    return column < front.pivots ? factor(front, half) : contribution(front, half);
+  HEADRACE_HD dense::BlockColumns<Scalar> boundary_columns(const Front& front, int half) const {
+    return {data + half * second + front.contribution_offset, front.stored_rows(), front.corner()};
   }
 };
+
+// One level's memory while it is factored.
+template <class Scalar>
+struct LevelMemory {
+  Halves<Scalar> factors;
+  Halves<Scalar> contributions;
+  // The factors' columns times D, conjugated where the matrix is Hermitian.
+  Halves<Scalar> weighted;
+  Pivot<Scalar>* pivots;
+  int halves;
+  bool conjugates;
+};
+
+// In plain numbers, since a block's own memory may have no constructors.
+template <class Scalar, int Rows, int Columns>
+struct alignas(16) SharedMatrix {
+  RealOf<Scalar> parts[Rows * Columns * (is_complex_scalar<Scalar> ? 2 : 1)];
+
+  HEADRACE_HD Scalar& operator()(int row, int column) {
+    return reinterpret_cast<Scalar*>(parts)[column * Rows + row];
+  }
+};
+
+struct NothingShared {};
 
 }  // namespace headrace::direct::batched

@@ -1,202 +1,289 @@
-// Forward and back substitution, a level and a panel at a time. On the way up, a front hands what it
-// subtracts from its boundary's rows to its parent, so each sum has one order.
+// Forward and back substitution, a group of fronts at a time. On the way up, a front hands what it subtracts
+// from its boundary's rows to its parent, so each sum has one order.
+//
+// One warp takes the whole of a small front. In a larger one each block of rows has its own block of threads,
+// which runs ahead through the factors and waits only for the solved rows that it needs next. Those start as
+// a NaN that no result has, so each value is its own signal.
 #pragma once
 
-#include "solve/direct/batched/assembly.hpp"
-#include "solve/direct/batched/diagonal_block.hpp"
+#include "dense/warp_tiles.hpp"
+#include "solve/direct/batched/levels.hpp"
 
 namespace headrace::direct::batched {
+
+inline constexpr int unsolved_byte = 0xff;
 
 // A multivector in its real form.
 template <class Wide, int Width>
 struct Rows {
+  static constexpr int parts = is_complex_scalar<Wide> ? 2 : 1;
+
   double* data;
 
+  HEADRACE_HD double* at(Count row, int column) const { return data + row * (parts * Width) + column; }
+
+  template <class Read>
+  HEADRACE_HD Wide read(Count row, int column, const Read& read_part) const {
+    if constexpr (parts == 2) {
+      return {read_part(*at(row, column)), read_part(at(row, column)[Width])};
+    } else {
+      return read_part(*at(row, column));
+    }
+  }
   HEADRACE_HD Wide get(Count row, int column) const {
-    return Place<Wide>(row, row * Width + column, Width).read(data);
+    return read(row, column, [](double part) { return part; });
   }
   HEADRACE_HD void set(Count row, int column, Wide value) const {
-    Place<Wide>(row, row * Width + column, Width).write(data, value);
+    const auto write = [](double& place, double part) {
+      atomic_write(place, is_unsolved(part) ? double{NAN} : part);
+    };
+    write(*at(row, column), real_part(value));
+    if constexpr (parts == 2) write(at(row, column)[Width], value.imaginary);
   }
-  HEADRACE_HD void subtract(Count row, int column, Wide value) const {
-    set(row, column, get(row, column) - value);
+
+  HEADRACE_HD static bool is_unsolved(double part) { return bits_of(part) >> 32 == 0xffffffff; }
+
+  // Waits for so many rows from the first. Only the warp that is next in line asks for all of them again and
+  // again.
+  HEADRACE_HD void await(dense::RightTile<Wide, block_side, Width>& tile, Count first, int count,
+                         bool is_next) const {
+    for (;;) {
+      bool is_missing = false;
+      tile.load([&](int k, int column) {
+        const auto read_part = [&](double& place) {
+          const double part = atomic_read(place);
+          is_missing |= is_unsolved(part);
+          return part;
+        };
+        // Every thread reads, so that none waits for one value before it asks for the next.
+        const Wide value = read(first + smaller(k, count - 1), column, read_part);
+        return k < count ? value : Wide(0);
+      });
+      if (!Warp::any(is_missing)) return;
+      while ((!is_next || !is_gpu_code()) && is_unsolved(atomic_read(*at(first, 0)))) Warp::pause();
+    }
   }
 };
 
-// What the steps of one sweep through one level share.
-template <class Scalar, int Width>
+// What both directions share.
+template <class Scalar, int Width, int MostWarps>
 struct Sweep {
   using Wide = WideOf<Scalar>;
-  static constexpr int width = Width;
+  using Left = dense::LeftTile<Wide, block_side, block_side>;
+  using Right = dense::RightTile<Wide, block_side, Width>;
+  using Sums = dense::SumTile<Wide, block_side, Width>;
+  static constexpr int most_threads = MostWarps * warp_threads;
+  static constexpr int resident_blocks = (is_complex_scalar<Scalar> ? 256 : 512) / most_threads;
 
-  Batch batch;
-  LevelMemory<Scalar> memory;
+  struct Shared {
+    SharedMatrix<Wide, Width, block_side> given;
+    SharedMatrix<Wide, Width, block_side> sums[MostWarps];
+    Index item;
+  };
+
+  // A single warp takes whole fronts from the first of these, and several take the items.
+  const Front* fronts;
+  Items blocks;
+  int warps;
+  // It starts at zero. The items are handed out in the order that the blocks start in, so that none waits for
+  // one that has not.
+  int* next_item;
+  Halves<Scalar> factors;
   int half;
-  bool conjugates;
-  Rows<Wide, Width> vector;
-  // Of the panel.
-  Index first;
+  Rows<Wide, Width> given;
+  Rows<Wide, Width> solved;
 
-  HEADRACE_HD Wide widened(Scalar value) const { return conjugate_if(conjugates, scalar_cast<Wide>(value)); }
-  HEADRACE_HD Index panel_end(const Front& front) const { return smaller(first + panel_width, front.pivots); }
+  HEADRACE_HD Index take_item(ThreadBlock block, Shared& shared) const {
+    if (block.leads()) shared.item = atomic_add(*next_item, 1);
+    block.synchronize();
+    return shared.item;
+  }
+
+  // One block of rows. The warps share the steps, of which add(step, sums) takes one. The first warp has
+  // least of them, since it also calls prepare(left), which fills `given`. Once the sums are subtracted from
+  // that, it calls finish(left).
+  template <class Add, class Prepare, class Finish>
+  HEADRACE_HD void solve_block(ThreadBlock block, Shared& shared, int steps, const Add& add,
+                               const Prepare& prepare, const Finish& finish) const {
+    const int count = MostWarps == 1 ? 1 : warps;
+    const int idle = larger(count - steps, 0);
+    Left left;
+    block.for_warps(count, [&](int warp, int /*turn*/) {
+      Sums sums;
+      for (int step = (steps + warp) % count; step < steps; step += count) add(step, sums);
+      if (warp >= idle) sums.visit([&](int i, int column, Wide sum) { shared.sums[warp](column, i) = sum; });
+      // Every warp sets it, or its registers would be held through the steps.
+      if (warp == 0 || is_gpu_code()) left = {};
+      if (warp == 0) prepare(left);
+    });
+    block.synchronize();
+    if (block.lane() >= warp_threads) return;
+    for (int at = Warp::lane(); at < block_side * Width; at += Warp::size()) {
+      Wide rest = shared.given(at, 0);
+      HEADRACE_UNROLL
+      for (int warp = 0; warp < MostWarps; ++warp) {
+        if (warp >= idle && warp < count) rest -= shared.sums[warp](at, 0);
+      }
+      shared.given(at, 0) = rest;
+    }
+    Warp::synchronize();
+    finish(left);
+    Warp::synchronize();
+  }
+
+  // By the diagonal block's X or Y.
+  HEADRACE_HD void solve_diagonal(Shared& shared, const Left& left, Count first_row, int count) const {
+    Right right;
+    right.load([&](int k, int column) { return shared.given(column, k); });
+    Sums sums;
+    sums.add(left, right);
+    sums.visit([&](int i, int column, Wide value) {
+      if (i < count) solved.set(first_row + i, column, value);
+    });
+  }
 };
 
-template <class Wide, int Width>
-struct GatherChildren {
-  Batch batch;
-  const Front* all_fronts;
-  const Index* children;
-  const Index* places;
-  Rows<Wide, Width> vector;
-  // The boundaries' rows of this level, which start as zeros, and of the one below.
+// Its items are the blocks of rows.
+template <class Scalar, int Width, int MostWarps>
+struct SweepForward : Sweep<Scalar, Width, MostWarps> {
+  using Base = Sweep<Scalar, Width, MostWarps>;
+  using typename Base::Left;
+  using typename Base::Right;
+  using typename Base::Shared;
+  using typename Base::Sums;
+  using typename Base::Wide;
+
+  Sources sources;
+  // The boundaries' rows of this level, and of the one below.
   Rows<Wide, Width> own;
   Rows<Wide, Width> below;
 
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, NothingShared& /*shared*/) const {
-    const Front front = batch.fronts[item];
-    for (Index i = 0; i < front.children; ++i) {
-      const Front child = all_fronts[children[front.first_child + i]];
-      block.for_each(child.boundary() * Width, [&](Index at) {
-        const Index place = places[child.boundary_start + at / Width];
-        const Wide term = -below.get(child.row_offset + at / Width, at % Width);
-        if (place < front.pivots) {
-          vector.subtract(front.first_pivot + place, at % Width, term);
-        } else {
-          own.subtract(front.row_offset + place - front.pivots, at % Width, term);
-        }
-      });
+  HEADRACE_HD void operator()(Count item, ThreadBlock block, Shared& shared) const {
+    Index first = MostWarps == 1 ? 0 : this->take_item(block, shared);
+    const Front front = MostWarps == 1 ? this->fronts[item] : this->blocks.find(first);
+    const int pivot_blocks = (front.pivots + block_side - 1) / block_side;
+    for (Index i = first; MostWarps == 1 || i == first; ++i) {
+      const Index top = i < pivot_blocks ? i * block_side : front.pivots + (i - pivot_blocks) * block_side;
+      if (top >= front.size) return;
+      solve_rows(block, shared, front, top, smaller(i, pivot_blocks));
     }
   }
-};
 
-// A block of threads takes a panel's own triangle, in either direction.
-template <class Scalar, int Width>
-struct SolveTriangles {
-  using Wide = WideOf<Scalar>;
-  using State = SharedMatrix<Wide, block_side, Width>;
-
-  Sweep<Scalar, Width> sweep;
-  bool goes_back;
-
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, State& solved) const {
-    const Front front = sweep.batch.fronts[item];
-    const dense::BlockColumns<Scalar> columns = sweep.memory.factor(front, sweep.half);
-    const Index end = sweep.panel_end(front);
-    const auto blocks = static_cast<Index>(divide_up(end - sweep.first, block_side));
-    const auto entry = [&](Index target, Index source) {
-      return sweep.widened(goes_back ? columns[target][source] : columns[source][target]);
+  HEADRACE_HD void solve_rows(ThreadBlock block, Shared& shared, const Front& front, Index top,
+                              int steps) const {
+    const bool are_pivots = top < front.pivots;
+    const int rows = smaller(block_side, (are_pivots ? front.pivots : front.size) - top);
+    const dense::BlockColumns<Scalar> columns = this->factors.pivot_columns(front, this->half);
+    const auto load = [&](Left& left, Index first) {
+      const dense::Strided<Scalar> entries = columns.from(first).below(top);
+      left.load([&](int i, int k) {
+        return i < rows && k < front.pivots - first ? scalar_cast<Wide>(entries(i, k)) : Wide(0);
+      });
     };
-    for (Index step = 0; step < blocks; ++step) {
-      const Index first = sweep.first + (goes_back ? blocks - 1 - step : step) * block_side;
-      const int side = smaller(block_side, end - first);
-      block.for_each(side * Width, [&](int at) {
-        Wide sum = 0;
-        for (int k = 0; k < side; ++k)
-          sum += entry(first + at % side, first + k) *
-                 sweep.vector.get(front.first_pivot + first + k, at / side);
-        solved(at % side, at / side) = sum;
-      });
-      block.for_each(side * Width, [&](int at) {
-        sweep.vector.set(front.first_pivot + first + at % side, at / side, solved(at % side, at / side));
-      });
-      const Index rest = goes_back ? sweep.first : first + side;
-      block.for_each((goes_back ? first : end) - rest, [&](Index i) {
-        Wide sums[Width] = {};
-        for (int k = 0; k < side; ++k) {
-          const Wide value = entry(rest + i, first + k);
-          for (int c = 0; c < Width; ++c) sums[c] += value * solved(k, c);
-        }
-        for (int c = 0; c < Width; ++c) sweep.vector.subtract(front.first_pivot + rest + i, c, sums[c]);
-      });
+    const auto add = [&](int step, Sums& sums) {
+      Left left;
+      Right right;
+      load(left, step * block_side);
+      this->solved.await(right, front.first_pivot + step * block_side,
+                         smaller(block_side, front.pivots - step * block_side),
+                         are_pivots && step == steps - 1);
+      sums.add(left, right);
+    };
+    const auto prepare = [&](Left& left) {
+      if (are_pivots) load(left, top);
+      for (int i = Warp::lane(); i < block_side; i += Warp::size()) gather(shared, front, top, i, i < rows);
+    };
+    this->solve_block(block, shared, steps, add, prepare, [&](const Left& left) {
+      if (are_pivots) return this->solve_diagonal(shared, left, front.first_pivot + top, rows);
+      for (int at = Warp::lane(); at < rows * Width; at += Warp::size())
+        own.set(front.row_offset + top - front.pivots + at / Width, at % Width, shared.given(at, 0));
+    });
+  }
+
+  // A row's own right-hand side, and its children's shares.
+  HEADRACE_HD void gather(Shared& shared, const Front& front, Index top, int i, bool is_inside) const {
+    const Index* range = sources.starts + front.first_row() + top + i;
+    const Index first = is_inside && front.children > 0 ? range[0] : 0;
+    const Index last = is_inside && front.children > 0 ? range[1] : 0;
+    Wide sums[Width];
+    for (int c = 0; c < Width; ++c)
+      sums[c] = is_inside && top < front.pivots ? this->given.get(front.first_pivot + top + i, c) : Wide(0);
+    for (Index source = first; source < last; ++source) {
+      for (int c = 0; c < Width; ++c) sums[c] += below.get(sources.rows[source], c);
     }
+    for (int c = 0; c < Width; ++c) shared.given(c, i) = sums[c];
   }
 };
 
-inline constexpr int sum_threads = 256;
+// Its items are the blocks of pivots, from each front's last.
+template <class Scalar, int Width, int MostWarps>
+struct SweepBack : Sweep<Scalar, Width, MostWarps> {
+  using Base = Sweep<Scalar, Width, MostWarps>;
+  using typename Base::Left;
+  using typename Base::Right;
+  using typename Base::Shared;
+  using typename Base::Sums;
+  using typename Base::Wide;
 
-// Forward: the rows below a panel. Its items are the row tiles, and a few threads share each row.
-template <class Scalar, int Width>
-struct SubtractColumns {
-  using Wide = WideOf<Scalar>;
-  using State = SharedMatrix<Wide, sum_threads, Width>;
-  static constexpr int shares = sum_threads / tile_side;
-
-  Sweep<Scalar, Width> sweep;
-  Rows<Wide, Width> boundaries;
-
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, State& partial) const {
-    const Front front = sweep.batch.find(Cut::row_tiles, item);
-    const Index end = sweep.panel_end(front);
-    const Index begin = larger(static_cast<Index>(item * tile_side), end);
-    const int rows = smaller(static_cast<Index>((item + 1) * tile_side), front.size) - begin;
-    if (rows <= 0) return;
-    const dense::BlockColumns<Scalar> columns = sweep.memory.factor(front, sweep.half);
-    block.for_each(rows * shares, [&](int at) {
-      Wide sums[Width] = {};
-      for (Index pivot = sweep.first + at / rows; pivot < end; pivot += shares) {
-        const Wide value = sweep.widened(columns[pivot][begin + at % rows]);
-        for (int c = 0; c < Width; ++c) sums[c] += value * sweep.vector.get(front.first_pivot + pivot, c);
-      }
-      for (int c = 0; c < Width; ++c) partial(at, c) = sums[c];
-    });
-    block.for_each(rows * Width, [&](int at) {
-      const Index row = begin + at / Width;
-      Wide sum = 0;
-      for (int share = 0; share < shares; ++share) sum += partial(share * rows + at / Width, at % Width);
-      if (row < front.pivots) {
-        sweep.vector.subtract(front.first_pivot + row, at % Width, sum);
-      } else {
-        boundaries.subtract(front.row_offset + row - front.pivots, at % Width, sum);
-      }
-    });
-  }
-};
-
-// Back: each pivot's share of the boundary's rows, or of a later panel's. Its items are the groups of
-// columns.
-template <class Scalar, int Width>
-struct SubtractDots {
-  using Wide = WideOf<Scalar>;
-  using State = SharedMatrix<Wide, sum_threads, Width>;
-  static constexpr int shares = sum_threads / group_columns;
-
-  Sweep<Scalar, Width> sweep;
-  // Null for a panel's rows.
   const Index* boundaries;
 
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, State& partial) const {
-    const Front front = sweep.batch.find(Cut::column_groups, item);
-    const auto first = static_cast<Index>(item * group_columns);
-    const int count =
-        smaller(first + group_columns, boundaries != nullptr ? front.pivots : sweep.first) - first;
-    const Index begin = boundaries != nullptr ? front.pivots : sweep.first;
-    const Index end = boundaries != nullptr ? front.size : sweep.panel_end(front);
-    if (count <= 0 || begin == end) return;
-    const dense::BlockColumns<Scalar> columns = sweep.memory.factor(front, sweep.half);
-    block.for_each(count * shares, [&](int at) {
-      const Scalar* column = columns[first + at / shares];
-      Wide sums[Width] = {};
-      for (Index i = begin + at % shares; i < end; i += shares) {
-        const Wide value = sweep.widened(column[i]);
-        const Index row =
-            boundaries != nullptr ? boundaries[front.boundary_start + i - begin] : front.first_pivot + i;
-        for (int c = 0; c < Width; ++c) sums[c] += value * sweep.vector.get(row, c);
+  HEADRACE_HD void operator()(Count item, ThreadBlock block, Shared& shared) const {
+    Index first = MostWarps == 1 ? 0 : this->take_item(block, shared);
+    const Front front = MostWarps == 1 ? this->fronts[item] : this->blocks.find(first);
+    const int pivot_blocks = (front.pivots + block_side - 1) / block_side;
+    for (Index i = first; i < (MostWarps == 1 ? pivot_blocks : first + 1); ++i)
+      solve_pivots(block, shared, front, (pivot_blocks - 1 - i) * block_side, i);
+  }
+
+  HEADRACE_HD void solve_pivots(ThreadBlock block, Shared& shared, const Front& front, Index first,
+                                int later_blocks) const {
+    const int count = smaller(block_side, front.pivots - first);
+    const int boundary_blocks = (front.boundary() + block_side - 1) / block_side;
+    const int steps = boundary_blocks + later_blocks;
+    const dense::Strided<Scalar> entries = this->factors.pivot_columns(front, this->half).from(first);
+    const auto load = [&](Left& left, Index top, int rows) {
+      const dense::Strided<Scalar> own = entries.below(top);
+      left.load(
+          [&](int j, int k) { return k < (j < count ? rows : 0) ? scalar_cast<Wide>(own(k, j)) : Wide(0); });
+    };
+    const auto add = [&](int step, Sums& sums) {
+      const bool is_boundary = step < boundary_blocks;
+      const Index top = is_boundary ? front.pivots + step * block_side : first + (steps - step) * block_side;
+      const int rows = smaller(block_side, (is_boundary ? front.size : front.pivots) - top);
+      Left left;
+      Right right;
+      load(left, top, rows);
+      if (is_boundary) {
+        const Index* own = boundaries + front.boundary_start + step * block_side;
+        right.load([&](int k, int column) {
+          const Wide value = this->solved.get(own[smaller(k, rows - 1)], column);
+          return k < rows ? value : Wide(0);
+        });
+      } else {
+        this->solved.await(right, front.first_pivot + top, rows, step == steps - 1);
       }
-      for (int c = 0; c < Width; ++c) partial(at, c) = sums[c];
-    });
-    block.for_each(count * Width, [&](int at) {
-      Wide sum = 0;
-      for (int share = 0; share < shares; ++share) sum += partial(at / Width * shares + share, at % Width);
-      sweep.vector.subtract(front.first_pivot + first + at / Width, at % Width, sum);
+      sums.add(left, right);
+    };
+    const auto prepare = [&](Left& left) {
+      load(left, first, count);
+      for (int at = Warp::lane(); at < block_side * Width; at += Warp::size())
+        shared.given(at, 0) = at / Width < count
+                                  ? this->given.get(front.first_pivot + first + at / Width, at % Width)
+                                  : Wide(0);
+    };
+    this->solve_block(block, shared, steps, add, prepare, [&](const Left& left) {
+      this->solve_diagonal(shared, left, front.first_pivot + first, count);
     });
   }
 };
 
+// The way back has the plain transpose, so a Hermitian matrix's is taken on the vectors' conjugates.
 template <class Scalar, int Width>
 struct DivideByPivots {
   using Wide = WideOf<Scalar>;
 
   const Pivot<Scalar>* pivots;
+  bool conjugates;
   Rows<Wide, Width> from;
   Rows<Wide, Width> to;
 
@@ -205,8 +292,18 @@ struct DivideByPivots {
     const auto column = static_cast<int>(at % Width);
     const Pivot<Scalar>& pivot = pivots[row];
     to.set(row, column,
-           scalar_cast<Wide>(pivot.inverse_own) * from.get(row, column) +
-               scalar_cast<Wide>(pivot.inverse_coupling) * from.get(row + pivot.partner_offset, column));
+           conjugate_if(conjugates, scalar_cast<Wide>(pivot.inverse_own) * from.get(row, column) +
+                                        scalar_cast<Wide>(pivot.inverse_coupling) *
+                                            from.get(row + pivot.partner_offset, column)));
+  }
+};
+
+template <int Width>
+struct ConjugateRows {
+  Rows<Complex, Width> rows;
+
+  HEADRACE_HD void operator()(Count at) const {
+    rows.at(at / Width, static_cast<int>(at % Width))[Width] *= -1;
   }
 };
 

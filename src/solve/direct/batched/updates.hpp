@@ -2,156 +2,205 @@
 // ones.
 #pragma once
 
-#include "solve/direct/batched/diagonal_block.hpp"
+#include "dense/warp_tiles.hpp"
+#include "runtime/queued_access.hpp"
+#include "solve/direct/batched/levels.hpp"
 
 namespace headrace::direct::batched {
 
-template <class Scalar>
-struct PanelState {
-  SharedMatrix<Scalar, block_side, block_side> factor;
-  SharedMatrix<Scalar, block_side, block_side> rows;
-};
-
-// Below a diagonal block, L = A Y' D^-1, and the like for U. Its items are each row tile's halves, of each
-// half.
+// Below a diagonal block, L = A Y' D^-1, and the like for U. A warp takes each block of rows, of each half.
 template <class Scalar>
 struct SolvePanels {
-  static constexpr int pieces = tile_side / block_side;
+  using Wide = WideOf<Scalar>;
+  static constexpr int depth = is_complex_scalar<Scalar> ? 8 : 16;
 
-  Batch batch;
+  Items blocks;
   LevelMemory<Scalar> memory;
-  const Pivot<Scalar>* pivots;
   Index first;
-  int halves;
-  bool conjugates;
 
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, PanelState<Scalar>& state) const {
-    const auto half = static_cast<int>(item % halves);
-    Count tile = item / halves / pieces;
-    const Front front = batch.find(Cut::row_tiles, tile);
+  HEADRACE_HD void operator()(Count item, ThreadBlock /*block*/, NothingShared& /*shared*/) const {
+    const int half = item < blocks.count ? 0 : 1;
+    auto block = static_cast<Index>(item - Count{half} * blocks.count);
+    const Front front = blocks.find(block);
     const int side = smaller(block_side, front.pivots - first);
-    const auto top = static_cast<Index>(tile * tile_side + item / halves % pieces * block_side);
-    const Index begin = larger(top, first + side);
-    const int rows = smaller(top + block_side, front.size) - begin;
-    if (rows <= 0) return;
+    const Index top = block * block_side;
+    const int begin = first + side - top;
+    const int end = front.stored_rows() - top;
+    if (larger(begin, 0) >= smaller(end, block_side)) return;
 
-    const dense::BlockColumns<Scalar> own = memory.factor(front, half);
-    const dense::BlockColumns<Scalar> other = memory.factor(front, 1 - half);
-    const Pivot<Scalar>* d = pivots + front.first_pivot + first;
-    block.for_each(side * side, [&](int at) {
-      const int turn = at % side;
+    const dense::Strided<Scalar> own = memory.factors.pivot_columns(front, half).from(first).below(top);
+    const dense::Strided<Scalar> other =
+        memory.factors.pivot_columns(front, 1 - half).from(first).below(first);
+    dense::SumTile<Wide, block_side, block_side> sums;
+    for (int start = 0; start < side; start += depth) {
+      dense::LeftTile<Wide, block_side, depth> left;
+      dense::RightTile<Wide, depth, block_side> right;
+      left.load([&](int i, int k) {
+        return i >= begin && i < end && start + k < side ? scalar_cast<Wide>(own(i, start + k)) : Wide(0);
+      });
+      right.load([&](int k, int turn) {
+        return start + k < side && turn < side
+                   ? conjugate_if(memory.conjugates, scalar_cast<Wide>(other(turn, start + k)))
+                   : Wide(0);
+      });
+      sums.add(left, right);
+    }
+
+    const dense::Strided<Scalar> weighted = memory.weighted.pivot_columns(front, half).from(first).below(top);
+    sums.visit([&](int i, int turn, Wide sum) {
+      if (i >= begin && i < end && turn < side)
+        weighted(i, turn) = conjugate_if(memory.conjugates, scalar_cast<Scalar>(sum));
+    });
+    Warp::synchronize();
+    const Pivot<Scalar>* d = memory.pivots + front.first_pivot + first;
+    // In place of the sums, so that no read waits for a write.
+    sums.transform([&](int i, int turn, Wide sum) {
+      if (i < begin || i >= end || turn >= side) return sum;
       const int partner = turn + d[turn].partner_offset;
-      const Scalar* line = other[first + at / side] + first;
-      state.factor(at / side, turn) = conjugate_if(conjugates, line[turn]) * d[turn].inverse_own +
-                                      conjugate_if(conjugates, line[partner]) * d[partner].inverse_coupling;
+      const Wide value = sum * scalar_cast<Wide>(d[turn].inverse_own);
+      return partner == turn
+                 ? value
+                 : value + scalar_cast<Wide>(conjugate_if(memory.conjugates, weighted(i, partner)) *
+                                             d[partner].inverse_coupling);
     });
-    block.for_each(rows * side, [&](int at) {
-      state.rows(at % rows, at / rows) = own[first + at / rows][begin + at % rows];
-    });
-    block.for_each(rows * side, [&](int at) {
-      Scalar sum = 0;
-      for (int k = 0; k < side; ++k) sum += state.rows(at % rows, k) * state.factor(k, at / rows);
-      own[first + at / rows][begin + at % rows] = sum;
+    sums.visit([&](int i, int turn, Wide value) {
+      if (i >= begin && i < end && turn < side) own(i, turn) = scalar_cast<Scalar>(value);
     });
   }
 };
 
-// An entry of D U for the half 0, and of the transpose of L D for the half 1.
-template <class Scalar>
-HEADRACE_HD Scalar weighted_entry(dense::BlockColumns<Scalar> other, const Pivot<Scalar>* d, bool conjugates,
-                                  Index pivot, Index column) {
-  const Scalar value = d[pivot].own * conjugate_if(conjugates, other[pivot][column]);
-  const int offset = d[pivot].partner_offset;
-  return offset == 0 ? value
-                     : value + d[pivot].coupling * conjugate_if(conjugates, other[pivot + offset][column]);
-}
-
-inline constexpr int update_depth = 16;
-inline constexpr int update_threads = 256;
-
-template <class Scalar>
-struct TileState {
-  SharedMatrix<Scalar, tile_side, update_depth> left;
-  SharedMatrix<Scalar, tile_side, update_depth> right;
+// Which pivots' product is subtracted from which columns.
+struct Span {
+  // Of the pivots. Where it is 0, all of a front's go to its contribution.
+  Index last = 0;
+  // As many pivots up to that one go to as many columns from there.
+  Index width = 0;
+  // The items for each of the cut's: tiles across those columns, or tiles along one side of a wider tile.
+  int tiles = 1;
 };
 
-// Subtracts the product of some pivots from tiles of later columns. Each of its threads has 4 x 4 entries.
-template <class Scalar>
+// A block of threads takes a square tile. Its operands pass through the block's memory, several steps ahead.
+template <class Scalar, int Side>
 struct UpdateTiles {
-  static constexpr int spread = 16;
-  static constexpr int each = tile_side / spread;
+  using Wide = WideOf<Scalar>;
+  static constexpr int depth = Side == small_tile || is_complex_scalar<Scalar> ? 8 : 16;
+  static constexpr int stages = Side == small_tile ? 3 : 2;
+  // Each warp has a square of one block's side. Tiles twice as wide, with wider squares, measured no quicker.
+  static constexpr int warps_down = Side / block_side;
+  static constexpr int warps = warps_down * warps_down;
+  static constexpr int threads = warps * warp_threads;
+  static constexpr int resident_blocks = (is_complex_scalar<Scalar> ? 256 : 512) / threads;
+  // Of the scalars that one copy takes.
+  static constexpr int pack = sizeof(Scalar) == 16 ? 1 : 2;
 
-  Batch batch;
+  // The spare rows put a warp's reads in different banks.
+  using Operand = SharedMatrix<Scalar, Side + (sizeof(Scalar) == 16 ? 2 : 4), depth>;
+  struct Shared {
+    Operand operands[stages][2];
+  };
+
+  // Of rows for a span of pivots, and of the contribution's tiles otherwise.
+  Items items;
   LevelMemory<Scalar> memory;
-  const Pivot<Scalar>* pivots;
-  Index first_pivot;
-  Index last_pivot;
-  // Within a panel: its end. The items are then so many tiles for each row tile. Otherwise 0, and they are
-  // the triangle's tiles. Each is there for each half.
-  Index panel_end;
-  int column_tiles;
-  int halves;
-  bool conjugates;
-  bool skips_large;
+  Span span;
 
-  HEADRACE_HD void operator()(Count item, ThreadBlock block, TileState<Scalar>& state) const {
-    const auto half = static_cast<int>(item % halves);
-    Count tile = item / halves / column_tiles;
-    const Front front = batch.find(panel_end > 0 ? Cut::row_tiles : Cut::triangle_tiles, tile);
-    Count row_tile = tile;
-    Count column_tile = last_pivot / tile_side + item / halves % column_tiles;
-    if (panel_end == 0) {
-      row_tile = first_where(0, divide_up(front.size, tile_side),
-                             [&](Count row) { return (row + 1) * (row + 2) / 2 > tile; });
-      column_tile = tile - row_tile * (row_tile + 1) / 2;
-    }
-    const Index last = smaller(last_pivot, front.pivots);
-    const auto top = static_cast<Index>(row_tile * tile_side);
-    const auto left = static_cast<Index>(column_tile * tile_side);
-    const Index begin = larger(left, last);
-    const Index end =
-        smaller(left + tile_side, panel_end > 0 ? smaller(panel_end, front.pivots) : front.size);
-    if (begin >= end || top < left || (skips_large && front.size >= large_front)) return;
-    update(block, state, front, half, last, top, left, begin, end);
+  Count items_of_half() const {
+    return span.last > 0 ? Count{items.count} / (Side / block_side) * span.tiles
+                         : Count{items.count} * span.tiles * span.tiles;
   }
 
-  HEADRACE_HD void update(ThreadBlock block, TileState<Scalar>& state, const Front& front, int half,
-                          Index last, Index top, Index left, Index begin, Index end) const {
-    const dense::BlockColumns<Scalar> own = memory.factor(front, half);
-    const dense::BlockColumns<Scalar> other = memory.factor(front, 1 - half);
-    Scalar sums[ThreadBlock::turns(update_threads)][each][each] = {};
-    for (Index first = first_pivot; first < last; first += update_depth) {
-      const int depth = smaller<int>(update_depth, last - first);
-      block.for_each(tile_side * depth, [&](int at) {
-        const int line = at % tile_side;
-        const int k = at / tile_side;
-        state.left(line, k) =
-            top + line >= last && top + line < front.size ? own[first + k][top + line] : Scalar(0);
-        state.right(line, k) =
-            left + line >= begin && left + line < end
-                ? weighted_entry(other, pivots + front.first_pivot, conjugates, first + k, left + line)
-                : Scalar(0);
-      });
-      block.for_lanes<update_threads>([&](int lane, int turn) {
-        for (int k = 0; k < depth; ++k) {
-          for (int j = 0; j < each; ++j) {
-            for (int i = 0; i < each; ++i)
-              sums[turn][j][i] +=
-                  state.left(lane % spread + i * spread, k) * state.right(lane / spread + j * spread, k);
-          }
-        }
-      });
+  struct Tile {
+    Index top;
+    Index left;
+    // Of the columns that it changes, and of the pivots.
+    Index begin;
+    Index end;
+    Index first_pivot;
+    Index last_pivot;
+  };
+
+  HEADRACE_HD Tile find(Index item, Front& front) const {
+    if (span.last > 0) {
+      Index block = item / span.tiles * (Side / block_side);
+      front = items.find(block);
+      const Index left = span.last + item % span.tiles * Side;
+      return {block * block_side, left, left, front.pivots, span.last - span.width, span.last};
     }
-    block.for_lanes<update_threads>([&](int lane, int turn) {
-      for (int j = 0; j < each; ++j) {
-        const Index column = left + lane / spread + j * spread;
-        if (column < begin || column >= end) continue;
-        Scalar* target = memory.holding(front, half, column)[column];
-        for (int i = 0; i < each; ++i) {
-          const Index row = top + lane % spread + i * spread;
-          if (row >= column && row < front.size) target[row] -= sums[turn][j][i];
-        }
+    Index wide = item / (span.tiles * span.tiles);
+    front = items.find(wide);
+    auto row = static_cast<Index>(std::sqrt(2.0F * static_cast<float>(wide)));
+    row -= Count{row} * (row + 1) / 2 > wide ? 1 : 0;
+    const auto column = static_cast<Index>(wide - Count{row} * (row + 1) / 2);
+    return {front.corner() + (row * span.tiles + item % span.tiles) * Side,
+            front.corner() + (column * span.tiles + item / span.tiles % span.tiles) * Side,
+            front.pivots,
+            front.size,
+            0,
+            front.pivots};
+  }
+
+  HEADRACE_HD void operator()(Count item, ThreadBlock block, Shared& shared) const {
+    Front front;
+    const auto half = static_cast<int>(item & (memory.halves - 1));
+    const Tile tile = find(static_cast<Index>(item >> (memory.halves - 1)), front);
+    if (tile.top < tile.left || tile.top >= front.size || tile.left >= tile.end) return;
+    const dense::BlockColumns<Scalar> own = memory.factors.pivot_columns(front, half);
+    const dense::BlockColumns<Scalar> other = memory.weighted.pivot_columns(front, 1 - half);
+    const auto fetch = [&](Index pivot, Operand* pair) {
+      if (pivot < tile.last_pivot) {
+        const dense::Strided<Scalar> left = own.from(pivot);
+        const dense::Strided<Scalar> right = {other.data + (left.data - own.data), left.stride};
+        block.share<threads, Side / pack * depth>([&](int at) {
+          const int i = at % (Side / pack) * pack;
+          const int k = at / (Side / pack);
+          const bool is_past = pivot + k >= tile.last_pivot;
+          queue_copy<pack * sizeof(Scalar)>(&pair[0](i, k), left.data + (k * left.stride + tile.top + i),
+                                            is_past || tile.top + i >= front.size);
+          queue_copy<pack * sizeof(Scalar)>(&pair[1](i, k), right.data + (k * right.stride + tile.left + i),
+                                            is_past || tile.left + i >= front.size);
+        });
       }
+      end_copy_group();
+    };
+    const auto top_of = [&](int warp) { return warp % warps_down * block_side; };
+    const auto left_of = [&](int warp) { return warp / warps_down * block_side; };
+    const auto has_work = [&](int warp) {
+      return tile.top + top_of(warp) < front.size && tile.left + left_of(warp) < tile.end &&
+             tile.top + top_of(warp) + block_side > tile.left + left_of(warp);
+    };
+
+    dense::SumTile<Wide, block_side, block_side> sums[ThreadBlock::turns(warps)];
+    for (int stage = 0; stage < stages - 1; ++stage)
+      fetch(tile.first_pivot + stage * depth, shared.operands[stage]);
+    for (Index pivot = tile.first_pivot, stage = 0; pivot < tile.last_pivot; pivot += depth) {
+      wait_for_copy_groups<stages - 2>();
+      block.synchronize();
+      fetch(pivot + (stages - 1) * depth, shared.operands[stage > 0 ? stage - 1 : stages - 1]);
+      Operand* pair = shared.operands[stage];
+      block.for_warps(warps, [&](int warp, int turn) {
+        if (!has_work(warp)) return;
+        HEADRACE_UNROLL
+        for (int start = 0; start < depth; start += dense::unit_depth) {
+          dense::LeftTile<Wide, block_side, dense::unit_depth> left;
+          dense::RightTile<Wide, dense::unit_depth, block_side> right;
+          left.load([&](int i, int k) { return scalar_cast<Wide>(pair[0](top_of(warp) + i, start + k)); });
+          right.load([&](int k, int j) { return scalar_cast<Wide>(pair[1](left_of(warp) + j, start + k)); });
+          sums[turn].add(left, right);
+        }
+      });
+      stage = stage + 1 < stages ? stage + 1 : 0;
+    }
+
+    block.for_warps(warps, [&](int warp, int turn) {
+      if (!has_work(warp)) return;
+      const Index top = tile.top + top_of(warp);
+      const Index left = tile.left + left_of(warp);
+      const dense::Strided<Scalar> target =
+          (span.last > 0 ? own : memory.contributions.boundary_columns(front, half)).from(left).below(top);
+      sums[turn].visit([&](int i, int j, Wide sum) {
+        if (left + j >= tile.begin && left + j < tile.end && top + i >= left + j && top + i < front.size)
+          queue_addition(target(i, j), scalar_cast<Scalar>(-sum));
+      });
     });
   }
 };

@@ -1,10 +1,10 @@
-// What the two ways to improve a cut have in common. One block of threads works on one try at one subgraph.
+// What the two ways to improve a cut have in common. One cluster of threads works on one try at one subgraph.
 //
 // A pass moves vertices in one direction only. So no move spoils another, and all threads can work at once.
 // It sorts the candidates into levels, counts what each level would gain, and takes all down to the best.
 #pragma once
 
-#include "runtime/thread_block.hpp"
+#include "runtime/cluster.hpp"
 #include "solve/direct/ordering/separators.hpp"
 
 namespace headrace::direct {
@@ -34,7 +34,7 @@ struct Split {
   }
 };
 
-// In the block's own memory.
+// In the cluster's own memory.
 struct Tally {
   Split split;
   // For each level, the weight that would change sides, and how much heavier the cut would be.
@@ -50,7 +50,7 @@ struct Tally {
 
 struct CutBase {
   GraphView graph;
-  ThreadBlock block;
+  Cluster cluster;
   Tally& tally;
   // The subgraph's vertices.
   Index first;
@@ -59,18 +59,18 @@ struct CutBase {
   Side* sides;
 
   HEADRACE_HD void clear_levels() const {
-    block.for_each(cut_levels, [&](int level) { tally.moved[level] = tally.added[level] = 0; });
+    cluster.for_each(cut_levels, [&](int level) { tally.moved[level] = tally.added[level] = 0; });
   }
 
   // Sets each vertex's side, and the split's weights. Calls in_separator(vertex) for those.
   template <class SideOf, class InSeparator>
   HEADRACE_HD void assign(const SideOf& side_of, const InSeparator& in_separator) const {
-    block.once([&] {
+    cluster.once([&] {
       tally.split = {};
       tally.listed = 0;
     });
     Split own = {};
-    for (Index v = first + block.lane(); v < first + count; v += block.size()) {
+    for (Index v = first + cluster.lane(); v < first + count; v += cluster.size()) {
       const Side side = sides[v] = side_of(v);
       own[Side::left] += side == Side::left ? graph.weights[v] : 0;
       own[Side::right] += side == Side::right ? graph.weights[v] : 0;
@@ -78,8 +78,8 @@ struct CutBase {
       own[Side::separator] += graph.weights[v];
       in_separator(v);
     }
-    for (int side = 0; side < 3; ++side) block.add(tally.split.weights[side], own.weights[side]);
-    block.synchronize();
+    for (int side = 0; side < 3; ++side) cluster.add_shared(tally.split.weights[side], own.weights[side]);
+    cluster.synchronize();
   }
 
   // For one thread. Takes the largest move that costs at most `slack` times the best. take(split, level)

@@ -31,7 +31,7 @@ struct EdgeCut : CutBase {
   HEADRACE_HD void start(const SideOf& side_of) const {
     assign(side_of, [](Index /*vertex*/) {});
     Count cut = 0;
-    for (Index v = first + block.lane(); v < first + count; v += block.size()) {
+    for (Index v = first + cluster.lane(); v < first + count; v += cluster.size()) {
       Ties own = {};
       for (Count slot = graph.starts[v]; slot < graph.starts[v] + graph.degrees[v]; ++slot) {
         own.all += graph.strength(slot);
@@ -40,8 +40,8 @@ struct EdgeCut : CutBase {
       ties[v] = own;
       cut += sides[v] == Side::right ? own.to_left : 0;
     }
-    block.add(tally.split[Side::separator], cut);
-    block.synchronize();
+    cluster.add_shared(tally.split[Side::separator], cut);
+    cluster.synchronize();
   }
 
   // From one vertex to about half the weight, by those that are most tied to it.
@@ -50,7 +50,7 @@ struct EdgeCut : CutBase {
     start([&](Index v) { return v == root ? Side::left : Side::right; });
     while (tally.split.weight(Side::left) < balanced_share * tally.split.weight(Side::right)) {
       count_levels(Side::left);
-      block.once([&] {
+      cluster.once([&] {
         Split& split = tally.split;
         const Count goal =
             split[Side::left] + smaller(split[Side::left], split[Side::right] - split[Side::left]) / 3;
@@ -63,7 +63,7 @@ struct EdgeCut : CutBase {
 
   HEADRACE_HD void pass(Side to, float slack) const {
     count_levels(to);
-    block.once([&] {
+    cluster.once([&] {
       choose_level(
           slack, [&](Split& split, int level) { take(split, level, to); },
           [](const Split& split) { return cost_of(split); });
@@ -84,12 +84,12 @@ struct EdgeCut : CutBase {
   // Neighbours that move together gain more than this counts.
   HEADRACE_HD void count_levels(Side to) const {
     clear_levels();
-    block.for_each(count, [&](Index i) {
+    cluster.for_each(count, [&](Index i) {
       const Index v = first + i;
       const Count own_pull = pull(v, to);
       if (own_pull == 0) return;
-      block.add(tally.moved[level_of(v, own_pull)], Count{graph.weights[v]});
-      block.add(tally.added[level_of(v, own_pull)], ties[v].all - 2 * own_pull);
+      cluster.add_shared(tally.moved[level_of(v, own_pull)], Count{graph.weights[v]});
+      cluster.add_shared(tally.added[level_of(v, own_pull)], ties[v].all - 2 * own_pull);
     });
   }
 
@@ -101,24 +101,24 @@ struct EdgeCut : CutBase {
 
   HEADRACE_HD void move(Side to) const {
     if (tally.least_level == cut_levels) return;
-    block.once([&] { tally.listed = 0; });
-    block.for_each(count, [&](Index i) {
+    cluster.once([&] { tally.listed = 0; });
+    cluster.for_each(count, [&](Index i) {
       const Count own_pull = pull(first + i, to);
       if (own_pull > 0 && level_of(first + i, own_pull) >= tally.least_level)
-        movers[block.add(tally.listed, 1)] = first + i;
+        movers[cluster.append(tally.listed)] = first + i;
     });
-    block.for_each(tally.listed, [&](Index i) { sides[movers[i]] = Side::separator; });
-    block.for_each(tally.listed, [&](Index i) {
+    cluster.for_each(tally.listed, [&](Index i) { sides[movers[i]] = Side::separator; });
+    cluster.for_each(tally.listed, [&](Index i) {
       const Index v = movers[i];
       Count among_movers = 0;
       for (Count slot = graph.starts[v]; slot < graph.starts[v] + graph.degrees[v]; ++slot) {
         const Count strength = graph.strength(slot);
         among_movers += sides[graph.targets[slot]] == Side::separator ? strength : 0;
-        block.add(ties[graph.targets[slot]].to_left, to == Side::left ? strength : -strength);
+        cluster.add(ties[graph.targets[slot]].to_left, to == Side::left ? strength : -strength);
       }
-      block.add(tally.split[Side::separator], -among_movers);
+      cluster.add_shared(tally.split[Side::separator], -among_movers);
     });
-    block.for_each(tally.listed, [&](Index i) { sides[movers[i]] = to; });
+    cluster.for_each(tally.listed, [&](Index i) { sides[movers[i]] = to; });
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/team.hpp"
+#include "sparse/row_work.hpp"
 
 namespace headrace::direct {
 namespace {
@@ -20,10 +20,10 @@ HEADRACE_HD Index list_numbers(Team team, Count count, Index* list, const Number
 }
 
 // The lowest row that has each one's pattern. Such rows are neighbours, and a 64-bit hash tells them.
-Buffer<Index> first_equal_rows(Device& device, const CsrArrays& a) {
+Buffer<Index> first_equal_rows(Device& device, const CsrArrays& a, TeamWork work) {
   const Buffer<std::uint64_t> hash_buffer(device, a.rows);
   std::uint64_t* hashes = hash_buffer.data();
-  for_each_team(device, {a.rows, a.entries}, [=] HEADRACE_HD(Count row, Team team) {
+  for_each_team(device, work, [=] HEADRACE_HD(Count row, Team team) {
     std::uint64_t sum = 0;
     for (Count k = a.offsets[row] + team.lane; k < a.offsets[row + 1]; k += team.size)
       sum += a.indices[k] != row ? scramble(a.indices[k]) : 0;
@@ -32,7 +32,7 @@ Buffer<Index> first_equal_rows(Device& device, const CsrArrays& a) {
   });
   Buffer<Index> first_buffer(device, a.rows);
   Index* firsts = first_buffer.data();
-  for_each_team(device, {a.rows, a.entries}, [=] HEADRACE_HD(Count row, Team team) {
+  for_each_team(device, work, [=] HEADRACE_HD(Count row, Team team) {
     auto first = static_cast<Index>(row);
     for (Count k = a.offsets[row] + team.lane; k < a.offsets[row + 1]; k += team.size)
       first = hashes[a.indices[k]] == hashes[row] ? smaller(first, a.indices[k]) : first;
@@ -48,7 +48,8 @@ void Graph::place_slots(Device& device) { targets = {device, lengths_to_offsets(
 
 MergedRows merge_equal_rows(Device& device, const CsrArrays& pattern) {
   const CsrArrays a = pattern;
-  const Buffer<Index> first_buffer = first_equal_rows(device, a);
+  const TeamWork work = work_by_rows(device, a);
+  const Buffer<Index> first_buffer = first_equal_rows(device, a, work);
   const Index* firsts = first_buffer.data();
   const Buffer<Index> leader_buffer =
       list_where(device, a.rows, [=] HEADRACE_HD(Count row) { return firsts[row] == row; });
@@ -59,7 +60,7 @@ MergedRows merge_equal_rows(Device& device, const CsrArrays& pattern) {
   Index* vertex_of = merged.vertex_of_row.data();
   Count* starts = merged.graph.starts.data();
   Index* weights = merged.graph.weights.data();
-  for_each_team(device, {vertices, a.entries}, [=] HEADRACE_HD(Count vertex, Team team) {
+  for_each_team(device, {vertices, a.entries, 8, work.most_steps}, [=] HEADRACE_HD(Count vertex, Team team) {
     const Index row = leaders[vertex];
     Index degree = 0;
     Index others = 0;
@@ -81,7 +82,7 @@ MergedRows merge_equal_rows(Device& device, const CsrArrays& pattern) {
   merged.graph.place_slots(device);
   Index* degrees = merged.graph.degrees.data();
   Index* targets = merged.graph.targets.data();
-  for_each_team(device, {vertices, a.entries, 2}, [=] HEADRACE_HD(Count vertex, Team team) {
+  for_each_team(device, {vertices, a.entries, 2, work.most_steps}, [=] HEADRACE_HD(Count vertex, Team team) {
     const Index row = leaders[vertex];
     const Index* columns = a.indices + a.offsets[row];
     const Index degree = list_numbers(team, a.length(row), targets + starts[vertex], [&](Count i) {

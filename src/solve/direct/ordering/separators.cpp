@@ -63,9 +63,9 @@ struct Level {
   const Index* coarse_of;
   std::uint32_t seed;
 
-  HEADRACE_HD CutBase cut_of(Count item, ThreadBlock block, Tally& tally) const {
+  HEADRACE_HD CutBase cut_of(Count item, Cluster cluster, Tally& tally) const {
     const Index* own = firsts + item / tries.count;
-    return {graph, block, tally, own[0], own[1] - own[0], tries.sides + offset_of(item)};
+    return {graph, cluster, tally, own[0], own[1] - own[0], tries.sides + offset_of(item)};
   }
   // In an array that has the graph's vertices for each try.
   HEADRACE_HD Count offset_of(Count item) const { return item % tries.count * tries.vertices; }
@@ -82,13 +82,20 @@ BlockWork work_of(const Subgraphs& subgraphs, int tries) {
   return {Count{tries} * subgraphs.count(), passes * tries * subgraphs.graph.slots(), subgraphs.largest / 4};
 }
 
+// A cluster's barriers cost more than a block's, so each of its blocks needs many edges.
+Count blocks_for(const Subgraphs& subgraphs) {
+  constexpr double edges_per_block = 80e3;
+  const double share = static_cast<double>(subgraphs.largest) / subgraphs.graph.vertices();
+  return static_cast<Count>(share * static_cast<double>(subgraphs.graph.slots()) / edges_per_block);
+}
+
 void cut_edges(Device& device, const Subgraphs& subgraphs, const Level level) {
   const Buffer<Ties> tie_buffer(device, level.tries.count * level.tries.vertices);
   const Buffer<Index> mover_buffer(device, tie_buffer.size());
   Ties* ties = tie_buffer.data();
   Index* movers = mover_buffer.data();
-  const auto cut_one = [=] HEADRACE_HD(Count item, ThreadBlock block, Tally & tally) {
-    const CutBase base = level.cut_of(item, block, tally);
+  const auto cut_one = [=] HEADRACE_HD(Count item, Cluster cluster, Tally & tally) {
+    const CutBase base = level.cut_of(item, cluster, tally);
     const EdgeCut cut = {base, ties + level.offset_of(item), movers + level.offset_of(item) + base.first};
     if (level.coarse.count == 0) {
       cut.grow(level.root_of(item, base));
@@ -97,9 +104,9 @@ void cut_edges(Device& device, const Subgraphs& subgraphs, const Level level) {
       cut.start([&](Index v) { return coarse[level.coarse_of[v]]; });
     }
     improve(cut);
-    if (block.leads()) level.tries.costs[item] = cut.cost();
+    if (cluster.leads()) level.tries.costs[item] = cut.cost();
   };
-  for_each_block<Tally>(device, work_of(subgraphs, level.tries.count), cut_one);
+  for_each_cluster<Tally>(device, work_of(subgraphs, level.tries.count), blocks_for(subgraphs), cut_one);
 }
 
 // The left side's vertices along a cut through the edges are a separator.
@@ -124,8 +131,8 @@ void cut_vertices(Device& device, const Subgraphs& subgraphs, const Level level,
   Bidder* bidders = bidder_buffer.data();
   Index* links = link_buffer.data();
   Offer* offers = offer_buffer.data();
-  const auto cut_one = [=] HEADRACE_HD(Count item, ThreadBlock block, Tally & tally) {
-    const CutBase base = level.cut_of(item, block, tally);
+  const auto cut_one = [=] HEADRACE_HD(Count item, Cluster cluster, Tally & tally) {
+    const CutBase base = level.cut_of(item, cluster, tally);
     const Count at = level.offset_of(item);
     const VertexCut cut = {base,
                            lists + at + base.first,
@@ -145,10 +152,10 @@ void cut_vertices(Device& device, const Subgraphs& subgraphs, const Level level,
       });
     }
     if (has_started) improve(cut);
-    if (block.leads())
+    if (cluster.leads())
       level.tries.costs[item] = has_started ? cut.cost() / (is_layer ? layer_bonus : 1) : HUGE_VALF;
   };
-  for_each_block<Tally>(device, work_of(subgraphs, level.tries.count), cut_one);
+  for_each_cluster<Tally>(device, work_of(subgraphs, level.tries.count), blocks_for(subgraphs), cut_one);
 }
 
 void keep_better(Device& device, const Subgraphs& subgraphs, const TriesView two) {

@@ -52,10 +52,10 @@ struct VertexCut : CutBase {
 
   template <class SideOf>
   HEADRACE_HD void start(const SideOf& side_of) const {
-    block.for_each(count, [&](Index i) { levels[first + i] = -1; });
-    assign(side_of, [&](Index v) { separator[block.add(tally.listed, 1)] = v; });
+    cluster.for_each(count, [&](Index i) { levels[first + i] = -1; });
+    assign(side_of, [&](Index v) { separator[cluster.append(tally.listed)] = v; });
     // A vertex that outweighs all others leaves no edge to cut.
-    block.once([&] {
+    cluster.once([&] {
       if (tally.listed > 0) return;
       tally.split[sides[first]] -= tally.split[Side::separator] = graph.weights[first];
       sides[first] = Side::separator;
@@ -77,7 +77,7 @@ struct VertexCut : CutBase {
   HEADRACE_HD void pass(Side to, float slack) const {
     find_frontier(opposite(to));
     hold_auction();
-    block.once([&] {
+    cluster.once([&] {
       const auto take = [&](Split& split, int level) {
         split[to] += tally.moved[level];
         split[opposite(to)] -= tally.added[level];
@@ -96,11 +96,11 @@ struct VertexCut : CutBase {
   // Until they weigh `most`, which it leaves in the tally. The last is the separator. Returns its highest
   // vertex.
   HEADRACE_HD Index take_layers(Index root, Index most) const {
-    block.for_each(count, [&](Index i) {
+    cluster.for_each(count, [&](Index i) {
       sides[first + i] = Side::right;
       levels[first + i] = first + i == root ? 0 : -1;
     });
-    block.once([&] {
+    cluster.once([&] {
       frontier[0] = root;
       tally.frontier = 1;
       tally.kept = graph.weights[root];
@@ -110,17 +110,19 @@ struct VertexCut : CutBase {
     for (Count layers = 0; layers * layers <= Count{16} * count; ++layers) {
       const Index end = tally.frontier;
       const bool is_last = tally.kept >= most || end == count;
-      block.synchronize();
-      block.for_each(end - begin, [&](Index i) {
+      cluster.synchronize();
+      cluster.for_each(end - begin, [&](Index i) {
         const Index v = frontier[begin + i];
+        Index weight = 0;
         sides[v] = is_last ? Side::separator : Side::left;
-        if (is_last) block.raise(tally.least_level, v);
+        if (is_last) cluster.raise(tally.least_level, v);
         for (Index k = 0; k < graph.degrees[v] && !is_last; ++k) {
           const Index u = graph.neighbours(v)[k];
-          if (block.raise(levels[u], 0) >= 0) continue;
-          frontier[block.add(tally.frontier, 1)] = u;
-          block.add(tally.kept, graph.weights[u]);
+          if (cluster.raise(levels[u], 0) >= 0) continue;
+          frontier[cluster.append(tally.frontier)] = u;
+          weight += graph.weights[u];
         }
+        if (weight > 0) cluster.add(tally.kept, weight);
       });
       if (is_last) return tally.least_level;
       begin = end;
@@ -129,16 +131,18 @@ struct VertexCut : CutBase {
   }
 
   HEADRACE_HD void find_frontier(Side from) const {
-    block.once([&] {
+    cluster.once([&] {
       tally.frontier = tally.kept = 0;
       tally.links = 0;
     });
     clear_levels();
-    block.for_each(tally.listed, [&](Index i) {
+    cluster.for_each(tally.listed, [&](Index i) {
       const Index v = separator[i];
       const Index degree = graph.degrees[v];
       const Index* neighbours = graph.neighbours(v);
-      const Count first_link = block.add(tally.links, Count{degree});
+      // One thread's lists are best side by side.
+      const Count first_link =
+          is_gpu_code() ? graph.starts[v] - graph.starts[first] : (tally.links += degree) - degree;
       Index* own = links + first_link;
       Index found = 0;
       for (Index k = 0; k < degree; ++k) {
@@ -147,8 +151,8 @@ struct VertexCut : CutBase {
       }
       bidders[i] = {v, found, first_link, found > 0 ? first_bid : most_bid};
       for (Index k = 0; k < found; ++k) {
-        if (block.raise(levels[own[k]], 0) >= 0) continue;
-        frontier[block.add(tally.frontier, 1)] = own[k];
+        if (cluster.raise(levels[own[k]], 0) >= 0) continue;
+        frontier[cluster.append(tally.frontier)] = own[k];
         offers[own[k]].demand = 0;
       }
     });
@@ -168,48 +172,48 @@ struct VertexCut : CutBase {
   HEADRACE_HD void hold_auction() const {
     const int rounds = larger(3, smaller(16, static_cast<int>(std::sqrt(static_cast<float>(count))) / 6));
     for (int round = 0; round < rounds; ++round) {
-      block.for_each(tally.listed, [&](Index i) {
+      cluster.for_each(tally.listed, [&](Index i) {
         if (round > 0) answer_prices(bidders[i]);
         const Bidder bidder = bidders[i];
         for (Index k = 0; k < bidder.links; ++k)
-          block.add(offers[links[bidder.first_link + k]].demand, static_cast<Count>(bidder.bid));
+          cluster.add(offers[links[bidder.first_link + k]].demand, static_cast<Count>(bidder.bid));
       });
-      block.for_each(tally.frontier, [&](Index i) {
+      cluster.for_each(tally.frontier, [&](Index i) {
         Offer& offer = offers[frontier[i]];
         const auto weight = static_cast<float>(graph.weights[frontier[i]]);
         offer = {0, static_cast<Count>(price_unit * weight / static_cast<float>(offer.demand)) + 1};
       });
     }
-    block.for_each(tally.listed, [&](Index i) {
+    cluster.for_each(tally.listed, [&](Index i) {
       answer_prices(bidders[i]);
       const Bidder bidder = bidders[i];
       const int level = level_of(bidder.bid);
-      block.add(tally.moved[level], Count{graph.weights[bidder.vertex]});
-      for (Index k = 0; k < bidder.links; ++k) block.raise(levels[links[bidder.first_link + k]], level);
+      cluster.add_shared(tally.moved[level], Count{graph.weights[bidder.vertex]});
+      for (Index k = 0; k < bidder.links; ++k) cluster.raise(levels[links[bidder.first_link + k]], level);
     });
-    block.for_each(tally.frontier, [&](Index i) {
-      block.add(tally.added[levels[frontier[i]]], Count{graph.weights[frontier[i]]});
+    cluster.for_each(tally.frontier, [&](Index i) {
+      cluster.add_shared(tally.added[levels[frontier[i]]], Count{graph.weights[frontier[i]]});
     });
   }
 
   HEADRACE_HD void move(Side to) const {
     const int least_level = tally.least_level;
-    block.for_each(tally.listed, [&](Index i) {
+    cluster.for_each(tally.listed, [&](Index i) {
       if (level_of(bidders[i].bid) >= least_level) {
         sides[bidders[i].vertex] = to;
       } else {
-        separator[block.add(tally.kept, 1)] = bidders[i].vertex;
+        separator[cluster.append(tally.kept)] = bidders[i].vertex;
       }
     });
-    block.for_each(tally.frontier, [&](Index i) {
+    cluster.for_each(tally.frontier, [&](Index i) {
       const Index u = frontier[i];
       if (levels[u] >= least_level) {
         sides[u] = Side::separator;
-        separator[block.add(tally.kept, 1)] = u;
+        separator[cluster.append(tally.kept)] = u;
       }
       levels[u] = -1;
     });
-    block.once([&] { tally.listed = tally.kept; });
+    cluster.once([&] { tally.listed = tally.kept; });
   }
 };
 
