@@ -20,7 +20,7 @@ headrace_library(solve
     amg/aggregate.cpp amg/basis.cpp amg/coarse_rows.cpp amg/coarsening.cpp amg/dense_inverse.cpp amg/galerkin.cpp
     amg/hierarchy.cpp amg/level_matrix.cpp amg/multigrid.cpp amg/narrow_matrix.cpp amg/nested.cpp amg/nodes.cpp
     amg/finest_level.cpp amg/prolongator.cpp amg/split_sweep.cpp
-    amg/grouping/alike_rows.cpp amg/grouping/arrangement.cpp amg/grouping/directions.cpp
+    amg/grouping/alike_rows.cpp amg/grouping/arrangement.cpp amg/grouping/directions.cpp amg/grouping/joints.cpp
     amg/grouping/runs.cpp
     amg/modes/recovery.cpp amg/modes/rigid_modes.cpp amg/modes/signs.cpp amg/modes/smooth_mode.cpp
     amg/modes/unknown_scales.cpp

@@ -41,6 +41,8 @@ struct NodeRows {
     int lane;
     int width;
     bool has_wide_columns;
+    // Of its blocks, in plain rows.
+    Count first = 0;
   };
 
   struct Block {
@@ -49,12 +51,14 @@ struct NodeRows {
     const double* values;
     Count row_step;
     Count column_step;
+    // Among all blocks, for plain rows alone.
+    Count place = 0;
 
     // A complex block has opposite steps, and is skew but for its diagonal.
     HEADRACE_HD double operator()(int i, int j) const {
-      const Count place = i * row_step + j * column_step;
-      const double value = values[place < 0 ? -place : place];
-      return place < 0 ? -value : value;
+      const Count step = i * row_step + j * column_step;
+      const double value = values[step < 0 ? -step : step];
+      return step < 0 ? -value : value;
     }
     // Quicker, for a block whose side is not 2.
     HEADRACE_HD double real(int i, int j) const { return values[i * row_step + j * column_step]; }
@@ -88,7 +92,8 @@ struct NodeRows {
     if (kind == Kind::block_rows) {
       const Count first = plain.offsets[node];
       const auto length = static_cast<Index>(plain.offsets[node + 1] - first);
-      return {kind, node, length, plain.values + first * block * block, plain.indices + first, 0, 1, true};
+      return {kind, node, length, plain.values + first * block * block, plain.indices + first, 0,
+              1,    true, first};
     }
     if (kind == Kind::diagonals) {
       return {kind, node, diagonal_count, plain.values + (codes != nullptr ? codes[node] : node)};
@@ -114,7 +119,7 @@ struct NodeRows {
     const auto* wide_columns = static_cast<const Index*>(row.columns);
     if (row.kind == Kind::block_rows) {
       const Index column = row.width == 1 ? wide_columns[k] : wide_columns[k * block] / block;
-      return {column, row.values + k * block, Count{row.length} * block, 1};
+      return {column, row.values + k * block, Count{row.length} * block, 1, row.first + k};
     }
     if (row.kind == Kind::diagonals) {
       const Diagonal diagonal = diagonals[k];

@@ -52,8 +52,8 @@ void expect_exact_coarse_matrix(const Context& context, const HostCsr& a, int ve
   const amg::LevelMatrix level(halo, reader.rows, parts_of(matrix).first().entries.is_symmetric(), nullptr);
   amg::NearNull near_null = {
       vectors, Buffer<double>::copy_of(device, random_vector(vectors * a.rows).data(), vectors * a.rows)};
-  const amg::Prolongator p =
-      amg::smooth_aggregates(halo, level.view(), amg::aggregate(halo, level.view(), true), near_null, true);
+  const amg::Prolongator p = amg::smooth_aggregates(
+      halo, level.view(), amg::aggregate(halo, level.view(), near_null.count, true), near_null, true);
   auto plan = amg::plan_galerkin(device, reader.rows, p, amg::most_coarse_blocks(reader.rows.blocks));
   if (!plan) FAIL() << "the coarse matrix fills in";
 

@@ -322,6 +322,94 @@ TEST_P(Structures, ASolidMayHaveItsUnknownsScaledAndNegated) {
     EXPECT_LE(iterations(rescaled(plain, random_scales(plain.a.rows, may_negate))), 1.3 * iterations(plain));
 }
 
+// Adds to a solid a lattice of slender beams, which stands on the nodes of one of its long edges. A beam's
+// ends have rotations too.
+Problem with_frame(const Problem& body, int storeys) {
+  const auto solid_nodes = static_cast<int>(body.a.rows / 3);
+  Vector points = body.points;
+  std::vector<int> joints;
+  for (int node = 0; node < solid_nodes; ++node) {
+    if (points[3 * node + 1] == points[1] && points[3 * node + 2] == points[2]) joints.push_back(node);
+  }
+  const auto bays = static_cast<int>(joints.size());
+  const double step = points[3 * joints[1]] - points[3 * joints[0]];
+  for (int i = 0; i < storeys * bays; ++i) {
+    joints.push_back(solid_nodes + i);
+    for (int axis = 0; axis < 3; ++axis) points.push_back(points[3 * joints[i] + axis] - 0.4 * axis * step);
+  }
+
+  // Off that edge, or the frame would swing about it.
+  int brace = joints[0];
+  while (std::ranges::binary_search(joints, brace)) ++brace;
+
+  Problem problem;
+  std::vector<int> first_rows;
+  for (int node = 0; 3 * node < std::ssize(points); ++node) {
+    first_rows.push_back(static_cast<int>(problem.b.size()));
+    for (int i = 0; i < (node == brace || std::ranges::binary_search(joints, node) ? 6 : 3); ++i) {
+      problem.b.push_back(i < 3 ? 1e3 * (1 + i) : 0);
+      problem.points.insert(problem.points.end(), &points[3 * node], &points[3 * node] + 3);
+    }
+  }
+  std::vector<Triplet> entries;
+  for (const auto [row, column, value] : triplets_of(body.a))
+    entries.push_back({first_rows[row / 3] + row % 3, first_rows[column / 3] + column % 3, value});
+  const auto add_strain = [&](double stiffness, const std::vector<std::pair<int, double>>& terms) {
+    for (const auto& [row, left] : terms) {
+      for (const auto& [column, right] : terms) entries.push_back({row, column, stiffness * left * right});
+    }
+  };
+  const auto add_beam = [&](int from, int to) {
+    const auto half = [&](int axis) { return (points[3 * to + axis] - points[3 * from + axis]) / 2; };
+    const int p = first_rows[from];
+    const int q = first_rows[to];
+    for (int i = 0; i < 3; ++i) {
+      const int j = (i + 1) % 3;
+      const int k = (i + 2) % 3;
+      add_strain(2e10 * step, {{q + i, 1},
+                               {p + i, -1},
+                               {p + 3 + j, -half(k)},
+                               {q + 3 + j, -half(k)},
+                               {p + 3 + k, half(j)},
+                               {q + 3 + k, half(j)}});
+      add_strain(2e7 * step * step * step, {{q + 3 + i, 1}, {p + 3 + i, -1}});
+    }
+  };
+  add_beam(brace, joints[bays]);
+  for (int i = 0; i < std::ssize(joints); ++i) {
+    if (i % bays > 0) add_beam(joints[i - 1], joints[i]);
+    if (i >= bays) add_beam(joints[i - bays], joints[i]);
+  }
+  const auto rows = static_cast<int>(problem.b.size());
+  problem.a = from_triplets(rows, rows, entries);
+  return problem;
+}
+
+TEST_P(Structures, ASolidMayCarryAFrame) {
+  const Problem alone = beam();
+  const double plain = iterations(alone, {.coordinates = alone.points});
+  // With the taller one, most nodes have six unknowns.
+  for (const int storeys : {4, 40}) {
+    const Problem problem = with_frame(alone, storeys);
+    const Solved solved = solve_with(problem);
+    EXPECT_THAT(solved.precond_detail, HasSubstr("6 a joint")) << storeys;
+    EXPECT_LE(solved.iterations, 2 * plain) << storeys;
+    EXPECT_LE(iterations(problem, {.coordinates = problem.points}), 2 * plain) << storeys;
+
+    Solver solver = solver_of(problem);
+    const Problem stiffer = rescaled(problem, Vector(problem.a.rows, 2));
+    solver.update_values(stiffer.a.values, Reuse::refresh);
+    EXPECT_LT(relative_error(solve(solver, stiffer.b).x, exact(stiffer)), 1e-6) << storeys;
+  }
+}
+
+TEST_P(Structures, SupportsAndMassesAreNoJoints) {
+  const Problem problem = beam();
+  for (const Problem& form : {problem, on_rollers(problem, Support::identity),
+                              Problem{plus_diagonal(problem.a, Vector(problem.a.rows, 1e6)), problem.b}})
+    EXPECT_THAT(solve_with(form).precond_detail, Not(HasSubstr("joint")));
+}
+
 TEST_P(Structures, AFramesNodesMayEachHaveAxesOfTheirOwn) {
   // Stiff along three of each node's six axes, and soft along the rest.
   const HostCsr mesh = irregular_mesh(30);

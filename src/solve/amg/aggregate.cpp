@@ -61,8 +61,8 @@ struct Graph {
 // Writes the strength that each node asks of a strong coupling, negative where it is left out, and its
 // filter.
 void set_bars(Device& device, const LevelView& level, Thresholds thresholds, float* bars, float* filters) {
-  for_each_team(device, {level.a.nodes, level.a.blocks, 16}, [=] HEADRACE_HD(Count node, Team team) {
-    const bool is_left_out = level.is_node_fixed(node);
+  for_each_team(device, level.work_on_nodes(), [=] HEADRACE_HD(Count node, Team team) {
+    const bool is_left_out = level.is_node_fixed(node) || level.is_joint(node);
     float most = 0;
     float most_opposed = 0;
     if (!is_left_out) {
@@ -84,7 +84,7 @@ BlockPattern find_strong_graph(Device& device, const LevelView& level, const flo
   const NodeRows a = level.a;
   BlockPattern graph = {a.nodes, {device, Count{a.nodes} + 1}};
   Count* offsets = graph.offsets.data();
-  const TeamWork work = {a.nodes, a.blocks, 16};
+  const TeamWork work = level.work_on_nodes();
   // Once to count, and once to fill. Each member's first mask is kept in between.
   const Buffer<unsigned> mask_buffer(device, Count{a.nodes} << work.size_bits(device));
   unsigned* first_masks = mask_buffer.data();
@@ -176,7 +176,7 @@ Buffer<Index> join_neighbours(Device& device, const LevelView& level, const Buff
   Buffer<Index> joined(device, label_buffer.size());
   const Index* labels = label_buffer.data();
   Index* to = joined.data();
-  for_each_team(device, {level.a.nodes, level.a.blocks, 16}, [=] HEADRACE_HD(Count node, Team team) {
+  for_each_team(device, level.work_on_nodes(), [=] HEADRACE_HD(Count node, Team team) {
     // The strength's bits above the label, so that the larger wins and ties are settled.
     std::uint64_t best = 0;
     if (labels[node] == unassigned) {
@@ -193,6 +193,13 @@ Buffer<Index> join_neighbours(Device& device, const LevelView& level, const Buff
     if (team.leads()) to[node] = best != 0 ? static_cast<Index>(best & 0xffffffff) : labels[node];
   });
   return joined;
+}
+
+// A joint's halves share an aggregate where that has as many vectors as they have unknowns.
+void label_joints(Device& device, const LevelView& level, int vectors, Index* labels) {
+  for_each(device, level.a.nodes, [=] HEADRACE_HD(Count node) {
+    if (level.is_joint(node)) labels[node] = vectors >= 2 * level.a.block ? level.joints[node] : unassigned;
+  });
 }
 
 // Replaces the labels by the aggregates' numbers. A node that nobody took stands alone.
@@ -223,7 +230,7 @@ Directory number_aggregates(const Halo& halo, Directory roots, const Buffer<Inde
 
 }  // namespace
 
-Aggregates aggregate(const Halo& halo, const LevelView& level, bool is_finest) {
+Aggregates aggregate(const Halo& halo, const LevelView& level, int vectors, bool is_finest) {
   Device& device = halo.device();
   Buffer<Index> label_buffer(device, halo.size());
   Buffer<float> filters(device, level.a.nodes);
@@ -250,6 +257,7 @@ Aggregates aggregate(const Halo& halo, const LevelView& level, bool is_finest) {
     roots.share(halo, label_buffer.data());
     label_buffer = join_neighbours(device, level, label_buffer);
   }
+  if (level.joints != nullptr) label_joints(device, level, vectors, label_buffer.data());
   Directory numbers = number_aggregates(halo, std::move(roots), label_buffer);
   return {std::move(numbers), std::move(label_buffer), std::move(filters)};
 }

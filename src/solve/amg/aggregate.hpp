@@ -19,6 +19,7 @@ struct Aggregates {
   Buffer<float> filters;
 };
 
-Aggregates aggregate(const Halo& halo, const LevelView& level, bool is_finest);
+// For so many near-null vectors, or 0 for constants.
+Aggregates aggregate(const Halo& halo, const LevelView& level, int vectors, bool is_finest);
 
 }  // namespace headrace::amg

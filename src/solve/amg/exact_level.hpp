@@ -22,6 +22,9 @@ struct ExactLevel {
   // for.
   Buffer<double> values;
   Buffer<double> masses;
+  // On the finest level, as find_joints gives them, or null. No motion of a solid fits a joint, so it
+  // passes to the next level as it is.
+  const Index* joints = nullptr;
 
   Device& device() const { return halo->device(); }
   Communicator& communicator() const { return halo->communicator(); }

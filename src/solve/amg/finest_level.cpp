@@ -2,6 +2,7 @@
 
 #include "runtime/parallel.hpp"
 #include "solve/amg/basis.hpp"
+#include "solve/amg/grouping/joints.hpp"
 #include "solve/amg/modes/unknown_scales.hpp"
 
 namespace headrace::amg {
@@ -36,6 +37,7 @@ FinestLevel::FinestLevel(const MatrixPart& matrix, const Nodes& nodes, bool is_s
                        ? find_arrangement(matrix, nodes.given_block())
                        : std::nullopt),
       block_(arrangement_ ? arrangement_->block : nodes.block(matrix)),
+      is_block_given_(nodes.given_block() > 0),
       reads_layout_(!arrangement_ && block_ == matrix.stored->node_block()) {
   if (arrangement_) arranged_rows_ = places_of_rows(matrix, *arrangement_);
   if (matrix.coupling) coupling_.emplace(matrix, block_, reads_layout_);
@@ -72,17 +74,30 @@ FinestLevel::Values FinestLevel::read(double scale) const {
   ExactLevel level = {a,
                       coupling_ ? coupling_->halo() : std::make_shared<Halo>(matrix_.communicator, a.nodes),
                       is_symmetric_, scale, reads_layout_ && basis_.empty() ? matrix_.stored.get() : nullptr};
+  level.joints = joints_.data();
   return {std::move(reader), std::move(copy), std::move(level)};
 }
 
-bool FinestLevel::choose_basis(const ExactLevel& level) {
+bool FinestLevel::survey(ExactLevel& level) {
   if (!may_be_definite()) return false;
   Device& device = matrix_.device();
   const double sign = matrix_.diagonal.positive ? 1 : -1;
+  if (block_ == shell_unknowns && !is_block_given_ && !arrangement_ && matrix_.communicator.is_alone() &&
+      has_paired_solid_nodes(level)) {
+    block_ = 3;
+    reads_layout_ = block_ == matrix_.stored->node_block();
+    joints_ = find_joints(read(level.scale).level, user_rows());
+    if (has_joints()) return true;
+    block_ = shell_unknowns;
+    reads_layout_ = block_ == matrix_.stored->node_block();
+  }
   if (block_ == shell_unknowns) {
     basis_ = orthonormal_basis(level, sign);
   } else {
     if (block_ > 3 || !matrix_.communicator.is_alone()) return false;
+    if (block_ == 3) joints_ = find_joints(level, arrangement_ ? nullptr : user_rows());
+    level.joints = joints_.data();
+    if (has_joints()) return false;
     const Buffer<double> scales = find_unknown_scales(level, sign);
     if (scales.empty()) return false;
     basis_ = diagonal_basis(device, block_, scales);

@@ -23,8 +23,9 @@ class FinestLevel {
 
   // `scale` is the ExactLevel's.
   Values read(double scale) const;
-  // Returns whether it has found a better one for the unknowns. Later readings have it.
-  bool choose_basis(const ExactLevel& level);
+  // Finds the joints and marks them there, or else a better basis for the unknowns. Returns whether the level
+  // has to be read again for it. Later readings have both.
+  bool survey(ExactLevel& level);
 
   int block() const { return block_; }
   Count rows() const { return arrangement_ ? arrangement_->rows.size() : matrix_.rows; }
@@ -37,6 +38,7 @@ class FinestLevel {
   // For each of the level's rows, the user's, or -1 in the place of an unknown that was eliminated; null
   // where they are the same.
   const Index* user_rows() const;
+  bool has_joints() const { return !joints_.empty(); }
   bool has_basis() const { return has_basis_; }
   // As basis.hpp has it.
   const double* basis() const { return basis_.data(); }
@@ -50,11 +52,13 @@ class FinestLevel {
   bool is_symmetric_;
   std::optional<Arrangement> arrangement_;
   int block_;
+  bool is_block_given_;
   // Where the layout does not keep a node's unknowns in one block, the level is a copy in the user's order or
   // the arrangement's.
   bool reads_layout_;
   Buffer<Index> arranged_rows_;
   std::optional<NodeCoupling> coupling_;
+  Buffer<Index> joints_;
   Buffer<double> basis_;
   Buffer<Index> solver_rows_;
   // A part without rows has empty arrays all the same.

@@ -77,7 +77,8 @@ std::optional<ExactLevel> Hierarchy::set_up(std::size_t index, const ExactLevel&
   if (index == levels_.size()) add_level(exact);
   Level& level = levels_[index];
   LevelMatrix matrix(*exact.halo, exact.a, exact.is_symmetric, exact.masses.data());
-  const LevelView view = matrix.view();
+  LevelView view = matrix.view();
+  view.joints = exact.joints;
   level.row_factors = invert_diagonal(exact.device(), view, level.room, exact.scale);
   if (index == 0) {
     finest_scales_ = matrix.release_diagonal();
@@ -87,8 +88,11 @@ std::optional<ExactLevel> Hierarchy::set_up(std::size_t index, const ExactLevel&
   }
 
   if (level.gathering) return gather(level, exact, near_null);
-  if (level.all_rows <= recipe_.most_coarsest_rows) {
-    level.solver = recipe_.coarsest_solver(exact, view);
+  if (!level.coarsening) {
+    level.solver.reset();
+    level.solver = recipe_.coarsest_solver(exact, view, level, levels_.front());
+  }
+  if (level.solver) {
     reach_ += level.solver->reach();
     return std::nullopt;
   }
@@ -102,6 +106,7 @@ std::optional<ExactLevel> Hierarchy::set_up(std::size_t index, const ExactLevel&
   // The next level is summed first, so that its work and this level's narrow copy are not held at once.
   std::optional<ExactLevel> next;
   if (level.coarsening) next = level.coarsening->coarse_level(exact, view.diagonal);
+  if (next) level.next_block = next->a.block;
   if (index > 0) add_smoother(level, exact, view.diagonal);
   return next;
 }
@@ -115,6 +120,7 @@ void Hierarchy::add_level(const ExactLevel& exact) {
   level.depth = above == nullptr ? 0 : above->depth + (above->gathering ? 0 : 1);
   level.all_rows = parts.merge(a.rows());
   level.all_entries = parts.merge(a.blocks * a.block * a.block);
+  level.has_joints = exact.joints != nullptr;
   level.rows = a.rows();
   level.room = aggregates != nullptr ? Count{aggregates->size()} * a.block : a.rows();
   const Count most_gathered = exact.device().is_gpu() ? most_gathered_on_gpu : most_gathered_on_cpu;

@@ -10,6 +10,9 @@ namespace {
 constexpr float one_step[] = {1.7F};
 // Chebyshev's for the spectrum from 0.15 to 1.
 constexpr float two_steps[] = {1.142F, 3.643F};
+// And from 0.04 and 0.025.
+constexpr float four_steps[] = {1.038F, 1.421F, 2.973F, 13.07F};
+constexpr float six_steps[] = {1.017F, 1.167F, 1.566F, 2.588F, 5.96F, 24.03F};
 // An unsymmetric matrix's spectrum fills a disc, where larger weights diverge.
 constexpr float one_safe_step[] = {1.1F};
 constexpr float two_safe_steps[] = {1, 1};
@@ -47,6 +50,9 @@ std::unique_ptr<Smoother> make_l1_jacobi(bool is_symmetric, const LevelFacts& ow
   using Weights = std::span<const float>;
   if (!is_symmetric)
     return std::make_unique<L1Jacobi>(own.depth == 0 ? Weights(one_safe_step) : two_safe_steps);
+  // Coarse levels with rotations are poorly scaled and small, so their steps gain most and cost least.
+  if (finest.next_block == rigid_motions && own.depth > 0)
+    return std::make_unique<L1Jacobi>(own.depth == 1 ? Weights(four_steps) : six_steps);
   const bool is_stencil = finest.all_entries <= longest_stencil_row * finest.all_rows;
   return std::make_unique<L1Jacobi>(own.depth < large_levels && is_stencil ? Weights(one_step) : two_steps);
 }

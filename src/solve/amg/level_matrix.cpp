@@ -11,12 +11,10 @@ constexpr double dominated_share = 0.2;
 constexpr Count hub_length_factor = 16;
 constexpr Count shortest_hub = 256;
 
-TeamWork work_on_rows(const NodeRows& a) { return {a.rows(), a.blocks * a.block, 16}; }
-
 void measure_rows(Device& device, const NodeRows& a, const double* masses, double null_share,
                   double* diagonal, double* roots, std::uint8_t* is_fixed) {
   const Count hub_length = larger(shortest_hub, hub_length_factor * a.blocks / larger(a.nodes, 1));
-  for_each_team(device, work_on_rows(a), [=] HEADRACE_HD(Count unknown, Team team) {
+  for_each_team(device, LevelView{a}.work_on_rows(), [=] HEADRACE_HD(Count unknown, Team team) {
     const Index node = static_cast<Index>(unknown) / a.block;
     const auto i = static_cast<int>(unknown - node * a.block);
     const NodeRows::Row row = a.row(node);
@@ -41,7 +39,7 @@ void measure_rows(Device& device, const NodeRows& a, const double* masses, doubl
 
 // A node's unknowns may have different units, so their norms are taken with the diagonal scaled to 1.
 void remove_units(Device& device, const NodeRows& a, const double* roots, double* diagonal) {
-  for_each_team(device, work_on_rows(a), [=] HEADRACE_HD(Count unknown, Team team) {
+  for_each_team(device, LevelView{a}.work_on_rows(), [=] HEADRACE_HD(Count unknown, Team team) {
     const Index node = static_cast<Index>(unknown) / a.block;
     const auto i = static_cast<int>(unknown - node * a.block);
     double norm = 0;
@@ -54,6 +52,19 @@ void remove_units(Device& device, const NodeRows& a, const double* roots, double
 }
 
 }  // namespace
+
+Buffer<float> keep_strengths(Device& device, const LevelView& given) {
+  const LevelView level = given;
+  if (level.a.block == 1 || level.a.kind != NodeRows::Kind::block_rows) return {};
+  Buffer<float> buffer(device, level.a.blocks);
+  float* strengths = buffer.data();
+  for_each_team(device, {level.a.nodes, level.a.blocks, 1}, [=] HEADRACE_HD(Count node, Team team) {
+    level.a.visit(level.a.row(node), team.lane, team.size, [&](const NodeRows::Block& block) {
+      strengths[block.place] = level.strength_in_row(static_cast<Index>(node), block);
+    });
+  });
+  return buffer;
+}
 
 LevelMatrix::LevelMatrix(const Halo& halo, const NodeRows& a, bool is_symmetric, const double* masses)
     : a_(a),

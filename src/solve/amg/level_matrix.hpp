@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "distributed/halo.hpp"
+#include "runtime/team_work.hpp"
 #include "sparse/device_csr.hpp"
 #include "sparse/node_rows.hpp"
 
@@ -29,6 +30,18 @@ struct LevelView {
   static constexpr std::uint8_t solved_alone = 1;
   static constexpr std::uint8_t hub = 2;
   const std::uint8_t* is_fixed;
+  // For plain rows of blocks, each one's `strength_in_row`, where that has been kept.
+  const float* strengths = nullptr;
+  // As the ExactLevel has them.
+  const Index* joints = nullptr;
+
+  HEADRACE_HD bool is_joint(Count node) const { return joints != nullptr && joints[node] >= 0; }
+
+  // For a loop over the blocks of the nodes, or of each of their rows. Plain rows lie one after another, so a
+  // GPU reads them best with many threads to each.
+  TeamWork work_on_nodes() const { return {a.nodes, a.blocks, steps_per_member()}; }
+  TeamWork work_on_rows() const { return {a.rows(), a.blocks * a.block, steps_per_member()}; }
+  int steps_per_member() const { return a.kind == NodeRows::Kind::block_rows ? 4 : 16; }
 
   // How strongly a block couples `node` to another, up to about 1.
   HEADRACE_HD float strength(Index node, const NodeRows::Block& block) const {
@@ -55,6 +68,7 @@ struct LevelView {
   HEADRACE_HD float strength_in_row(Index node, const NodeRows::Block& block) const {
     if (a.block == 1)
       return static_cast<float>(-block(0, 0) * (roots[node] * std::fabs(roots[block.column])));
+    if (strengths != nullptr) return strengths[block.place];
     const auto norm = [&](int size) {
       double squares = 0;
       for (int j = 0; j < size; ++j) {
@@ -75,6 +89,9 @@ struct LevelView {
     return is_all_fixed;
   }
 };
+
+// For LevelView::strengths. Empty where they would not serve.
+Buffer<float> keep_strengths(Device& device, const LevelView& level);
 
 class LevelMatrix {
  public:

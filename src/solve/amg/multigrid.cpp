@@ -2,6 +2,7 @@
 
 #include "runtime/stream_columns.hpp"
 #include "solve/amg/basis.hpp"
+#include "solve/amg/dense_inverse.hpp"
 #include "sparse/conversion.hpp"
 #include "sparse/layouts/products.hpp"
 
@@ -21,7 +22,8 @@ constexpr double most_growth_spread = 1.25;
 constexpr double least_energy_share = 0.02;
 constexpr double most_energy_share = 1.25;
 
-constexpr int steps_under_scales = 30;
+// Of the search for rotations, where the levels do not tell how many it needs.
+constexpr int unguided_steps = 30;
 
 using Growth = LeastAndMost<double>;
 
@@ -134,7 +136,7 @@ Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric
       has_coordinates_(nodes.has_coordinates()) {
   {
     FinestLevel::Values values = read_matrix();
-    if (finest_.choose_basis(values.level)) {
+    if (finest_.survey(values.level)) {
       values.copy = {};
       values = read_matrix();
     }
@@ -142,8 +144,11 @@ Multigrid::Multigrid(const System& system, const Nodes& nodes, bool is_symmetric
     // Scales bring back the unknowns that constants and rigid-body modes are for.
     if (finest_.has_basis() && (!finest_.is_rescaled() || nodes.has_vectors()))
       change_basis(matrix_.device(), values.level.a, finest_.basis(), near_null);
-    hierarchy_ = std::make_unique<Hierarchy>(values.level, std::move(near_null), recipe);
+    // Levels that end in factors show nothing of the body's softness, so the rotations are sought at once.
+    if (source_ != Source::constants || !finest_.has_joints())
+      hierarchy_ = std::make_unique<Hierarchy>(values.level, std::move(near_null), recipe);
     if (source_ == Source::constants) add_rotations(values.level, recipe);
+    if (!hierarchy_) hierarchy_ = std::make_unique<Hierarchy>(values.level, NearNull(), recipe);
   }
   cycle_ = std::make_unique<Cycle>(matrix_.device(), *hierarchy_, 1);
 }
@@ -167,11 +172,11 @@ NearNull Multigrid::given_near_null(const ExactLevel& level, const Nodes& nodes)
 
 void Multigrid::add_rotations(const ExactLevel& level, const Recipe& recipe) {
   const int block = finest_.block();
-  const bool is_coarsened = hierarchy_->levels().front().coarsening.has_value();
+  const bool is_coarsened = !hierarchy_ || hierarchy_->levels().front().coarsening.has_value();
   if (!finest_.may_be_definite() || block < 2 || block > 3 || !is_coarsened) return;
   // Scales that fall off towards the supports make any body look compact.
-  const int steps =
-      larger(recovery_steps(reach(), level.scale, block), finest_.is_rescaled() ? steps_under_scales : 0);
+  const int steps = larger(hierarchy_ ? recovery_steps(reach(), level.scale, block) : 0,
+                           !hierarchy_ || finest_.is_rescaled() ? unguided_steps : 0);
   if (steps == 0) return;
   try {
     std::optional<Points> points =
@@ -184,7 +189,6 @@ void Multigrid::add_rotations(const ExactLevel& level, const Recipe& recipe) {
   } catch (const OutOfMemory&) {
     // The other parts may be anywhere by now.
     if (!matrix_.communicator.is_alone()) throw;
-    if (!hierarchy_) hierarchy_ = std::make_unique<Hierarchy>(level, NearNull(), recipe);
   }
 }
 
@@ -308,9 +312,12 @@ std::string Multigrid::detail() const {
   }
   const Count unknowns = matrix_.names.shown(finest_.block());
   if (unknowns > 1) text += ", " + std::to_string(unknowns) + " unknowns a node";
+  if (finest_.has_joints()) text += " or 6 a joint";
   if (finest_.is_rearranged()) text += ", regrouped";
   if (finest_.is_rescaled()) text += ", rescaled";
   if (source_ == Source::matrix) text += ", rotations from the matrix";
+  const Level& last = hierarchy_->levels().back();
+  if (last.solver && last.all_rows > DenseInverse::most_rows) text += ", the last level solved apart";
   return text;
 }
 

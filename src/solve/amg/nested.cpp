@@ -4,11 +4,14 @@
 
 #include "distributed/joined_rows.hpp"
 #include "runtime/parallel.hpp"
+#include "solve/direct/factorisation.hpp"
 #include "solve/precond/catalog.hpp"
 #include "sparse/multivector.hpp"
 
 namespace headrace::amg {
 namespace {
+
+constexpr double typical_cycles = 60;
 
 // With the parts' nodes numbered one part after another. The layout csr keeps the rows in their order.
 std::unique_ptr<MatrixPart> as_matrix(const ExactLevel& level) {
@@ -49,12 +52,27 @@ void from_solution(Device& device, Count size, const double* z, double factor, c
 
 class NestedSolver final : public CoarsestSolver {
  public:
-  NestedSolver(const Plan& plan, const ExactLevel& level, const double* scales)
+  NestedSolver(const ExactLevel& level, const double* scales)
       : matrix_(as_matrix(level)),
         system_(system_of(*matrix_)),
-        scales_(Buffer<double>::copy_of(level.device(), scales, level.a.rows())),
-        inverse_(build_preconditioner({system_, kind_of(matrix_.get()), nodes_}, plan)),
-        sign_(sign_of(plan, system_)) {}
+        scales_(Buffer<double>::copy_of(level.device(), scales, level.a.rows())) {}
+  NestedSolver(const Plan& plan, const ExactLevel& level, const double* scales)
+      : NestedSolver(level, scales) {
+    inverse_ = build_preconditioner({system_, kind_of(matrix_.get()), nodes_}, plan);
+    sign_ = sign_of(plan, system_);
+  }
+
+  // Returns whether the level is definite to working precision, and was worth factoring.
+  bool factor(double most_seconds) {
+    const direct::Wish wish = {.kind = direct::Kind::cholesky, .substitutions = typical_cycles};
+    auto factors = std::make_unique<direct::Factorisation>(system_, wish, false);
+    const std::optional<Cost> cost = factors->analyse(most_seconds);
+    if (!cost || cost->setup + typical_cycles * cost->iteration > most_seconds) return false;
+    factors->set_up();
+    const bool is_inverse = factors->factors().findings().is_inverse;
+    inverse_ = std::move(factors);
+    return is_inverse;
+  }
 
   void sweep(const Sweep& sweep) const override {
     const Extent extent = {system_.rows, sweep.width};
@@ -77,7 +95,7 @@ class NestedSolver final : public CoarsestSolver {
   Nodes nodes_;
   Buffer<double> scales_;
   std::unique_ptr<ApproximateInverse> inverse_;
-  double sign_;
+  double sign_ = 1;
 };
 
 class NestedSmoother final : public Smoother {
@@ -116,6 +134,18 @@ std::unique_ptr<Smoother> make_nested_smoother(const Plan& plan, const ExactLeve
 std::unique_ptr<CoarsestSolver> make_nested_solver(const Plan& plan, const ExactLevel& level,
                                                    const double* scales) {
   return std::make_unique<NestedSolver>(plan, level, scales);
+}
+
+std::unique_ptr<CoarsestSolver> make_factored_solver(const ExactLevel& level, const double* scales,
+                                                     double most_seconds) {
+  try {
+    auto solver = std::make_unique<NestedSolver>(level, scales);
+    return solver->factor(most_seconds) ? std::move(solver) : nullptr;
+  } catch (const InputError&) {
+    return nullptr;
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
 }
 
 }  // namespace headrace::amg

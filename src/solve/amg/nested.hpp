@@ -11,5 +11,9 @@ std::unique_ptr<Smoother> make_nested_smoother(const Plan& plan, const ExactLeve
                                                const double* scales);
 std::unique_ptr<CoarsestSolver> make_nested_solver(const Plan& plan, const ExactLevel& level,
                                                    const double* scales);
+// By Cholesky's factors, for a level on one part. Null where it is singular or indefinite, or they would not
+// fit or take longer in a typical solve.
+std::unique_ptr<CoarsestSolver> make_factored_solver(const ExactLevel& level, const double* scales,
+                                                     double most_seconds);
 
 }  // namespace headrace::amg

@@ -65,11 +65,17 @@ class CoarsestSolver : public SweepOperator {
   virtual Reach reach() const = 0;
 };
 
+// Of a body in space.
+inline constexpr int rigid_motions = 6;
+
 struct LevelFacts {
   std::size_t depth = 0;
   // Of all parts.
   Count all_rows = 0;
   Count all_entries = 0;
+  bool has_joints = false;
+  // The unknowns of a node on the next level, once that is known.
+  int next_block = 0;
 };
 
 struct Recipe {
@@ -81,9 +87,10 @@ struct Recipe {
   std::function<std::unique_ptr<Smoother>(const ExactLevel&, const double* scales, const LevelFacts& own,
                                           const LevelFacts& finest)>
       smoother;
-  // For a level of no more than `most_coarsest_rows`.
-  std::function<std::unique_ptr<CoarsestSolver>(const ExactLevel&, const LevelView&)> coarsest_solver;
-  Count most_coarsest_rows;
+  // Null where the levels should go on.
+  std::function<std::unique_ptr<CoarsestSolver>(const ExactLevel&, const LevelView&, const LevelFacts& own,
+                                                const LevelFacts& finest)>
+      coarsest_solver;
 };
 
 }  // namespace headrace::amg

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "runtime/dialect.hpp"
 #include "runtime/team.hpp"
 
 namespace headrace::amg {
@@ -81,7 +82,7 @@ void choose_columns(Device& device, const LevelView& level, const Index* aggrega
     Candidates around;
     float coupling = 0;
     double row_sum = 0;
-    for (Index first = 0; own >= 0 && first < row.length; first += batch) {
+    for (Index first = 0; own >= 0 && !level.is_joint(node) && first < row.length; first += batch) {
       Index others[batch];
       double weights[batch];
       for (int b = 0; b < batch; ++b) {
@@ -200,42 +201,92 @@ Buffer<double> with_ghosts(const Halo& halo, Buffer<double> values, int width) {
   return all;
 }
 
+// One Jacobi step on the vectors, cut up by aggregate. A GPU's team takes one of a row's vectors, whose sums
+// then fit its registers, and the CPU all of them.
+template <int Vectors>
+struct SmoothVectors {
+  LevelView level;
+  const Index* aggregates;
+  double damping;
+  // Null for constants.
+  const double* vectors;
+  ProlongatorView p;
+  double* smoothed;
+
+  HEADRACE_HD void operator()(Count item, Team team) const {
+    const int m = p.coarse_block;
+    const auto row = static_cast<Index>(Vectors == 1 ? item / m : item);
+    const auto first = static_cast<int>(Vectors == 1 ? item - Count{row} * m : 0);
+    const int count = Vectors == 1 ? 1 : m;
+    const Index node = row / p.fine_block;
+    const int i = row - node * p.fine_block;
+    Index columns[max_width];
+    for (int slot = 0; slot < max_width; ++slot)
+      columns[slot] = slot < p.width() ? p.columns_of(node)[slot] : -3;
+    double sums[max_width][Vectors] = {};
+    const auto entry = [&](Count unknown, int place_in_node, int j) {
+      const double value = vectors != nullptr ? vectors[unknown * m + j] : place_in_node == j ? 1 : 0;
+      return level.is_fixed[unknown] != 0 ? 0 : value;
+    };
+    const auto add_block = [&](const NodeRows::Block& block) {
+      int slot = 0;
+      for (int other = 1; other < max_width; ++other)
+        slot = columns[other] == aggregates[block.column] ? other : slot;
+      double terms[Vectors] = {};
+      for (int l = 0; l < p.fine_block; ++l) {
+        for (int j = 0; j < count; ++j)
+          terms[j] += block(i, l) * entry(Count{block.column} * p.fine_block + l, l, first + j);
+      }
+      if constexpr (Vectors == 1) {
+        for (int other = 0; other < max_width; ++other) sums[other][0] += other == slot ? terms[0] : 0;
+      } else {
+        for (int j = 0; j < count; ++j) sums[slot][j] += terms[j];
+      }
+    };
+    const bool is_free = level.is_fixed[row] == 0 && !level.is_joint(node);
+    if (is_free) level.a.visit(level.a.row(node), team.lane, team.size, add_block);
+    const double factor = is_free ? -damping / level.diagonal[row] : 0;
+    HEADRACE_UNROLL
+    for (int slot = 0; slot < max_width; ++slot) {
+      for (int j = 0; j < count && slot < p.width(); ++j) {
+        const double value = factor * team.sum(sums[slot][j]) + (slot == 0 ? entry(row, i, first + j) : 0);
+        if (team.leads()) smoothed[p.place((Count{node} << p.width_bits) + slot, i, first + j)] = value;
+      }
+    }
+  }
+};
+
 // `vectors` and `frames` are both null for constants.
 void smooth_blocks(Device& device, const LevelView& level, const Index* aggregates, double damping,
-                   const double* vectors, const double* frames, const ProlongatorView& p, float* values) {
-  for_each_team(device, {level.a.rows(), level.a.rows()}, [=] HEADRACE_HD(Count row, Team /*alone*/) {
-    const int m = p.coarse_block;
-    const Index node = static_cast<Index>(row) / p.fine_block;
-    const auto i = static_cast<int>(row - node * p.fine_block);
-    const Index* columns = p.columns_of(node);
-    double sums[max_width * max_block];
-    for (int e = 0; e < p.width() * m; ++e) sums[e] = 0;
-    const auto add_unknown = [&](int slot, Count unknown, int place_in_node, double weight) {
-      if (level.is_fixed[unknown] != 0) return;
-      if (vectors == nullptr) sums[slot * m + place_in_node] += weight;
-      for (int j = 0; vectors != nullptr && j < m; ++j)
-        sums[slot * m + j] += weight * vectors[unknown * m + j];
-    };
-    if (level.is_fixed[row] == 0) {
-      add_unknown(0, row, i, 1);
-      const double factor = -damping / level.diagonal[row];
-      level.a.visit(level.a.row(node), 0, 1, [&](const NodeRows::Block& block) {
-        int slot = p.width() - 1;
-        while (slot > 0 && columns[slot] != aggregates[block.column]) --slot;
-        for (int l = 0; l < p.fine_block; ++l)
-          add_unknown(slot, Count{block.column} * p.fine_block + l, l, factor * block(i, l));
-      });
-    }
-    for (int slot = 0; slot < p.width(); ++slot) {
-      double* own = sums + slot * m;
-      for (int j = 0; j < m; ++j) {
-        if (frames != nullptr && columns[slot] >= 0) {
-          const double* f = frames + Count{columns[slot]} * m * m;
-          for (int k = 0; k < j; ++k) own[j] -= own[k] * f[k * m + j];
-          own[j] = f[j * m + j] != 0 ? own[j] / f[j * m + j] : 0;
-        }
-        values[p.place((Count{node} << p.width_bits) + slot, i, j)] = static_cast<float>(own[j]);
+                   const double* vectors, const double* frames, const ProlongatorView& given, float* values) {
+  const ProlongatorView p = given;
+  const int m = p.coarse_block;
+  const Count rows = level.a.rows();
+  const Buffer<double> smoothed_buffer(device, (rows << p.width_bits) * m);
+  double* smoothed = smoothed_buffer.data();
+  const Count steps = level.a.blocks * p.fine_block * m;
+  if (device.is_gpu()) {
+    for_each_team(device, {rows * m, steps, TeamWork::any_steps},
+                  SmoothVectors<1>{level, aggregates, damping, vectors, p, smoothed});
+  } else {
+    cpu::for_ranges(device, rows, steps, [&](cpu::Range range) {
+      const SmoothVectors<max_block> smooth = {level, aggregates, damping, vectors, p, smoothed};
+      for (Count row = range.first; row < range.last; ++row) smooth(row, Team());
+    });
+  }
+  // From the vectors to each aggregate's own.
+  for_each(device, rows << p.width_bits, [=] HEADRACE_HD(Count at) {
+    const Index column =
+        p.columns_of(static_cast<Index>(at >> p.width_bits) / p.fine_block)[at & (p.width() - 1)];
+    double* own = smoothed + at * m;
+    for (int j = 0; j < m; ++j) {
+      if (frames != nullptr && column >= 0) {
+        const double* f = frames + Count{column} * m * m;
+        double value = own[j];
+        for (int k = 0; k < j; ++k) value -= own[k] * f[k * m + j];
+        own[j] = f[j * m + j] != 0 ? value / f[j * m + j] : 0;
       }
+      values[at * m + j] = static_cast<float>(own[j]);
     }
   });
 }

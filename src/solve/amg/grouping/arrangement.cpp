@@ -167,7 +167,7 @@ void enter_runs(Device& device, const CsrArrays& csr, Contest& contest) {
   for (const int block : usual > 3 ? std::vector{usual, 3} : std::vector{3, 2}) {
     if (contest.is_convincing() && block != 3) continue;
     const Groups groups = runs.cut(block);
-    if (judge(device, csr, arrange(device, csr, groups)).support() < promising_share) continue;
+    if (judge(device, csr, arrange_by_ranks(device, groups)).support() < promising_share) continue;
     runs.cut_again(groups);
     contest.enter(arrange(device, csr, groups));
   }

@@ -25,5 +25,7 @@ Arrangement arrange(Device& device, const CsrArrays& csr, const Groups& groups);
 
 // Sets `rows` from `places`.
 Arrangement with_rows(Device& device, int block, Count nodes, Buffer<Index> places);
+// Quicker, and good enough to judge the groups by: each one's rows take its first places.
+Arrangement arrange_by_ranks(Device& device, const Groups& groups);
 
 }  // namespace headrace::amg

@@ -99,8 +99,10 @@ struct DirectionFinder {
   }
 };
 
-// Each group's rows take its first places. Rows that stand alone fill nodes of their own, after the others.
-Arrangement number_groups(Device& device, const Groups& groups) {
+}  // namespace
+
+// Rows that stand alone fill nodes of their own, after the others.
+Arrangement arrange_by_ranks(Device& device, const Groups& groups) {
   const Count rows = groups.members.size();
   const Member* members = groups.members.data();
   const int block = groups.block;
@@ -124,8 +126,6 @@ Arrangement number_groups(Device& device, const Groups& groups) {
   return with_rows(device, block, count, std::move(place_buffer));
 }
 
-}  // namespace
-
 Arrangement with_rows(Device& device, int block, Count nodes, Buffer<Index> places) {
   Arrangement arrangement = {block, std::move(places),
                              Buffer<Index>::filled_with_byte(device, nodes * block, 0xff)};
@@ -137,7 +137,7 @@ Arrangement with_rows(Device& device, int block, Count nodes, Buffer<Index> plac
 }
 
 Arrangement arrange(Device& device, const CsrArrays& csr, const Groups& groups) {
-  Arrangement ranked = number_groups(device, groups);
+  Arrangement ranked = arrange_by_ranks(device, groups);
   const int block = groups.block;
   const Member* members = groups.members.data();
   const Buffer<double> root_buffer(device, csr.rows);

@@ -42,6 +42,7 @@ struct Stiffness {
 HEADRACE_HD double free_entry(const LevelView& level, Count node, const NodeRows::Block& block, int i,
                               int j) {
   const int d = level.a.block;
+  if (level.is_joint(node) && level.is_joint(block.column)) return 0;
   return level.is_fixed[node * d + i] != 0 || level.is_fixed[Count{block.column} * d + j] != 0 ? 0
                                                                                                : block(i, j);
 }
@@ -50,6 +51,7 @@ Stiffness survey_stiffness(const Halo& halo, const LevelView& level) {
   return halo.communicator().merge(
       reduce<Stiffness>(halo.device(), level.a.nodes, [=] HEADRACE_HD(Count node, Stiffness & total) {
         const int d = level.a.block;
+        if (level.is_joint(node)) return;
         double sums[3] = {};
         level.a.visit(level.a.row(node), 0, 1, [&](const NodeRows::Block& block) {
           for (int i = 0; i < d; ++i) {
@@ -95,6 +97,26 @@ struct PointForms {
   Buffer<double> scalars;
 };
 
+// Couplings between joints are left out, since no points fit a shell's. Each joint's own block then makes its
+// row add up to zero, as on a free surface.
+void free_joints(Device& device, const LevelView& level, const PointForms& forms) {
+  const Count* offsets = forms.pattern.offsets.data();
+  const Index* columns = forms.pattern.indices.data();
+  double* blocks = forms.blocks.data();
+  double* scalars = forms.scalars.data();
+  for_each(device, level.joints != nullptr ? level.a.nodes : 0, [=] HEADRACE_HD(Count node) {
+    if (!level.is_joint(node)) return;
+    Count own = offsets[node];
+    while (own < offsets[node + 1] && columns[own] != node) ++own;
+    for (Count k = offsets[node]; k < offsets[node + 1] && own < offsets[node + 1]; ++k) {
+      if (k == own) continue;
+      scalars[own] -= scalars[k];
+      for (int e = 0; e < 9; ++e)
+        blocks[own * 9 + e] -= (blocks[k * 9 + e] + blocks[k * 9 + e % 3 * 3 + e / 3]) / 2;
+    }
+  });
+}
+
 PointForms form_points(Device& device, const LevelView& level, PlaneWeights weights) {
   const int d = level.a.block;
   PointForms forms = {pattern_of(device, level.a)};
@@ -121,6 +143,7 @@ PointForms form_points(Device& device, const LevelView& level, PlaneWeights weig
       scalars[first + k] = scalar / all;
     });
   });
+  free_joints(device, level, forms);
   return forms;
 }
 
@@ -166,12 +189,14 @@ std::optional<Points> recover_points(const ExactLevel& level, double sign, int s
   Device& device = level.device();
   const int d = level.a.block;
   const LevelMatrix matrix(*level.halo, level.a, true, nullptr);
-  const Stiffness stiffness = survey_stiffness(*level.halo, matrix.view());
+  LevelView view = matrix.view();
+  view.joints = level.joints;
+  const Stiffness stiffness = survey_stiffness(*level.halo, view);
   if (!(stiffness.across > least_cross_share * (stiffness.across + stiffness.along))) return std::nullopt;
   make_room();
 
   const PlaneWeights weights = weigh_planes(stiffness, d);
-  PointForms forms = form_points(device, matrix.view(), weights);
+  PointForms forms = form_points(device, view, weights);
   ExactLevel scalar = {rows_of(forms.pattern, 1, forms.scalars.data()), level.halo, true, level.scale};
   scalar.a.is_sorted = level.a.is_sorted;
   scalar.values = std::move(forms.scalars);

@@ -68,8 +68,10 @@ Misfit sample_misfit(const ExactLevel& level, const Points& points) {
   Forces* forces = buffer.data();
   const double* values = points.values.data();
   const int step = points.step;
+  const Index* joints = level.joints;
   for_each(level.device(), count, [=] HEADRACE_HD(Count i) {
-    forces[i] = forces_at(a, static_cast<Index>(count == a.nodes ? i : scramble(i) % a.nodes), values, step);
+    const auto node = static_cast<Index>(count == a.nodes ? i : scramble(i) % a.nodes);
+    forces[i] = joints != nullptr && joints[node] >= 0 ? Forces() : forces_at(a, node, values, step);
   });
   const int n = a.block * a.block;
   Misfit misfit;
@@ -105,8 +107,11 @@ NearNull rigid_modes(const ExactLevel& level, const Points& points, const Rotati
   const double* all = points.values.data();
   const int step = points.step;
   const int block = level.a.block;
+  const Index* joints = level.joints;
   for_each(level.device(), level.a.rows(), [=] HEADRACE_HD(Count row) {
-    const auto unknown = static_cast<int>(row % block) / doubles;
+    const bool turns_joint =
+        joints != nullptr && joints[row / block] >= 0 && joints[row / block] != row / block;
+    const auto unknown = static_cast<int>(row % block) / doubles + (turns_joint ? 3 : 0);
     const double* point = all + row / block * step;
     double* own = values + row * count;
     // A complex matrix has each mode in the real parts, and again in the imaginary ones.
