@@ -36,17 +36,17 @@ struct RowPlace {
 };
 
 // Leaves each row's sum with all the lanes.
-template <bool HasBlocks, int Rows>
+template <bool HasBlocks, int Batch, int Rows>
 __device__ __forceinline__ void sum_entries(const PlainRowsView& matrix, const Sweep& sweep, Divider block_of,
                                             RowPlace row, int lane, int lanes, float (&sums)[Rows]) {
   const Index* indices = matrix.indices + row.first_block;
   const float* values = matrix.values + row.first_value;
   for (float& sum : sums) sum = 0;
-  for (int first = lane; first < row.length; first += batch * lanes) {
-    Index column[batch];
-    float value[batch][Rows];
+  for (int first = lane; first < row.length; first += Batch * lanes) {
+    Index column[Batch];
+    float value[Batch][Rows];
 #pragma unroll
-    for (int b = 0; b < batch; ++b) {
+    for (int b = 0; b < Batch; ++b) {
       const int e = first + b * lanes;
       const int k = HasBlocks ? block_of(e) : e;
       column[b] = e < row.length ? __ldg(indices + k) >> matrix.index_shift : -1;
@@ -54,7 +54,7 @@ __device__ __forceinline__ void sum_entries(const PlainRowsView& matrix, const S
       if (HasBlocks && column[b] >= 0) column[b] = (column[b] - k) * matrix.block_columns + e;
     }
 #pragma unroll
-    for (int b = 0; b < batch; ++b) {
+    for (int b = 0; b < Batch; ++b) {
       const float x = column[b] >= 0 ? sweep.x[column[b]] : 0;
       for (int i = 0; i < Rows; ++i) sums[i] = fmaf(value[b][i], x, sums[i]);
     }
@@ -92,7 +92,7 @@ __global__ void __launch_bounds__(block_threads)
     for (int i = 1; i < Rows; ++i) sum = lane == i ? sums[i] : sum;
     return sum;
   };
-  sum_entries<HasBlocks>(matrix, sweep, block_of, is_long ? RowPlace{} : place, lane, lanes, sums);
+  sum_entries<HasBlocks, batch>(matrix, sweep, block_of, is_long ? RowPlace{} : place, lane, lanes, sums);
   float sum = own_sum();
   for (unsigned waiting = __ballot_sync(whole_warp, is_long && lane == 0); waiting != 0;
        waiting &= waiting - 1) {
@@ -100,7 +100,8 @@ __global__ void __launch_bounds__(block_threads)
     const RowPlace shared = {__shfl_sync(whole_warp, place.first_block, owner),
                              __shfl_sync(whole_warp, place.first_value, owner),
                              __shfl_sync(whole_warp, place.length, owner)};
-    sum_entries<HasBlocks>(matrix, sweep, block_of, shared, threadIdx.x % warp_size, warp_size, sums);
+    sum_entries<HasBlocks, HasBlocks ? batch : 2 * batch>(matrix, sweep, block_of, shared,
+                                                          threadIdx.x % warp_size, warp_size, sums);
     if (threadIdx.x % warp_size - lane == owner) sum = own_sum();
   }
   if (exists && lane < Rows) sweep.finish(row + lane, sum);
