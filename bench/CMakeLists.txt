@@ -1,8 +1,8 @@
 set(HEADRACE_BENCH_CPU native CACHE STRING "The -march that Eigen is compiled for")
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-add_executable(headrace-bench main.cpp problem.cpp cpu_suites.cpp default_suites.cpp device_problem.cpp
-  eigen_peer.cpp)
+add_executable(headrace-bench main.cpp problem.cpp choices_suite.cpp cpu_suites.cpp default_suites.cpp
+  device_problem.cpp eigen_peer.cpp)
 headrace_configure(headrace-bench)
 target_link_libraries(headrace-bench PRIVATE Headrace::headrace Eigen3::Eigen)
 # GCC 12 warns about its own AVX-512 headers.

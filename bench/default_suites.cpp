@@ -160,33 +160,4 @@ void time_columns(const Context& context, std::span<const Problem> problems) {
   table.print_mean();
 }
 
-void compare_choices(const Context& context, std::span<const Problem> problems) {
-  constexpr double allowance = 20e-3;
-  const Table table(
-      "Set-up + solve for b = A x with a random x, ms",
-      {"matrix", "none", "jacobi", "amg", "cholesky", "auto", "by", "auto over (twice the best + 20 ms)"});
-  for (Problem problem : problems) {
-    problem.b = product_with(problem.matrix, random_vector(problem.matrix.rows, 1));
-    const DeviceProblem on(context, problem);
-    const auto best_with = [&](Preconditioner precond) {
-      const auto run = [&] { return solve_from_nothing(context, problem, on, precond); };
-      const Timed first = run();
-      // A run of a second needs no other to be steady.
-      return first.total() > 0.5 ? first : fastest_of(runs, run);
-    };
-    std::vector<std::string> cells = {problem.name};
-    double best = std::numeric_limits<double>::infinity();
-    for (const Preconditioner precond :
-         {Preconditioner::none, Preconditioner::jacobi, Preconditioner::amg, Preconditioner::cholesky}) {
-      const Timed forced = best_with(precond);
-      cells.push_back(forced.result.converged() ? in_ms(forced.total()) : "fails");
-      if (forced.result.converged()) best = std::min(best, forced.total());
-    }
-    const Timed own = converged(best_with(Preconditioner::automatic), problem);
-    cells.insert(cells.end(), {in_ms(own.total()), std::string(to_string(own.result.precond)),
-                               fmt::format("{:.2f}", own.total() / (2 * best + allowance))});
-    table.row(cells);
-  }
-}
-
 }  // namespace headrace::bench

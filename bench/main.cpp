@@ -17,7 +17,8 @@ constexpr const char* usage = R"(usage: headrace-bench [cpu] SUITE... [MATRIX...
   defaults    set-up and solve with no options, and with multigrid forced
   repeats     set-up after new values
   columns     2, 4 and 8 right-hand sides at once, against one
-  choices     the preconditioner auto against each of the others, for small matrices
+  choices     the preconditioner auto against each that can be forced; alone, it takes complex matrices too
+  choices64   the same for 64 right-hand sides
   spmv        each layout's product against cuSPARSE; alone, it takes complex matrices too
   solve       set-up and Jacobi CG against the cuSPARSE and cuBLAS loop
   latency     the time of an iteration against that loop, for small matrices
@@ -25,7 +26,7 @@ constexpr const char* usage = R"(usage: headrace-bench [cpu] SUITE... [MATRIX...
   devices     30 iterations on one CPU thread, on all of them and on the GPU
   eigen       set-up and Jacobi CG on the CPU against Eigen
 
-The first four run on the GPU, or after the word cpu on the CPU. A MATRIX is any argument with a dot or
+The first five run on the GPU, or after the word cpu on the CPU. A MATRIX is any argument with a dot or
 a colon in it. bench/problems.py writes the standard ones.
 )";
 
@@ -35,7 +36,10 @@ const std::map<std::string, Suite> suites_by_name = {
     {"defaults", time_defaults},
     {"repeats", time_repeats},
     {"columns", time_columns},
-    {"choices", compare_choices},
+    {"choices", [](const Context& context,
+                   std::span<const Problem> problems) { compare_choices(context, problems, 1); }},
+    {"choices64", [](const Context& context,
+                     std::span<const Problem> problems) { compare_choices(context, problems, 64); }},
 #if HEADRACE_WITH_CUDA
     {"spmv", compare_products},
     {"solve", compare_solves},
@@ -61,7 +65,7 @@ int run(std::span<char*> arguments) {
   }
   const auto is_known = [&](const std::string& suite) {
     const bool runs_on_cpu = suite == "defaults" || suite == "repeats" || suite == "columns" ||
-                             suite == "choices" || suite == "eigen";
+                             suite.starts_with("choices") || suite == "eigen";
     return suites_by_name.contains(suite) && (runs_on_cpu || !is_on_cpu);
   };
   if (suites.empty() || !std::ranges::all_of(suites, is_known)) {
@@ -70,8 +74,9 @@ int run(std::span<char*> arguments) {
   }
   std::vector<Problem> problems;
   problems.reserve(paths.size());
-  for (const std::string& path : paths)
-    problems.push_back(load_problem(path, suites == std::vector<std::string>{"spmv"}));
+  const bool takes_complex = std::ranges::all_of(
+      suites, [](const std::string& suite) { return suite == "spmv" || suite.starts_with("choices"); });
+  for (const std::string& path : paths) problems.push_back(load_problem(path, takes_complex));
   for (const std::string& suite : suites) {
     const Context context({.device = is_on_cpu || suite == "eigen" ? "cpu" : "cuda"});
     fmt::print("\nOn {}\n", context.device_name());

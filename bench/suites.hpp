@@ -22,7 +22,7 @@ void compare_transfers(const Context& gpu);
 void time_defaults(const Context& context, std::span<const Problem> problems);
 void time_repeats(const Context& context, std::span<const Problem> problems);
 void time_columns(const Context& context, std::span<const Problem> problems);
-void compare_choices(const Context& context, std::span<const Problem> problems);
+void compare_choices(const Context& context, std::span<const Problem> problems, int columns);
 
 void compare_with_eigen(std::span<const Problem> problems);
 void compare_devices(const Context& gpu, std::span<const Problem> problems);

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(headrace)
 headrace_batches(headrace host console.cpp convert.cpp grammar.cpp info.cpp job.cpp launch.cpp main.cpp
-  matrix_grammar.cpp multiply.cpp overwriting.cpp row_shares.cpp solve.cpp solve_inputs.cpp solve_report.cpp
+  matrix_grammar.cpp multiply.cpp overwriting.cpp row_shares.cpp solve.cpp solve_inputs.cpp solve_progress.cpp solve_report.cpp
   spin_count.cpp start.cpp)
 add_subdirectory(help)
 add_subdirectory(match)

@@ -33,11 +33,13 @@ struct SolveArguments {
   std::optional<std::string> b;
   std::optional<std::string> guess;
   std::optional<std::string> coordinates;
+  std::optional<std::string> fields;
   std::optional<std::string> output;
   std::optional<std::string> report;
   MatrixOptions matrix_options;
   SolverOptions solver_options;
   SolveOptions solve_options;
+  bool is_verbose = false;
   bool wants_determinant = false;
   int repeat = 1;
 };

@@ -67,10 +67,11 @@ std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t n
                      format_count(nonzeros), is_complex ? "complex " : "");
 }
 
-ProgressBar::ProgressBar(std::string label, bool is_quiet)
+ProgressBar::ProgressBar(std::string label, bool is_quiet, std::optional<std::chrono::seconds> line_interval)
     : label_(std::move(label)),
-      is_enabled_(!is_quiet && isatty(STDERR_FILENO) != 0),
-      next_draw_(std::chrono::steady_clock::now() + 1s) {}
+      line_interval_(isatty(STDERR_FILENO) != 0 ? std::nullopt : line_interval),
+      is_enabled_(!is_quiet && (line_interval || isatty(STDERR_FILENO) != 0)),
+      next_draw_(std::chrono::steady_clock::now() + line_interval_.value_or(1s)) {}
 
 ProgressBar::~ProgressBar() { hide(); }
 
@@ -80,10 +81,12 @@ void ProgressBar::hide() noexcept {
 
 void ProgressBar::update(double fraction, std::string_view note) {
   if (!is_enabled_ || std::chrono::steady_clock::now() < next_draw_) return;
-  next_draw_ = std::chrono::steady_clock::now() + 100ms;
+  next_draw_ = std::chrono::steady_clock::now() + (line_interval_ ? *line_interval_ : 100ms);
+  const double done = fraction > 0 ? std::min(fraction, 1.0) : 0;
+  if (line_interval_)
+    return print_message(fmt::format("{}, {:.0f}%{}{}", label_, 100 * done, note.empty() ? "" : ": ", note));
   is_shown_ = true;
   constexpr int width = 24;
-  const double done = fraction > 0 ? std::min(fraction, 1.0) : 0;
   write_to_stderr(fmt::format("{}{} [{:<{}}] {:3.0f}%  {}", erase_line, label_,
                               std::string(static_cast<int>(done * width), '#'), width, 100 * done, note));
 }

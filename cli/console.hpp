@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,10 +33,11 @@ std::string format_seconds(double seconds);
 std::string format_shape(std::int64_t rows, std::int64_t columns, std::int64_t nonzeros,
                          bool is_complex = false);
 
-// Shows on a terminal once its work has taken a second, and leaves no trace.
+// Shows on a terminal once its work has taken a second, and leaves no trace. Elsewhere it prints a line each
+// `line_interval`, or without one nothing.
 class ProgressBar {
  public:
-  ProgressBar(std::string label, bool is_quiet);
+  ProgressBar(std::string label, bool is_quiet, std::optional<std::chrono::seconds> line_interval = {});
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -47,6 +49,8 @@ class ProgressBar {
 
  private:
   std::string label_;
+  // Empty on a terminal.
+  std::optional<std::chrono::seconds> line_interval_;
   bool is_enabled_;
   bool is_shown_ = false;
   std::chrono::steady_clock::time_point next_draw_;

@@ -61,6 +61,10 @@ void declare_solve(const Grammar& program) {
                  "Unknowns of a mesh node (default: detected)");
   command.file("--coords", arguments->coordinates,
                "A point for each node, one a row, for elasticity's rigid-body modes");
+  command.file("--fields", arguments->fields,
+               "A whole number for each row that names its field (default: detected)");
+  command.flag("--verbose", arguments->is_verbose,
+               "Say what was found in the matrix, what is chosen, and why");
   add_layout(command, arguments->matrix_options);
   command.choice("--partition", arguments->matrix_options.partition, {Partition::rows, Partition::metis},
                  "Which rows each device or rank works on");

@@ -12,6 +12,7 @@
 #include "job.hpp"
 #include "report/solve_page.hpp"
 #include "solve_inputs.hpp"
+#include "solve_progress.hpp"
 #include "solve_report.hpp"
 
 namespace headrace::cli {
@@ -41,26 +42,14 @@ SolveReport solve_from_nothing(const Context& context, SolveInputs& inputs, cons
   solver_options.coordinates = inputs.coordinates;
   solver_options.dimensions = inputs.dimensions;
   solver_options.block_size = inputs.block_size;
-  ProgressBar factoring_bar("factoring", is_quiet);
-  solver_options.factor_monitor = [&](double share) {
-    factoring_bar.update(share);
-    return true;
-  };
+  solver_options.fields = inputs.fields;
+  SolveProgress progress(is_quiet, arguments.is_verbose && is_last);
+  progress.watch(solver_options);
   Solver solver(report.matrix, solver_options);
 
   SolveOptions options = arguments.solve_options;
   if (inputs.guess) options.guess = inputs.guess->view();
-  ProgressBar bar("solving", is_quiet);
-  const auto show = [&](const Progress& progress) {
-    factoring_bar.hide();
-    const double digits =
-        std::log(progress.relative_residual) / std::log(std::clamp(options.rtol, 1e-16, 0.5));
-    bar.update(std::clamp(digits, 0.0, 1.0),
-               fmt::format("iteration {}, residual {:.1e}", progress.iterations, progress.relative_residual));
-    return true;
-  };
-  // Among several parts a monitor costs an exchange.
-  if (bar.is_enabled()) options.monitor = show;
+  progress.watch(options);
   report.results = solver.solve_many(inputs.b.columns, inputs.b.view(), x.view(), options);
   report.is_complex = x.is_complex;
   if (arguments.wants_determinant && is_last) report.determinant = solver.log_determinant();
@@ -112,7 +101,8 @@ std::size_t peak_resident_bytes() {
 void check_page_target(const SolveArguments& arguments) {
   const std::string path = arguments.report.value_or("");
   if (path != "-")
-    refuse_overwriting(path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates});
+    refuse_overwriting(
+        path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields});
   check_page_path(path);
   if (arguments.output && io::OutputFile::are_same(*arguments.output, path))
     throw InputError(fmt::format("-o and --report both name {}", path));
@@ -124,7 +114,8 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   if (writes) {
     // x may take the place of x0, but not be added to its file.
     const auto guess = io::OutputFile::is_replaced(*arguments.output) ? std::nullopt : arguments.guess;
-    job.check_output(*arguments.output, {arguments.matrix, arguments.b, arguments.coordinates, guess});
+    job.check_output(*arguments.output,
+                     {arguments.matrix, arguments.b, arguments.coordinates, arguments.fields, guess});
   }
   const bool writes_page = arguments.report && ranks.rank() == 0;
   if (writes_page) check_page_target(arguments);
@@ -156,7 +147,7 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   report.set_ceiling(job.bandwidth_ceiling());
   const bool lacks_page =
       writes_page && !solve_page(report, sparsity, arguments).try_to_write(*arguments.report);
-  print_report(report, common, arguments.output == "-");
+  print_report(report, common, arguments.output == "-", arguments.is_verbose);
   if (lacks_page) return machine_failed;
   return report.worst().converged() ? success : answer_is_no;
 }
@@ -164,7 +155,8 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
 }  // namespace
 
 ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments) {
-  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates}, &launch);
+  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields},
+          &launch);
   ExitStatus status = success;
   job.ranks().together([&] { status = solve_and_report(job, common, arguments); });
   return status;

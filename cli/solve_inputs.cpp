@@ -46,6 +46,14 @@ HostDense read_points(Job& job, const std::string& path) {
   return points;
 }
 
+HostDense read_fields(Job& job, const std::string& path, Count rows) {
+  HostDense fields = job.read_vectors(path, "the list of fields", rows, "rows", VectorRole::guess);
+  const auto is_whole = [](double value) { return value == std::floor(value) && std::fabs(value) < 0x1p31; };
+  if (fields.is_complex || fields.columns != 1 || !std::ranges::all_of(fields.values, is_whole))
+    throw InputError(name_of(path) + ": the fields must be one column of whole numbers");
+  return fields;
+}
+
 // Sets the block size where the points imply one.
 HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, Count own_points, int& block_size) {
   HostCsr a = job.read_matrix(arguments.matrix, Triangle::refuse, block_size);
@@ -97,6 +105,10 @@ SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
     if (columns != 1 && columns != b.columns)
       throw InputError(
           fmt::format("{}: x0 has {} columns, but b has {}", name_of(*arguments.guess), columns, b.columns));
+  }
+  if (arguments.fields) {
+    const HostDense own = shares.deal([&] { return read_fields(job, *arguments.fields, shares.all()); });
+    for (const double field : own.values) fields.push_back(static_cast<int>(field));
   }
   if (!arguments.coordinates) return;
 

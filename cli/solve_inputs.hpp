@@ -21,6 +21,7 @@ struct SolveInputs {
   RowShares shares;
   HostDense b;
   std::optional<HostDense> guess;
+  std::vector<int> fields;
   // Point by point.
   std::vector<double> coordinates;
   int dimensions = 3;

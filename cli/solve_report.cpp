@@ -32,6 +32,7 @@ Json result_json(const Result& result) {
           {"condition_estimate", result.condition_estimate ? Json(*result.condition_estimate) : Json()},
           {"message", result.message},
           {"warnings", result.warnings},
+          {"reason", result.reason},
           {"notes", result.notes}};
 }
 
@@ -177,7 +178,8 @@ const Result& SolveReport::worst() const {
   });
 }
 
-void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken) {
+void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken,
+                  bool were_notes_shown) {
   if (common.json) return print_json(with_start(report_json(report)));
   if (!(is_output_taken && common.quiet)) print_summary(to_text(report_facts(report)), is_output_taken);
   // Later results repeat the notes of earlier ones.
@@ -188,7 +190,7 @@ void print_report(const SolveReport& report, const CommonArguments& common, bool
     if (!result.converged()) print_message(column + result.message);
     if (common.quiet) continue;
     for (const std::string& note : result.notes) {
-      if (noted.insert(note).second) print_message("note: " + note);
+      if (!were_notes_shown && noted.insert(note).second) print_message("note: " + note);
     }
     for (const std::string& warning : result.warnings)
       print_message(fmt::format("warning: {}{}", column, warning));

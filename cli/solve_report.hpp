@@ -46,6 +46,7 @@ struct SolveReport {
 };
 
 Facts report_facts(const SolveReport& report);
-void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken);
+void print_report(const SolveReport& report, const CommonArguments& common, bool is_output_taken,
+                  bool were_notes_shown);
 
 }  // namespace headrace::cli

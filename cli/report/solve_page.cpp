@@ -111,6 +111,7 @@ Page solve_page(const SolveReport& report, const Sparsity& sparsity, const Solve
   const Result& worst = report.worst();
   Facts facts = report_facts(report);
   if (!worst.message.empty()) facts.push_back({"message", worst.message});
+  facts.push_back({"choice", worst.reason});
   for (const std::string& note : worst.notes) facts.push_back({"note", note});
   for (const std::string& warning : worst.warnings) facts.push_back({"warning", warning});
 

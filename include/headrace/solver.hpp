@@ -28,8 +28,9 @@ enum class Method { automatic, cg, minres, gmres, bicgstab, pipelined_cg, cocg, 
 // `automatic` takes the one that is forecast to finish first, and moves on where that fails or proves slow.
 // `amg` is algebraic multigrid; `cholesky`, `ldlt` and `lu` are exact factors of a definite, a symmetric and
 // any matrix. `chebyshev` is a polynomial in Jacobi's, which saves reductions; `automatic` never takes it.
+// `ilu` is incomplete factors, and `block` takes a saddle point or a reservoir field by field.
 // `custom` is what a Result reports for SolverOptions::custom_precond.
-enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom, chebyshev, ldlt };
+enum class Preconditioner { automatic, none, jacobi, amg, cholesky, lu, custom, chebyshev, ldlt, ilu, block };
 
 // What Solver::update_values does with the preconditioner. One that is not rebuilt, and turns out to need far
 // more iterations, is rebuilt during the solve. None of them affects the answer's accuracy.
@@ -87,12 +88,20 @@ struct SolverOptions {
   // Where it returns false, the call that needed the factors throws Stopped. Among ranks only the first one's
   // is called.
   std::function<bool(double share)> factor_monitor;
+
+  // For `block`, where it should not find them itself: a number for each row that names its field.
+  std::vector<int> fields;
+  // Given a line for each choice of a method or a preconditioner as it is made, on the caller's thread.
+  std::function<void(std::string_view line)> log;
 };
 
 struct Progress {
   std::int64_t iterations = 0;
   // The method's running estimate of |r| / |b|.
   double relative_residual = 1;
+  // What is running.
+  Method method = Method::automatic;
+  Preconditioner precond = Preconditioner::automatic;
 };
 
 struct SolveOptions {
@@ -170,6 +179,8 @@ struct Result {
   // Unless converged, the likely cause and what to try.
   std::string message;
   std::vector<std::string> warnings;
+  // What was found in the matrix, and why the first choice followed from that.
+  std::string reason;
   // Why the method or the preconditioner is not the first choice.
   std::vector<std::string> notes;
 

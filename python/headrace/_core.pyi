@@ -76,6 +76,7 @@ class Solver:
         coordinates: _Flat | None,
         dimensions: int,
         near_null: _Flat | None,
+        fields: list[int],
     ) -> None: ...
     def solve(
         self,

@@ -34,6 +34,7 @@ class Result(Generic[Solution]):
             is the best that was found.
         message: Unless converged, the likely cause and what to try.
         warnings: Reasons to look again, such as a null space.
+        reason: What was found in the matrix, and why the first choice followed from that.
         notes: Why the method or the preconditioner is not the first choice.
         relative_residual: |b - A x| / |b|, recomputed from x.
         scaled_residual: The same with each row divided by its diagonal.
@@ -50,6 +51,7 @@ class Result(Generic[Solution]):
     status: Status
     message: str
     warnings: list[str]
+    reason: str = field(repr=False)
     notes: list[str]
     iterations: int
     relative_residual: float

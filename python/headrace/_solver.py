@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+import numpy.typing as npt
+
 from . import _core
 from ._arrays import Array, CuPy, NumPy, beneath_transforms, first_of_batch, is_wrapper, kind_of, needs_gradient
 from ._devices import Turns, export, is_small, open_context
@@ -55,6 +58,14 @@ def _entries_for(A: MatrixLike, precond: str | MatrixLike) -> Entries:
     return entries.as_complex() if is_complex(precond) else entries
 
 
+def _listed_fields(fields: npt.ArrayLike) -> list[int]:
+    given = np.asarray(fields)
+    if given.ndim != 1 or given.dtype.kind not in "biu":
+        raise InputError(f"fields need a whole number for each row; got {given.dtype} of the shape {given.shape}")
+    numbers: list[int] = np.unique(given, return_inverse=True)[1].tolist()
+    return numbers
+
+
 class Solver:
     """Solves A x = b for any number of b, after one set-up.
 
@@ -68,6 +79,7 @@ class Solver:
         block_size: How many unknowns one mesh node has; 0 to detect it.
         coordinates: A row for each node, or for each unknown. They give multigrid a structure's rigid-body modes.
         near_null: In place of those, up to 8 columns that A nearly annihilates; 4 for a complex A.
+        fields: For the preconditioner "block", a whole number for each row that names its field; None to detect them.
         device, threads, layout: As for `Matrix`.
     """
 
@@ -80,6 +92,7 @@ class Solver:
         block_size: int = 0,
         coordinates: Array = None,
         near_null: Array = None,
+        fields: npt.ArrayLike | None = None,
         device: str = "auto",
         threads: int = 0,
         layout: Layout = "auto",
@@ -113,6 +126,7 @@ class Solver:
             "block_size": operator.index(block_size),
             "coordinates": _constant(coordinates),
             "near_null": _constant(near_null),
+            "fields": [] if fields is None else _listed_fields(fields),
         }
         custom = None if isinstance(precond, str) else self._custom_preconditioner(precond)
         self._is_automatic = custom is None and precond == "auto" and self._matrix is not None
@@ -258,6 +272,7 @@ class Solver:
         block_size: int,
         coordinates: Array,
         near_null: Array,
+        fields: list[int],
     ) -> _core.Solver:
         points, dimensions, modes = None, 3, None
         if coordinates is not None:
@@ -274,7 +289,7 @@ class Solver:
         function = None if self._function is None else self._function.native(self._context, self._is_complex)
         with self._turns.take(self):
             return _core.Solver(
-                self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes
+                self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes, fields
             )
 
     def _needs_gradient(self, b: Array, guess: Array) -> bool:
@@ -362,6 +377,7 @@ def solve(
     block_size: int = 0,
     coordinates: Array = None,
     near_null: Array = None,
+    fields: npt.ArrayLike | None = None,
     device: str = "auto",
     threads: int = 0,
     layout: Layout = "auto",
@@ -375,6 +391,7 @@ def solve(
         block_size=block_size,
         coordinates=coordinates,
         near_null=near_null,
+        fields=fields,
         device=device,
         threads=threads,
         layout=layout,

@@ -157,6 +157,7 @@ nb::dict fields_of(const Result& result) {
   fields["status"] = to_string(result.status);
   fields["message"] = result.message;
   fields["warnings"] = result.warnings;
+  fields["reason"] = result.reason;
   fields["notes"] = result.notes;
   fields["iterations"] = result.iterations;
   fields["relative_residual"] = result.relative_residual;
@@ -206,7 +207,8 @@ void bind_solver(nb::module_& module) {
           "__init__",
           [](Solver* self, const Context& context, const Matrix* matrix, std::shared_ptr<Operator> map,
              std::string_view method, std::string_view precond, std::shared_ptr<Operator> custom_precond,
-             int block_size, const Input& coordinates, int dimensions, const Input& near_null) {
+             int block_size, const Input& coordinates, int dimensions, const Input& near_null,
+             std::vector<int> fields) {
             const SolverOptions options = {.method = parse("method", method, all_methods()),
                                            .precond = parse("preconditioner", precond, all_preconditioners()),
                                            .custom_precond = std::move(custom_precond),
@@ -214,13 +216,14 @@ void bind_solver(nb::module_& module) {
                                            .coordinates = view(coordinates),
                                            .dimensions = dimensions,
                                            .near_null = view(near_null),
-                                           .factor_monitor = FactorWatch()};
+                                           .factor_monitor = FactorWatch(),
+                                           .fields = std::move(fields)};
             new (self) Solver(matrix != nullptr ? Solver(*matrix, options)
                                                 : Solver(context, std::move(map), options));
           },
           "context"_a, "matrix"_a.none(), "operator"_a.none(), "method"_a, "precond"_a,
           "custom_precond"_a.none(), "block_size"_a, "coordinates"_a.none(), "dimensions"_a,
-          "near_null"_a.none(), Unlocked())
+          "near_null"_a.none(), "fields"_a, Unlocked())
       .def("solve", &solve, "columns"_a, "b"_a, "x"_a.noconvert(), "guess"_a.none(), "rtol"_a, "atol"_a,
            "limit"_a.none(), "stop"_a, "monitor"_a.none(), "transpose"_a)
       .def(

@@ -78,6 +78,16 @@ def test_near_null_vectors_and_coordinates_reach_multigrid():
     assert "coordinates were not used" in result.warnings[0]
 
 
+def test_fields_reach_the_block_preconditioner():
+    ties = sp.eye_array(10, 400)
+    a, b = sp.block_array([[poisson(20), ties.T], [ties, sp.eye_array(10) * 9]], format="csr"), random(410)
+    result = headrace.solve(a, b, precond="block", fields=np.arange(410) >= 400)
+    assert residual(a, result.x, b) <= 1e-8 and "gmres with block" in result.reason
+    for fields, cause in ((None, "block needs"), ([0, 1], "wrong length"), (b, "whole number")):
+        with pytest.raises(headrace.InputError, match=cause):
+            headrace.solve(a, b, precond="block", fields=fields)
+
+
 def test_a_list_of_devices():
     a, b = poisson(30), random(900)
     result = headrace.solve(a, b, device="cpu:0,0")

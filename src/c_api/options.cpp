@@ -101,10 +101,20 @@ void set_number(headrace_options& options, std::string_view name, double value) 
   options.matrix.block_size = options.solver.block_size;
 }
 
+void set_fields(std::vector<int>& target, ValueView values) {
+  if (values.type() != ScalarType::float64) throw InputError("the fields must be given as doubles");
+  std::vector<int> fields;
+  for (const double field : std::span(static_cast<const double*>(values.data()), values.size()))
+    fields.push_back(whole<int>("a field", field));
+  target = std::move(fields);
+}
+
 void set_array(headrace_options& options, std::string_view name, ValueView values) {
-  *look_up<KeptArray*>("the name of an array option", name,
-                       {{"coordinates", &options.coordinates}, {"near_null", &options.near_null}}) =
-      KeptArray(values);
+  auto* kept = look_up<KeptArray*>(
+      "the name of an array option", name,
+      {{"coordinates", &options.coordinates}, {"near_null", &options.near_null}, {"fields", nullptr}});
+  if (kept == nullptr) return set_fields(options.solver.fields, values);
+  *kept = KeptArray(values);
 }
 
 }  // namespace

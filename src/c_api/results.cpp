@@ -47,6 +47,7 @@ std::string_view text_of(const KeptResult& kept, std::string_view name) {
                                    {{"status", to_string(result.status)},
                                     {"message", result.message},
                                     {"warnings", kept.warnings},
+                                    {"reason", result.reason},
                                     {"notes", kept.notes},
                                     {"method", to_string(result.method)},
                                     {"precond", to_string(result.precond)},

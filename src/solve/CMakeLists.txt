@@ -24,7 +24,7 @@ headrace_library(solve
     amg/grouping/runs.cpp
     amg/modes/recovery.cpp amg/modes/rigid_modes.cpp amg/modes/signs.cpp amg/modes/smooth_mode.cpp
     amg/modes/unknown_scales.cpp
-    check/error_size.cpp check/null_space.cpp check/precise_residual.cpp check/precise_step.cpp
+    check/error_size.cpp check/far_field.cpp check/null_space.cpp check/precise_residual.cpp check/precise_step.cpp
     check/structure.cpp
     direct/analysis.cpp direct/decomposition.cpp direct/factorisation.cpp direct/scaling.cpp direct/square_matrix.cpp
     direct/symbolic.cpp direct/batched/factors.cpp direct/batched/levels.cpp
@@ -32,7 +32,8 @@ headrace_library(solve
     direct/ordering/separators.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/cocg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp
     krylov/pipelined_cg.cpp krylov/vector_steps.cpp krylov/fast_cg/fused.cpp krylov/fast_cg/resident.cpp
-    plan/profile.cpp ${preconditioners}
+    coupled/cells.cpp coupled/factory.cpp coupled/field_solver.cpp coupled/fields.cpp coupled/saddle_point.cpp
+    plan/graph_shape.cpp plan/profile.cpp ${preconditioners}
   CUDA amg/cuda/galerkin.cu krylov/fast_cg/cuda/resident.cu krylov/fast_cg/cuda/steps.cu
   LINKS headrace_dense headrace_distributed)
 target_link_libraries(headrace_solve PRIVATE Eigen3::Eigen)

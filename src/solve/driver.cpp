@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "solve/check/error_size.hpp"
+#include "solve/check/far_field.hpp"
 #include "solve/direct/factorisation.hpp"
 #include "solve/head_start.hpp"
 
@@ -24,6 +25,9 @@ constexpr Count longest_factored_run = 40;
 
 // Checking x can take twice as many iterations again, so the default limit grows by this once that has begun.
 constexpr Count checking_room = 3;
+
+// Whoever asks for less does not read the far field.
+constexpr double finest_rough_rtol = 1e-6;
 
 // A sum of b below this share of its size is rounding.
 constexpr double least_inconsistency = 1e-13;
@@ -261,6 +265,26 @@ void Driver::try_attempt(const SolveOptions& options, Column& column) {
   if (options.stop == StopRule::accurate) verifier_.verify(ready, extended, column, std::move(residual));
 }
 
+void Driver::recover_far_field(const SolveOptions& options, Column& column) {
+  Outcome& outcome = column.outcome;
+  const bool was_factored =
+      column.choice == selection_.choice() && traits_of(selection_.attempt().precond).is_exact;
+  const bool may_matter = outcome.ending == Ending::converged && options.stop == StopRule::accurate &&
+                          matrix_ != nullptr && options.rtol <= finest_rough_rtol && !outcome.meets_atol &&
+                          !outcome.is_singular && !was_factored && !column.has_guess &&
+                          outcome.iterations + longest_factored_run <= iteration_limit(options);
+  if (!may_matter || !has_faint_far_field(system_, column, error_over_rtol * options.rtol) ||
+      !selection_.take_factors_for_far_field(outcome.iterations))
+    return;
+  Buffer<double> iterated = Buffer<double>::copy_of(device_, column.x.data(), system_.rows);
+  const Outcome before = outcome;
+  column.has_x = false;
+  try_attempt(options, column);
+  if (outcome.ending == Ending::converged) return;
+  column.x.swap(iterated);
+  outcome = before;
+}
+
 void Driver::solve(const SolveOptions& options, Column& column) {
   Outcome& outcome = column.outcome;
   if (!column.is_settled && column.has_guess && options.stop == StopRule::accurate)
@@ -278,6 +302,7 @@ void Driver::solve(const SolveOptions& options, Column& column) {
     try_attempt(options, column);
   }
   while (outcome.is_failure() && selection_.move_on(outcome)) try_attempt(options, column);
+  if (!given_b) recover_far_field(options, column);
 
   const bool had_row_norms = column.problem.has_row_norms();
   Engine last = engine();

@@ -55,6 +55,8 @@ class Driver {
   void substitute(const Engine& ready, const SolveOptions& options, std::span<Column* const> columns) const;
   // Takes the column as far as the selected attempt can.
   void try_attempt(const SolveOptions& options, Column& column);
+  // Solves again by factors where an iteration has left its smallest values as noise.
+  void recover_far_field(const SolveOptions& options, Column& column);
   // Where the matrix has null vectors, takes them out of x and b, and returns the b that was given.
   std::optional<Buffer<double>> project(Column& column);
   // Judges x by that b again.

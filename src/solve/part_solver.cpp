@@ -6,6 +6,7 @@
 #include "base/stopwatch.hpp"
 #include "solve/diagnosis.hpp"
 #include "solve/direct/factorisation.hpp"
+#include "solve/plan/notes.hpp"
 #include "solve/transposed.hpp"
 
 namespace headrace {
@@ -72,6 +73,8 @@ PartSolver::PartSolver(Communicator& communicator, const MatrixPart* matrix,
       options_{options.method, options.precond, options.custom_precond, options.block_size} {
   Stopwatch stopwatch;
   options_.factor_monitor = options.factor_monitor;
+  options_.fields = options.fields;
+  options_.log = options.log;
   if (matrix != nullptr) {
     if (gains_from_symmetry(options)) held_ = HeldUnknowns::of(*matrix);
     System system = system_of(held_ ? held_->matrix() : *matrix);
@@ -193,6 +196,7 @@ Result PartSolver::result_of(const Call& call, Outcome& outcome) {
   const Attempt& attempt = selection.attempt();
   const ApproximateInverse& preconditioner = selection.preconditioner();
   Result result = {
+      .reason = selection.reason(),
       .notes = selection.notes(),
       .iterations = outcome.iterations,
       .relative_residual = outcome.relative.plain,
@@ -212,6 +216,8 @@ Result PartSolver::result_of(const Call& call, Outcome& outcome) {
     if (!selection.is_from_older_values()) result.inertia = exact->factors().inertia();
   }
   explain(outcome, call.driver.system().entries, attempt, call.options, result);
+  if (outcome.is_trouble() && !selection.tried().empty())
+    result.message += list_of_tried(selection.tried(), attempt);
   const bool was_slow = outcome.iterations >= iterations_worth_advice &&
                         (outcome.ending == Ending::converged || outcome.ending == Ending::limit);
   if (std::string advice = preconditioner.advice(was_slow); !advice.empty())
@@ -278,14 +284,17 @@ std::vector<Result> PartSolver::solve(const GivenVectors& given, const SolveOpti
   Call call = {driver, std::move(vectors), options};
   const Count columns = call.vectors.columns();
   if (call.vectors.is_split()) call.options.atol /= std::numbers::sqrt2;
-  if (!communicator_.is_alone() && communicator_.any(static_cast<bool>(options.monitor))) {
-    call.options.monitor = [&](const Progress& progress) {
+  if (communicator_.any(static_cast<bool>(options.monitor))) {
+    call.options.monitor = [&](Progress progress) {
+      progress.method = driver.selection().attempt().method;
+      progress.precond = public_name_of(driver.selection().attempt().precond);
       return !communicator_.any(options.monitor && !options.monitor(progress));
     };
   }
 
   for (Count most = max_vectors; std::ssize(call.results) < columns;) {
     driver.prepare();
+    driver.selection().expect(columns - std::ssize(call.results));
     setup_seconds_ += driver.take_setup_seconds();
     const Count count = driver.columns_at_once(std::min(columns - std::ssize(call.results), most));
     try {

@@ -154,6 +154,7 @@ void check_suits(const MatrixData& matrix, const Features& features, const Reque
 void check_options(const SolverOptions& options, Count rows, bool has_matrix) {
   check_preconditioner(options, rows, has_matrix);
   check_nodes(options, rows);
+  if (!options.fields.empty()) check_length("the array of fields", options.fields.size(), rows, "rows");
 }
 
 void check_types(const SolverOptions& options, Count rows, bool is_complex) {

@@ -81,7 +81,10 @@ Solver::Solver(const Context& context, std::shared_ptr<const Operator> matrix, c
       throw InputError(fmt::format("a solver needs an operator of 0 to {} rows", most));
     impl_->check(part, options);
     // Only multigrid reads the rest.
-    const SolverOptions own = {options.method, options.precond, options.custom_precond};
+    const SolverOptions own = {.method = options.method,
+                               .precond = options.precond,
+                               .custom_precond = options.custom_precond,
+                               .log = options.log};
     impl_->parts.push_back(
         std::make_unique<PartSolver>(impl_->local.communicator(part), nullptr, std::move(matrix), own));
   });

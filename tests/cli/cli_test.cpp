@@ -254,6 +254,23 @@ TEST_F(Cli, TakesCoordinates) {
   expect_failure("solve a.mtx --coords b.txt -o b.txt", 2, "would overwrite");
 }
 
+TEST_F(Cli, TakesFieldsAndSaysWhatItChose) {
+  write("flow.mtx",
+        "%%MatrixMarket matrix coordinate real symmetric\n3 3 5\n1 1 4\n2 2 5\n3 1 1\n3 2 1\n3 3 9\n");
+  write("fields.csv", "field\n0\n0\n1\n");
+  expect_failure("solve flow.mtx --precond block", 2, "block needs");
+  const json split = run("solve flow.mtx --precond block --fields fields.csv --json").object();
+  EXPECT_EQ(split.at("status"), "converged");
+  EXPECT_THAT(split.at("reason").dump(), HasSubstr("chose gmres with block, since that was asked for"));
+  EXPECT_THAT(run("solve flow.mtx --verbose").err, HasSubstr("the matrix is self-adjoint"));
+
+  write("halves.txt", "0\n0.5\n1\n");
+  expect_failure("solve flow.mtx --fields halves.txt", 2,
+                 "halves.txt: the fields must be one column of whole numbers");
+  expect_failure("solve a.mtx --fields fields.csv", 2, "wrong length");
+  expect_failure("solve flow.mtx --fields fields.csv -o fields.csv", 2, "would overwrite");
+}
+
 TEST_F(Cli, LosesNoFile) {
   expect_failure("solve a.mtx -b b.txt -o ./b.txt", 2, "would overwrite");
   expect_failure("solve absent.mtx -o b.txt", 2, "absent.mtx");

@@ -1,4 +1,5 @@
 // Many right-hand sides at once, with every method.
+#include "solve/coupled_systems.hpp"
 #include "solve/solving.hpp"
 #include "support/complex_matrices.hpp"
 
@@ -73,7 +74,8 @@ TEST_P(ManyColumns, EveryMethodOnADefiniteMatrix) {
 
 TEST_P(ManyColumns, EveryPreconditionerAndCount) {
   const HostCsr a = gallery_matrix("poisson2d", 24);
-  for (const Preconditioner precond : all_preconditioners()) expect_together(a, {.precond = precond}, 1);
+  for (const Preconditioner precond : all_preconditioners())
+    expect_together(precond == Preconditioner::block ? mixed_darcy(14).a : a, {.precond = precond}, 1);
   for (const int columns : {2, 3, 7, 17}) expect_together(a, {.precond = Preconditioner::amg}, 1, columns);
 }
 

@@ -55,6 +55,7 @@ TEST_P(ComplexSolves, EachKindWithNoOptions) {
 TEST_P(ComplexSolves, EveryMethodAndPreconditioner) {
   const HostCsr mesh = irregular_mesh(16);
   for (const Preconditioner precond : all_preconditioners()) {
+    if (precond == Preconditioner::block) continue;
     const bool is_pivoted = precond == Preconditioner::lu || precond == Preconditioner::ldlt;
     const bool is_exact =
         is_pivoted || precond == Preconditioner::cholesky || precond == Preconditioner::automatic;

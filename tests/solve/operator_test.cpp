@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "distributed/matrix_parts.hpp"
+#include "solve/coupled_systems.hpp"
 #include "solve/krylov/krylov.hpp"
 #include "solve/precond/catalog.hpp"
 #include "solve/solving.hpp"
@@ -147,11 +148,12 @@ class Third final : public Operator {
   const MatrixPart& part_;
 };
 
-// Each that can be named, and then each inside others.
+// Each that can be named and needs no fields, and then each inside others.
 std::vector<Plan> every_plan() {
   std::vector<Plan> plans = {{"custom"}, {.name = "jacobi", .deflates = true}};
   for (const Preconditioner named : all_preconditioners()) {
-    if (named != Preconditioner::automatic) plans.push_back({std::string(to_string(named))});
+    if (named != Preconditioner::automatic && named != Preconditioner::block)
+      plans.push_back({std::string(to_string(named))});
   }
   const Plan amg = {"amg"};
   plans.push_back({"chebyshev", {amg}, 2});
@@ -218,6 +220,13 @@ class Inverses : public Operators {
   }
 };
 RUN_ON_EACH_DEVICE(Inverses);
+
+TEST_P(Inverses, OfFields) {
+  for (const CoupledSystem& system :
+       {mixed_darcy(20), two_phases(30), tied(neumann_grid(30), {{{0, 1}}, {{1, 1}, {50, -1}}})})
+    on_each_part(system.a, Layout::automatic, 1,
+                 [](const MatrixPart& part) { expect_preconditioner(part, {"block"}); });
+}
 
 TEST_P(Inverses, OfAGrid) { expect_every_plan(gallery_matrix("poisson2d", 40), Layout::packed); }
 TEST_P(Inverses, OfANegativeMeshWithNodes) {

@@ -28,6 +28,7 @@ Features features_of(const Case& recorded, int* questions = nullptr) {
   return {.kind = recorded.kind,
           .forecast = {recorded.rows, recorded.entries, h100_bandwidth},
           .profile = [=] { return count(), recorded.profile; },
+          .guess_factors = [=] { return count(), recorded.factors; },
           .analyse =
               [=](const Plan& /*plan*/, double most) {
                 count();
@@ -88,17 +89,45 @@ TEST(Planning, EachKindOfMatrixHasItsMethods) {
   EXPECT_THAT(first_choices(features), ElementsAre("minres with none"));
 }
 
-TEST(Planning, AStalledIterationWaitsForMostOfTheFactorsPrice) {
+TEST(Planning, AStalledIterationWaitsForAShareOfTheFactorsPrice) {
   Features features = features_of(seismic_shot);
   features.diagonal.imaginary.add(0);
   const Agenda agenda = first_agenda(features, {});
   const double iteration = 3 * features.forecast.jacobi_iteration();
-  EXPECT_FALSE(give_way(features, agenda, {static_cast<Count>(0.3 / iteration), endless}));
-  const auto late = static_cast<Count>(0.4 / iteration);
+  const Pace early = {static_cast<Count>(0.04 / iteration), endless};
+  EXPECT_FALSE(give_way(features, agenda, early));
+  const auto late = static_cast<Count>(0.06 / iteration);
   EXPECT_EQ(name_of(give_way(features, agenda, {late, endless}).value_or(agenda).candidates[1].attempt),
             "gmres with ldlt");
   // Unless it is nearly done.
   EXPECT_FALSE(give_way(features, agenda, {late, 100}));
+  features.later_solves = 63;
+  EXPECT_TRUE(give_way(features, agenda, early));
+}
+
+TEST(Planning, WithFactorsInReachItMovesAtMostTwiceAmongIterations) {
+  for (const double seconds : {0.13, 0.3, 1.0, 10.0}) {
+    const Features features =
+        features_of({1'000'000, 7'000'000, MatrixKind::unsymmetric, Profile::other, Cost{seconds, 1e-3, 3}});
+    Agenda agenda = first_agenda(features, {});
+    while (agenda.current().precond.name != "lu" && agenda.moves < 5) {
+      std::optional<Agenda> next;
+      for (Count iterations = 16; !next; iterations += iterations / 4)
+        next = give_way(features, agenda, {iterations, endless});
+      agenda = after_failure(features, {}, *next, Ending::slow);
+    }
+    EXPECT_LE(agenda.moves, seconds < 0.5 ? 2 : 3) << seconds;
+    EXPECT_LE(agenda.earlier_seconds, seconds);
+  }
+}
+
+TEST(Planning, FieldsStartApartUnlessFactorsAreSooner) {
+  for (const double seconds : {0.02, 3.0}) {
+    Features features =
+        features_of({50'000, 40'000'000, MatrixKind::indefinite, Profile::other, Cost{seconds, 1e-3, 3}});
+    features.coupling = [] { return coupled::Coupling::saddle_point; };
+    EXPECT_EQ(first_choices(features).front(), seconds < 1 ? "gmres with ldlt" : "gmres with block");
+  }
 }
 
 TEST(Planning, AnAttemptThatGaveWayComesBackAtTwiceThePriceOrMore) {
@@ -119,7 +148,8 @@ TEST(Planning, AnAttemptThatGaveWayComesBackAtTwiceThePriceOrMore) {
 TEST(Planning, MultigridAloneDoesNotShowAMatrixIndefinite) {
   const Features features = features_of(large_mesh);
   Agenda agenda = after_failure(features, {}, first_agenda(features, {}), Ending::indefinite);
-  EXPECT_THAT(names_in(agenda.candidates), ElementsAre("cg with cholesky", "cg with jacobi"));
+  EXPECT_THAT(names_in(agenda.candidates), ElementsAre("gmres with ldlt", "cg with jacobi"));
+  agenda.candidates.erase(agenda.candidates.begin());
   agenda = after_failure(features, {}, agenda, Ending::indefinite);
   EXPECT_THAT(names_in(agenda.candidates),
               ElementsAre("minres with jacobi", "gmres with amg", "gmres with ldlt"));
@@ -146,9 +176,9 @@ TEST(Planning, PipeliningThatDriftsGoesOnAsPlainCg) {
 TEST(Planning, OnlyAnOpenChoiceTurnsToFactorsInDoubt) {
   const Features features = features_of(small_mesh);
   const Agenda agenda = first_agenda(features, {});
-  EXPECT_THAT(names_in(factors_for_doubt(features, {}, agenda, 50).candidates),
+  EXPECT_THAT(names_in(factors_for_doubt(features, {}, agenda, 50, 0).candidates),
               ElementsAre("cg with cholesky", "gmres with ldlt"));
-  EXPECT_THAT(factors_for_doubt(features, {.precond = Plan{"jacobi"}}, agenda, 50).candidates, IsEmpty());
+  EXPECT_THAT(factors_for_doubt(features, {.precond = Plan{"jacobi"}}, agenda, 50, 0).candidates, IsEmpty());
 }
 
 TEST(Planning, OldLevelsServeUntilRebuildingIsSooner) {

@@ -69,4 +69,12 @@ FactorCost cost_of_factors(const FrontTree& tree, const FactorSize& size, Kind k
   return on_gpu.total(substitutions) < on_cpu.total(substitutions) ? on_gpu : on_cpu;
 }
 
+FactorCost guess_cost(const FactorSize& size, Count rows, Kind kind, bool is_complex, bool has_gpu) {
+  const FactorCost on_cpu = cost_at(cpu_rates, size, rows, kind, is_complex);
+  if (!has_gpu || on_cpu.factoring < least_gpu_seconds) return on_cpu;
+  FactorCost on_gpu = cost_at(gpu_rates, size, rows, kind, is_complex);
+  on_gpu.factoring += least_gpu_seconds;
+  return on_gpu;
+}
+
 }  // namespace headrace::direct

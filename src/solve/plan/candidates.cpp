@@ -14,10 +14,13 @@ std::vector<Attempt> usual_attempts(MatrixKind kind) {
   const Plan amg = {"amg"};
   const Plan exact = {kind == MatrixKind::unsymmetric ? "lu" : "ldlt"};
   if (kind == MatrixKind::definite) return {{cg, jacobi}, {cg, amg}, {cg, Plan{"cholesky"}}};
+  const Plan block = {"block"};
   // Multigrid suits such as a negative Laplacian whose boundary rows are the identity's, or a mild wave.
-  if (kind == MatrixKind::indefinite) return {{minres, jacobi}, {gmres, amg}, {gmres, exact}};
-  const Method first = kind == MatrixKind::complex_symmetric ? cocg : bicgstab;
-  return {{first, jacobi}, {bicgstab, amg}, {gmres, exact}, {gmres, amg}, {gmres, jacobi}};
+  if (kind == MatrixKind::indefinite) return {{minres, jacobi}, {gmres, block}, {gmres, amg}, {gmres, exact}};
+  if (kind == MatrixKind::complex_symmetric)
+    return {{cocg, jacobi}, {bicgstab, amg}, {gmres, exact}, {gmres, amg}, {gmres, jacobi}};
+  return {{bicgstab, jacobi}, {gmres, block}, {bicgstab, amg}, {bicgstab, Plan{"ilu"}},
+          {gmres, exact},     {gmres, amg},   {gmres, jacobi}};
 }
 
 std::vector<Attempt> attempts_with(const Plan& precond, MatrixKind kind) {
@@ -34,6 +37,7 @@ std::vector<Attempt> attempts_with(const Plan& precond, MatrixKind kind) {
 bool goes_with(Method method, const Attempt& usual, MatrixKind kind) {
   const Traits traits = traits_of(usual.precond);
   if (method == minres) return usual.method != gmres;
+  if (usual.precond.name == "block") return method == automatic || method == gmres || method == bicgstab;
   return method != cocg || kind == MatrixKind::definite || traits.is_diagonal || traits.is_exact;
 }
 
@@ -51,8 +55,10 @@ std::vector<Attempt> list_attempts(const Features& features, MatrixKind kind, co
   std::vector<Attempt> attempts;
   for (Attempt attempt :
        is_open ? usual_attempts(kind) : attempts_with(request.precond.value_or(Plan{"none"}), kind)) {
-    if (is_open && !factory_of(attempt.precond).objection(features).empty()) continue;
     if (is_open && !goes_with(request.method, attempt, kind)) continue;
+    if (is_open && !factory_of(attempt.precond).objection(features).empty()) continue;
+    // Incomplete factors get past a zero, but seldom to any purpose.
+    if (is_open && attempt.precond.name == "ilu" && features.diagonal.zero) continue;
     if (request.method != automatic) attempt.method = request.method;
     if (std::ranges::count(attempts, attempt) == 0) attempts.push_back(attempt);
   }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "solve/coupled/fields.hpp"
 #include "solve/plan/forecast.hpp"
 #include "solve/plan/plan.hpp"
 #include "solve/plan/profile.hpp"
@@ -46,12 +47,18 @@ struct Features {
   bool has_entries = true;
   MatrixKind kind = MatrixKind::definite;
   DiagonalSurvey diagonal;
+  int node_unknowns = 1;
   int hosts = 1;
+  // Of this call after the present one, and as many again as earlier calls have had for these values.
+  Count later_solves = 0;
   Forecast forecast;
 
-  // These two take passes over the matrix, and so are asked for only where they matter. The same question
+  // These take passes over the matrix, and so are asked for only where they matter. The same question
   // gets the same answer.
   std::function<Profile()> profile;
+  std::function<coupled::Coupling()> coupling = [] { return coupled::Coupling::none; };
+  // Of exact factors with their analysis, from a glance at the graph; nothing where they are far too large.
+  std::function<std::optional<Cost>()> guess_factors = [] { return std::nullopt; };
   // Of exact factors; nothing where they would not fit, or take longer than this.
   std::function<std::optional<Cost>(const Plan& plan, double most_seconds)> analyse;
 };

@@ -77,6 +77,22 @@ double Forecast::untried_jacobi_iterations() const {
 
 double Forecast::direct_analysis() const { return direct::analysis_seconds(rows_, entries_, is_gpu_); }
 
+// Nested dissection's counts on a square and on a cube, by the rows s of the first separator.
+Forecast::Factors Forecast::factors(const GraphShape& shape, bool is_lu, bool is_complex) const {
+  const double numbers = is_complex ? 2 : 1;
+  const double s = shape.separator / numbers;
+  const double rows = rows_ / numbers;
+  const double entries = std::min(
+      rows * rows / 2, 3 * entries_ / (numbers * numbers) + s * s * (shape.dimension < 2.5 ? 20 : 8));
+  const direct::FactorSize size = {static_cast<Count>(entries),
+                                   std::min(entries * rows / 3, (shape.dimension < 2.5 ? 10 : 5) * s * s * s),
+                                   2 * entries};
+  const direct::FactorCost cost = direct::guess_cost(
+      size, static_cast<Count>(rows), is_lu ? direct::Kind::lu : direct::Kind::ldlt, is_complex, is_gpu_);
+  return {direct_analysis() + cost.factoring, cost.substitution,
+          (is_lu ? 2 : 1) * numbers * sizeof(float) * entries};
+}
+
 double iterations_to_reach(std::span<const double> residuals, double target) {
   const std::size_t half = residuals.size() / 2;
   const double gain =

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "distributed/communicator.hpp"
+#include "solve/plan/graph_shape.hpp"
 
 namespace headrace {
 
@@ -27,6 +27,15 @@ class Forecast {
   double untried_jacobi_iterations() const;
   // Fetching the matrix, ordering it and counting its factor's entries.
   double direct_analysis() const;
+
+  struct Factors {
+    // With the analysis.
+    double setup;
+    double substitution;
+    // In single precision.
+    double bytes;
+  };
+  Factors factors(const GraphShape& shape, bool is_lu, bool is_complex) const;
 
  private:
   bool is_gpu_;

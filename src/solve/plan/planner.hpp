@@ -2,8 +2,9 @@
 // solve has gone: nothing here builds, times or remembers anything.
 //
 // An attempt gives way once it has run for a share of what another is forecast to cost, and is forecast to
-// need more than that yet. It stays a candidate, at a price that at least doubles each time. So a wrong
-// choice wastes a bounded share of the time.
+// need more than that yet. Where exact factors are within reach, the second move is the last but for one to
+// them. Otherwise an attempt stays a candidate, at a price that at least doubles each time. So a wrong choice
+// wastes a bounded share of the time.
 #pragma once
 
 #include <optional>
@@ -28,6 +29,10 @@ struct Agenda {
   std::vector<Candidate> candidates;
   // The forecast cost of the attempts that gave way in this solve.
   double earlier_seconds = 0;
+  // From one attempt to another, in this solve.
+  int moves = 0;
+  // For people: why the first choice was that.
+  std::string_view reason;
 
   const Attempt& current() const { return candidates.front().attempt; }
 };
@@ -47,14 +52,14 @@ std::optional<Agenda> give_way(const Features& features, const Agenda& agenda, P
 // needed on the values that it was built from, or 0.
 bool has_gone_stale(const Features& features, const Attempt& attempt, Pace pace, Count fresh_iterations);
 
-// The exact factors, best first, that are cheap enough to settle what so many iterations leave in doubt. Each
-// must still be analysed for no more than `most_seconds`.
+// The exact factors, best first, that are cheap enough to settle what so many iterations leave in doubt. They
+// may take `least_seconds` in any case. Each must still be analysed for no more than `most_seconds`.
 struct Settlement {
   std::vector<Candidate> candidates;
   double most_seconds = 0;
 };
 Settlement factors_for_doubt(const Features& features, const Request& request, const Agenda& agenda,
-                             Count iterations);
+                             Count iterations, double least_seconds);
 
 // After the current attempt has ended so. It may have no candidates.
 Agenda after_failure(const Features& features, const Request& request, Agenda agenda, Ending ending);

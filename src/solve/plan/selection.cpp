@@ -3,10 +3,23 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/memory_limit.hpp"
+#include "solve/direct/costs.hpp"
 #include "solve/plan/notes.hpp"
 #include "solve/refusals.hpp"
 
 namespace headrace {
+namespace {
+
+// What factors may take in any case: to settle a doubt, and to give values that no iteration would.
+constexpr double doubt_seconds = 0.2;
+constexpr double far_field_seconds = 1;
+// Those of a surface take little more than their analysis, at any size.
+constexpr double far_field_analyses = 4;
+// Of the memory, for a guess at their size.
+constexpr double far_too_large = 4;
+
+}  // namespace
 
 Selection::Selection(const System& system, const SolverOptions& options)
     : system_(system),
@@ -22,7 +35,14 @@ Selection::Selection(const System& system, const SolverOptions& options)
                         profile_ = system_.entries != nullptr ? profile_of(*system_.entries) : Profile::other;
                       return *profile_;
                     },
-                .analyse = [this](const Plan& plan, double most) { return cache_.analyse(plan, most); }} {
+                .coupling =
+                    [this] {
+                      if (!coupling_) coupling_ = coupled::coupling_of(*system_.entries, cache_.fields());
+                      return *coupling_;
+                    },
+                .guess_factors = [this] { return guess_factors(); },
+                .analyse = [this](const Plan& plan, double most) { return cache_.analyse(plan, most); }},
+      log_(system.communicator.rank() == 0 ? options.log : nullptr) {
   plan();
 }
 
@@ -30,7 +50,21 @@ void Selection::read_values() {
   features_.kind = kind_of(system_.entries);
   if (system_.entries == nullptr) return;
   features_.diagonal = system_.entries->diagonal;
-  version_ = system_.entries->version;
+  features_.node_unknowns = static_cast<int>(system_.names.shown(system_.entries->nodes.size));
+  if (std::exchange(version_, system_.entries->version) != system_.entries->version) solves_done_ = 0;
+}
+
+void Selection::note(std::string text) {
+  if (log_) log_(text);
+  notes_.push_back(std::move(text));
+}
+
+std::optional<Cost> Selection::guess_factors() {
+  if (!shape_) shape_ = shape_of_graph(*system_.entries);
+  const auto guess =
+      features_.forecast.factors(*shape_, features_.kind == MatrixKind::unsymmetric, system_.is_complex());
+  if (system_.communicator.any(guess.bytes > far_too_large * host_memory_limit())) return std::nullopt;
+  return Cost{guess.setup, guess.substitution, direct::FactorCost::substitutions};
 }
 
 void Selection::plan() {
@@ -39,12 +73,15 @@ void Selection::plan() {
   is_proven_ = false;
   fresh_iterations_ = 0;
   profile_.reset();
+  coupling_.reset();
   notes_.clear();
   read_values();
   if (system_.entries != nullptr) check_suits(*system_.entries, features_, request_);
   const double earlier_seconds = agenda_.earlier_seconds;
   agenda_ = first_agenda(features_, request_);
   agenda_.earlier_seconds = earlier_seconds;
+  reason_ = reason_for(features_, coupling_.value_or(coupled::Coupling::none), agenda_);
+  if (log_) log_(reason_);
   settle_or_throw();
 }
 
@@ -67,10 +104,10 @@ bool Selection::build(const Plan& plan, MatrixKind kind) {
     return true;
   } catch (const OutOfMemory& error) {
     if (request_.precond) refuse_for_memory(plan, error);
-    notes_.push_back(note_on_no_room(plan, error));
+    note(note_on_no_room(plan, error));
   } catch (const InputError& error) {
     if (request_.precond) throw;
-    if (!traits_of(plan).is_exact) notes_.push_back(note_on_refusal(plan, error));
+    if (!traits_of(plan).is_exact) note(note_on_refusal(plan, error));
   }
   return false;
 }
@@ -80,6 +117,7 @@ bool Selection::is_on_trial() const {
 }
 
 void Selection::prepare(Reuse reuse) {
+  tried_.clear();
   if (system_.entries != nullptr && version_ != system_.entries->version) {
     read_values();
     const bool goes_on = !std::exchange(needs_plan_, true) && reuse != Reuse::rebuild &&
@@ -104,9 +142,27 @@ bool Selection::gives_way(Pace pace) {
   return false;
 }
 
-bool Selection::turn_to_factors(Count iterations) {
+bool Selection::turn_to_factors(Count iterations) { return offer_factors(iterations, doubt_seconds); }
+
+bool Selection::take_factors_for_far_field(Count iterations) {
+  if (traits_of(attempt().precond).is_exact) return !request_.precond;
+  if (request_.precond || request_.method != Method::automatic) return false;
+  // Elsewhere x has fields in different units, and one may be small all over.
+  const DiagonalSurvey& diagonal = features_.diagonal;
+  if (diagonal.zero || (diagonal.positive && diagonal.negative)) return false;
+  const double cheap = std::max(far_field_seconds, far_field_analyses * features_.forecast.direct_analysis());
+  const std::optional<Cost> guess = guess_factors();
+  if (!guess || guess->solve() > cheap || !offer_factors(iterations, cheap)) return false;
+  std::swap(agenda_.candidates[0], agenda_.candidates[1]);
+  ++choice_;
+  earlier_iterations_ = iterations;
+  note(note_on_far_field(agenda_.candidates[1].attempt, attempt()));
+  return true;
+}
+
+bool Selection::offer_factors(Count iterations, double least_seconds) {
   if (is_from_older_values_) return false;
-  const Settlement settlement = factors_for_doubt(features_, request_, agenda_, iterations);
+  const Settlement settlement = factors_for_doubt(features_, request_, agenda_, iterations, least_seconds);
   for (const Candidate& candidate : settlement.candidates) {
     const Plan& plan = candidate.attempt.precond;
     if (!factory_of(plan).cost(features_, plan, settlement.most_seconds) || !build(plan, agenda_.kind))
@@ -125,7 +181,7 @@ bool Selection::move_on(const Outcome& outcome) {
   if (std::exchange(is_from_older_values_, false)) {
     cache_.follow_values({}, Reuse::rebuild);
     plan();
-    notes_.push_back(note_on_staleness(failed.precond));
+    note(note_on_staleness(failed.precond));
     return true;
   }
 
@@ -143,7 +199,8 @@ bool Selection::move_on(const Outcome& outcome) {
   agenda_ = std::move(next);
   const bool is_done_with = outcome.ending != Ending::slow && failed.precond != attempt().precond;
   if (is_done_with && traits_of(failed.precond).is_exact) cache_.drop(failed.precond);
-  notes_.push_back(note_on_move(failed, outcome, attempt()));
+  if (std::ranges::count(tried_, failed) == 0) tried_.push_back(failed);
+  note(note_on_move(failed, outcome, attempt()));
   return true;
 }
 
@@ -159,7 +216,7 @@ bool Selection::release_memory() {
   is_from_older_values_ = cache_.follow_values({}, Reuse::rebuild);
   agenda_ = short_of_memory(features_, request_, agenda_);
   settle_or_throw();
-  notes_.push_back(note_on_release());
+  note(note_on_release());
   return true;
 }
 
@@ -181,7 +238,9 @@ void Selection::end_solve(const Outcome& outcome) {
   // The fault may have been this b's, so the next solve starts from the first choice again.
   needs_plan_ = std::exchange(has_failed_, false) && !has_converged;
   agenda_.earlier_seconds = 0;
+  agenda_.moves = 0;
   earlier_iterations_ = 0;
+  ++solves_done_;
 }
 
 }  // namespace headrace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solve/outcome.hpp"
+#include "solve/plan/graph_shape.hpp"
 #include "solve/plan/planner.hpp"
 #include "solve/precond/cache.hpp"
 
@@ -25,17 +26,24 @@ class Selection {
   Count choice() const { return choice_; }
   // Whether a first solve is still needed to show if Jacobi will do.
   bool is_on_trial() const;
-  // Why the attempt is not the first choice.
+  // As a Result has them.
+  const std::string& reason() const { return reason_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  // In this solve, before the present one.
+  const std::vector<Attempt>& tried() const { return tried_; }
   // Since the last call.
   double take_setup_seconds() { return cache_.take_seconds(); }
 
   // Before a solve. Follows values that were replaced since the last.
   void prepare(Reuse reuse);
+  // So many solves are left in this call.
+  void expect(Count solves) { features_.later_solves = solves - 1 + solves_done_; }
   // Whether the running attempt should end in favour of another, which is then ready.
   bool gives_way(Pace pace);
   // The same for exact factors, which can settle what an iteration leaves in doubt.
   bool turn_to_factors(Count iterations);
+  // Makes them the attempt at once, for an x whose small values an iteration has left as noise.
+  bool take_factors_for_far_field(Count iterations);
   // After an attempt that did not converge. Returns whether there is another.
   bool move_on(const Outcome& outcome);
   // After a solve ran out of memory. Returns whether it let go of a preconditioner.
@@ -47,6 +55,10 @@ class Selection {
  private:
   void plan();
   void read_values();
+  void note(std::string text);
+  // Builds factors that may take so long, and puts them second.
+  bool offer_factors(Count iterations, double least_seconds);
+  std::optional<Cost> guess_factors();
   // Drops candidates from the front until one can be built. Returns whether one is left.
   bool settle(Agenda& agenda);
   void settle_or_throw();
@@ -57,8 +69,13 @@ class Selection {
   Request request_;
   PreconditionerCache cache_;
   Features features_;
+  std::function<void(std::string_view)> log_;
+  // Of the present values.
   std::optional<Profile> profile_;
+  std::optional<coupled::Coupling> coupling_;
+  std::optional<GraphShape> shape_;
   Agenda agenda_;
+  std::string reason_;
   std::vector<std::string> notes_;
   Count version_ = 0;
   Count choice_ = 0;
@@ -68,9 +85,12 @@ class Selection {
   // Since the last plan: whether a solve has converged, and the most that one needed on fresh values.
   bool is_proven_ = false;
   Count fresh_iterations_ = 0;
+  // With these values.
+  Count solves_done_ = 0;
   // In this solve: whether an attempt has failed, and the iterations before the present one.
   bool has_failed_ = false;
   Count earlier_iterations_ = 0;
+  std::vector<Attempt> tried_;
 };
 
 }  // namespace headrace

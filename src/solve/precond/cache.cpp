@@ -25,7 +25,8 @@ class Timed {
 PreconditionerCache::PreconditionerCache(const System& system, const SolverOptions& options)
     : system_(system),
       nodes_(system.communicator, system.names, system.rows, options),
-      custom_(options.custom_precond) {}
+      custom_(options.custom_precond),
+      fields_(options.fields) {}
 
 const ApproximateInverse* PreconditionerCache::find(const Plan& plan) const {
   const auto entry = std::ranges::find(entries_, plan, &Entry::plan);
@@ -43,7 +44,8 @@ void PreconditionerCache::work_on(const Plan& plan, MatrixKind kind,
   const auto entry = std::ranges::find(entries_, plan, &Entry::plan);
   std::unique_ptr<ApproximateInverse> made;
   system_.communicator.together([&] {
-    if (entry == entries_.end()) made = factory_of(plan).make({system_, kind, nodes_, custom_}, plan);
+    if (entry == entries_.end())
+      made = factory_of(plan).make({system_, kind, nodes_, custom_, fields_}, plan);
     body(made ? *made : *entry->built);
     system_.device.synchronize();
   });

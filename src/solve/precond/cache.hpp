@@ -17,6 +17,7 @@ class PreconditionerCache {
   // Null where it is not ready.
   const ApproximateInverse* find(const Plan& plan) const;
   bool holds_levels() const;
+  std::span<const int> fields() const { return fields_; }
 
   // Unless it is ready already. Throws InputError where the matrix does not allow it.
   void build(const Plan& plan, MatrixKind kind);
@@ -44,6 +45,7 @@ class PreconditionerCache {
   const System& system_;
   amg::Nodes nodes_;
   std::shared_ptr<const Operator> custom_;
+  std::vector<int> fields_;
   std::vector<Entry> entries_;
   // Those whose analysis alone ran out of memory.
   std::vector<Plan> too_large_;

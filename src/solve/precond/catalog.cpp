@@ -25,6 +25,7 @@ constexpr Listing public_kinds[] = {
     {"amg", factory_for<class AlgebraicMultigrid>}, {"cholesky", factory_for<class CholeskyFactors>},
     {"lu", factory_for<class LuFactors>},           {"custom", factory_for<class CustomPreconditioner>},
     {"chebyshev", factory_for<class Chebyshev>},    {"ldlt", factory_for<class LdltFactors>},
+    {"ilu", factory_for<class IncompleteLu>},       {"block", factory_for<class FieldSplit>},
 };
 
 // Those that serve only as parts of plans.

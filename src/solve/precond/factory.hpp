@@ -31,6 +31,8 @@ struct Site {
   MatrixKind kind;
   const amg::Nodes& nodes;
   std::shared_ptr<const Operator> custom;
+  // As the user gave them.
+  std::span<const int> fields;
 };
 
 class Factory {
