@@ -216,7 +216,7 @@ Result PartSolver::result_of(const Call& call, Outcome& outcome) {
     if (!selection.is_from_older_values()) result.inertia = exact->factors().inertia();
   }
   explain(outcome, call.driver.system().entries, attempt, call.options, result);
-  if (outcome.is_trouble() && !selection.tried().empty())
+  if (outcome.is_trouble() && outcome.ending != Ending::inconsistent && !selection.tried().empty())
     result.message += list_of_tried(selection.tried(), attempt);
   const bool was_slow = outcome.iterations >= iterations_worth_advice &&
                         (outcome.ending == Ending::converged || outcome.ending == Ending::limit);

@@ -554,6 +554,21 @@ TEST_P(CApiTypes, KeepsTheTypeOfAnArrayOption) {
   EXPECT_REFUSED(make_solver(), "the matrix is real");
 }
 
+TEST_P(CApiTypes, TakesFieldsAsWholeDoubles) {
+  a = gallery_matrix("poisson2d", 5);
+  std::vector<double> fields(a.rows);
+  fields.back() = 1;
+  EXPECT_OK(headrace_options_set_text(options, "precond", "block"));
+  EXPECT_REFUSED(make_solver(), "block needs");
+  EXPECT_OK(headrace_options_set_array(options, "fields", fields.data(), a.rows));
+  fields.back() = 0.5;
+  EXPECT_REFUSED(headrace_options_set_array(options, "fields", fields.data(), a.rows), "whole number");
+  EXPECT_OK(make_solver());
+  EXPECT_OK(solve());
+  EXPECT_EQ(text("precond"), "block");
+  EXPECT_NE(text("reason").find("asked for"), std::string::npos);
+}
+
 TEST_P(CApiTypes, RefusesWrongTypes) {
   TypedArray real(HEADRACE_FLOAT32, entries);
   TypedArray complex(HEADRACE_COMPLEX128, entries);

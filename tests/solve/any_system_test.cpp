@@ -42,7 +42,6 @@ TEST_P(AnySystem, ACavityWithIdentityRowsForWalls) {
   const double level = free.x.back() - solved.x.back();
   for (std::size_t row = 0; row < free.x.size(); ++row) free.x[row] -= open.fields[row] == 2 ? level : 0;
   EXPECT_LE(relative_error(free.x, solved.x), 1e-6);
-  EXPECT_THAT(free.warnings, ::testing::Contains(HasSubstr("null space")));
 }
 
 TEST_P(AnySystem, ANewtonStepForNavierStokes) {

@@ -61,6 +61,12 @@ TEST_P(Coupled, MultipliersHoldAFreeBodyAndTieASolid) {
   expect_split(tied(gallery_matrix("elasticity3d", 10), links), "multipliers", 70);
 }
 
+TEST_P(Coupled, AnUnknownInEveryConstraintDoesNotFillTheSchurComplement) {
+  std::vector<std::vector<std::pair<int, double>>> ties(400);
+  for (int i = 0; i < 400; ++i) ties[i] = {{i + 1, 1}, {0, 0.1}};
+  expect_split(tied(plus_diagonal(neumann_grid(30), Vector(900, 4)), ties), "dense constraints", 60);
+}
+
 TEST_P(Coupled, AReservoirsPressureIsFoundAtEitherPlaceOrGivenAnywhere) {
   const CoupledSystem system = two_phases(70);
   expect_split(system, "cells of 2 unknowns", 40);

@@ -122,11 +122,11 @@ TEST(Planning, WithFactorsInReachItMovesAtMostTwiceAmongIterations) {
 }
 
 TEST(Planning, FieldsStartApartUnlessFactorsAreSooner) {
-  for (const double seconds : {0.02, 3.0}) {
+  for (const double seconds : {0.1, 3.0}) {
     Features features =
-        features_of({50'000, 40'000'000, MatrixKind::indefinite, Profile::other, Cost{seconds, 1e-3, 3}});
+        features_of({50'000, 40'000'000, MatrixKind::unsymmetric, Profile::other, Cost{seconds, 1e-3, 3}});
     features.coupling = [] { return coupled::Coupling::saddle_point; };
-    EXPECT_EQ(first_choices(features).front(), seconds < 1 ? "gmres with ldlt" : "gmres with block");
+    EXPECT_EQ(first_choices(features).front(), seconds < 1 ? "gmres with lu" : "gmres with block");
   }
 }
 

@@ -7,7 +7,7 @@ namespace headrace {
 class FieldSplit final : public Factory {
   static constexpr double typical_iterations = 40;
   // Its price where a flow has inertia, which the stand-ins for the Schur complement know nothing of.
-  static constexpr double unsymmetric_price = 10;
+  static constexpr double unsymmetric_price = 16;
 
   Traits traits() const override { return {.definiteness = Definiteness::never, .is_multilevel = true}; }
 

@@ -22,6 +22,8 @@ constexpr double most_multiplier_share = 0.2;
 constexpr double most_spring_share = 0.3;
 // A longer one gets no springs.
 constexpr Count longest_tie = 64;
+// For each of the matrix's entries. Past that, L D^-1 U is too dense to form, and its diagonal must do.
+constexpr Count most_schur_products = 8;
 // A is stiff where a third of its rows add up to less than this share of their diagonal.
 constexpr double stiff_row_sum = 0.02;
 
@@ -134,6 +136,13 @@ Count count_spring_entries(Device& device, const CsrArrays& given) {
   });
 }
 
+Count count_products(Device& device, const CsrArrays& left, const CsrArrays& right) {
+  const CsrArrays upper = right;
+  const Index* columns = left.indices;
+  return reduce<Count>(device, left.entries,
+                       [=] HEADRACE_HD(Count k, Count & products) { products += upper.length(columns[k]); });
+}
+
 // Turns the inverse of S into that with springs, and returns the rows of L that get them, times their
 // stiffness.
 DeviceCsr attach_springs(Device& device, const CsrArrays& given, double* inverse_schur, Buffer<Index>& ties) {
@@ -196,6 +205,9 @@ class SaddlePoint final : public ApproximateInverse {
     } else if (is_stiff(device, quarters.a.arrays())) {
       name_ = "a viscous flow";
       inverse_schur = invert_schur_diagonal(device, quarters, inverses.data(), viscous_softness);
+    } else if (count_products(device, lower, upper) > most_schur_products * whole.entries) {
+      name_ = "dense constraints";
+      inverse_schur = invert_schur_diagonal(device, quarters, inverses.data(), 1);
     }
     upper_ = with_columns(device, upper, -1, factors.data(), second_rows.data());
     if (!inverse_schur.empty()) {

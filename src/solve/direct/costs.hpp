@@ -20,8 +20,10 @@ inline constexpr Count least_gpu_entries = 2'000'000;
 
 // From the matrix's layout to the count of its factors' entries.
 inline double analysis_seconds(double rows, double entries, bool has_gpu) {
+  // Minimum degree serves a small graph, and is quicker than dissection.
+  const double row_seconds = rows < 25'000 ? 400e-9 : 1.5e-6;
   return has_gpu && entries >= least_gpu_entries ? 20e-3 + 100e-9 * rows + 0.5e-9 * entries
-                                                 : 0.3e-3 + 400e-9 * rows + 50e-9 * entries;
+                                                 : 0.3e-3 + row_seconds * rows + 50e-9 * entries;
 }
 
 struct FactorCost {

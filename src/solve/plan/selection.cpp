@@ -18,6 +18,8 @@ constexpr double far_field_seconds = 1;
 constexpr double far_field_analyses = 4;
 // Of the memory, for a guess at their size.
 constexpr double far_too_large = 4;
+// With so many to come, factors may well pay, and one column alone costs little to find out.
+constexpr Count many_solves = 16;
 
 }  // namespace
 
@@ -113,7 +115,9 @@ bool Selection::build(const Plan& plan, MatrixKind kind) {
 }
 
 bool Selection::is_on_trial() const {
-  return traits_of(attempt().precond).is_diagonal && agenda_.candidates.size() > 1 && !is_proven_;
+  const Traits traits = traits_of(attempt().precond);
+  const bool may_give_way = traits.is_diagonal || (!traits.is_exact && features_.later_solves >= many_solves);
+  return may_give_way && agenda_.candidates.size() > 1 && !is_proven_;
 }
 
 void Selection::prepare(Reuse reuse) {

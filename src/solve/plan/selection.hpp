@@ -24,7 +24,7 @@ class Selection {
   bool is_from_older_values() const { return is_from_older_values_; }
   // Changes whenever the preconditioner may have.
   Count choice() const { return choice_; }
-  // Whether a first solve is still needed to show if Jacobi will do.
+  // Whether a first solve is still needed to show if the attempt will do.
   bool is_on_trial() const;
   // As a Result has them.
   const std::string& reason() const { return reason_; }

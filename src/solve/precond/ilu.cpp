@@ -45,7 +45,7 @@ class IncompleteInverse final : public ApproximateInverse {
 
 class IncompleteLu final : public Factory {
   static constexpr double typical_iterations = 60;
-  static constexpr double scalar_price = 3;
+  static constexpr double scalar_price = 10;
 
   Traits traits() const override { return {}; }
   std::unique_ptr<ApproximateInverse> make(const Site& site, const Plan& /*plan*/) const override {
