@@ -158,7 +158,11 @@ TEST_P(SplitSolve, ChoosesAsOnePartDoes) {
   for (const HostCsr& a : {scaled(mesh, -1), plus_diagonal(mesh, Vector(mesh.rows, -0.5)),
                            gallery_matrix("convection3d", 8), graph_with_hubs(3000)}) {
     const Vector b = random_vector(a.rows);
-    EXPECT_EQ(expect_solved(4, a, b).method, expect_solved(1, a, b).method);
+    EXPECT_EQ(expect_solved(4, a, b).reason, expect_solved(1, a, b).reason);
+    // When to turn to factors rests on a guess from each part's own graph.
+    Solver alone(Matrix(context(1), a.view()), jacobi);
+    Solver split(Matrix(context(4), a.view()), jacobi);
+    EXPECT_EQ(Solving::expect_solved(split, a, b).method, Solving::expect_solved(alone, a, b).method);
   }
 }
 
