@@ -126,7 +126,7 @@ class Solver:
             "block_size": operator.index(block_size),
             "coordinates": _constant(coordinates),
             "near_null": _constant(near_null),
-            "fields": [] if fields is None else _listed_fields(fields),
+            "fields": None if fields is None else _listed_fields(fields),
         }
         custom = None if isinstance(precond, str) else self._custom_preconditioner(precond)
         self._is_automatic = custom is None and precond == "auto" and self._matrix is not None
@@ -272,7 +272,7 @@ class Solver:
         block_size: int,
         coordinates: Array,
         near_null: Array,
-        fields: list[int],
+        fields: list[int] | None,
     ) -> _core.Solver:
         points, dimensions, modes = None, 3, None
         if coordinates is not None:
@@ -289,7 +289,17 @@ class Solver:
         function = None if self._function is None else self._function.native(self._context, self._is_complex)
         with self._turns.take(self):
             return _core.Solver(
-                self._context, matrix, function, method, precond, custom, block_size, points, dimensions, modes, fields
+                self._context,
+                matrix,
+                function,
+                method,
+                precond,
+                custom,
+                block_size,
+                points,
+                dimensions,
+                modes,
+                fields or [],
             )
 
     def _needs_gradient(self, b: Array, guess: Array) -> bool:

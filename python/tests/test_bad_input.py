@@ -123,7 +123,7 @@ def test_bad_sparse_vectors(library, layout):
     ("options", "cause"),
     [
         ({"method": "qr"}, "unknown method 'qr': use one of auto, cg"),
-        ({"precond": "ilu"}, "unknown preconditioner"),
+        ({"precond": "sor"}, "unknown preconditioner"),
         ({"precond": None}, "'none'"),
         ({"precond": sp.eye_array(15)}, "preconditioner has the shape"),
         ({"layout": "ell"}, "unknown layout"),

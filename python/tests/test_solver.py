@@ -39,7 +39,7 @@ def test_failure_is_a_result():
 
 def test_columns_have_their_own_results(library):
     a, b = poisson(20), random(400, 3) * [0, 1, 1]
-    solver = headrace.Solver(library.matrix(a))
+    solver = headrace.Solver(library.matrix(a), precond="jacobi")
     result = solver.solve(library.array(b))
     assert library.holds(result.x) and residual(a, result.x, b) <= 1e-8
     assert [column.iterations > 0 for column in result.columns] == [False, True, True]
