@@ -88,7 +88,7 @@ class PressureResidual final : public ApproximateInverse {
     PressureEquation equation = sum_balances(system.device, cells, pressure);
     CsrArrays a = arrays_of(cells.blocks.pattern, cells.blocks.pattern.rows);
     a.values = equation.values.data();
-    pressures_.emplace(system.communicator, a, std::move(equation.rows));
+    pressures_ = std::make_unique<FieldSolver>(system.communicator, a, std::move(equation.rows));
     weights_ = std::move(equation.weights);
   }
 
@@ -117,7 +117,7 @@ class PressureResidual final : public ApproximateInverse {
   int unknowns_;
   IncompleteFactors factors_;
   DeviceCsr weights_;
-  std::optional<FieldSolver> pressures_;
+  std::unique_ptr<FieldSolver> pressures_;
 };
 
 }  // namespace

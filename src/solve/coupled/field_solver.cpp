@@ -44,7 +44,7 @@ void FieldSolver::solve(const double* r, double own_weight, const CsrArrays& giv
     if (gathered != nullptr) gathered[at] = sum;
     if (gathered == nullptr) z[Count{rows[row]} * width + c] = inverse_diagonal[row] * sum;
   });
-  if (!inverse_) return;
+  if (!system_) return;
   double* solved = gathered + size;
   inverse_->apply({.x = gathered, .y = solved, .width = width});
   const double sign = sign_of({"amg"}, *system_);

@@ -211,17 +211,17 @@ class SaddlePoint final : public ApproximateInverse {
     }
     upper_ = with_columns(device, upper, -1, factors.data(), second_rows.data());
     if (!inverse_schur.empty()) {
-      second_.emplace(device, std::move(inverse_schur), std::move(second_rows));
-      first_.emplace(system.communicator, quarters.a.arrays(), std::move(first_rows));
+      second_ = std::make_unique<FieldSolver>(device, std::move(inverse_schur), std::move(second_rows));
+      first_ = std::make_unique<FieldSolver>(system.communicator, quarters.a.arrays(), std::move(first_rows));
       return;
     }
     lower_ = with_columns(device, lower, -1, inverses.data(), first_rows.data());
     const DeviceCsr product =
         multiply(device, with_columns(device, lower, 1, inverses.data(), nullptr).arrays(), upper);
-    second_.emplace(system.communicator,
-                    add(device, 1, quarters.corner.arrays(), -1, product.arrays()).arrays(),
-                    std::move(second_rows));
-    first_.emplace(device, std::move(inverses), std::move(first_rows));
+    second_ = std::make_unique<FieldSolver>(
+        system.communicator, add(device, 1, quarters.corner.arrays(), -1, product.arrays()).arrays(),
+        std::move(second_rows));
+    first_ = std::make_unique<FieldSolver>(device, std::move(inverses), std::move(first_rows));
   }
 
   void apply(const Product& product) const override {
@@ -243,8 +243,8 @@ class SaddlePoint final : public ApproximateInverse {
   // Negated, and by the solver's rows. The second is for a mixed form alone, and has D^-1 in it.
   DeviceCsr upper_;
   DeviceCsr lower_;
-  std::optional<FieldSolver> first_;
-  std::optional<FieldSolver> second_;
+  std::unique_ptr<FieldSolver> first_;
+  std::unique_ptr<FieldSolver> second_;
 };
 
 }  // namespace

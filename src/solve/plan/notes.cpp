@@ -23,7 +23,7 @@ std::string reason_for(const Features& features, coupled::Coupling coupling, con
                                         "self-adjoint and indefinite", "complex symmetric", "unsymmetric"};
   constexpr std::string_view couplings[] = {"", ", and has constraints on its other unknowns",
                                             ", and has a pressure in each cell"};
-  const std::string chosen = fmt::format("chose {}, since {}", name_of(agenda.current()), agenda.reason);
+  std::string chosen = fmt::format("chose {}, since {}", name_of(agenda.current()), agenda.reason);
   if (!features.has_entries) return chosen;
   return fmt::format("the matrix is {}{}; {}", kinds[static_cast<int>(features.kind)],
                      couplings[static_cast<int>(coupling)], chosen);

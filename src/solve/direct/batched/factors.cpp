@@ -133,7 +133,8 @@ class BatchedFactors final : public Factors {
     double done = 0;
     double reported = 0;
     const auto advance = [&](double multiplications) {
-      if ((done += multiplications) - reported < multiplications_between_reports || !factoring.report) return;
+      done += multiplications;
+      if (done - reported < multiplications_between_reports || !factoring.report) return;
       device_.synchronize();
       factoring.report(std::min(1.0, (reported = done) / symbolic_.size.multiplications));
     };
