@@ -2,9 +2,9 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(headrace)
-headrace_batches(headrace host console.cpp convert.cpp grammar.cpp info.cpp job.cpp launch.cpp main.cpp
-  matrix_grammar.cpp multiply.cpp overwriting.cpp row_shares.cpp solve.cpp solve_inputs.cpp solve_progress.cpp solve_report.cpp
-  spin_count.cpp start.cpp)
+headrace_batches(headrace host account.cpp console.cpp convert.cpp eigs.cpp grammar.cpp info.cpp job.cpp launch.cpp
+  lstsq.cpp main.cpp matrix_grammar.cpp multiply.cpp overwriting.cpp row_shares.cpp solve.cpp solve_inputs.cpp
+  solve_progress.cpp solve_report.cpp spin_count.cpp start.cpp)
 add_subdirectory(help)
 add_subdirectory(match)
 add_subdirectory(probe)

@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "headrace/eigs.hpp"
 #include "headrace/io.hpp"
+#include "headrace/lstsq.hpp"
 #include "headrace/matrix.hpp"
 #include "headrace/solver.hpp"
 #include "launch.hpp"
@@ -44,6 +46,30 @@ struct SolveArguments {
   int repeat = 1;
 };
 
+struct Targets {
+  std::optional<std::string> output;
+  std::optional<std::string> report;
+};
+
+struct EigsArguments {
+  std::string matrix;
+  std::optional<std::string> mass;
+  std::optional<std::string> coordinates;
+  std::optional<double> shift;
+  bool wants_largest = false;
+  Targets targets;
+  EigsOptions options;
+  bool is_verbose = false;
+};
+
+struct LstsqArguments {
+  std::string matrix;
+  std::string b;
+  Targets targets;
+  LstsqOptions options;
+  bool is_verbose = false;
+};
+
 struct MultiplyArguments {
   std::string matrix;
   std::string x;
@@ -62,6 +88,8 @@ struct ConvertArguments {
 };
 
 ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments);
+ExitStatus run_eigs(const CommonArguments& common, const EigsArguments& arguments);
+ExitStatus run_lstsq(const CommonArguments& common, const LstsqArguments& arguments);
 ExitStatus run_multiply(const CommonArguments& common, const MultiplyArguments& arguments);
 ExitStatus run_info(const CommonArguments& common, const InfoArguments& arguments);
 ExitStatus run_convert(const CommonArguments& common, const ConvertArguments& arguments);

@@ -10,7 +10,9 @@
 #include "base/stopwatch.hpp"
 #include "base/threads.hpp"
 #include "gallery/gallery_part.hpp"
+#include "io/output_file.hpp"
 #include "io/shared_read.hpp"
+#include "report/page.hpp"
 #include "runtime/context_state.hpp"
 #include "runtime/descriptions.hpp"
 #include "start.hpp"
@@ -142,6 +144,14 @@ std::optional<Ceiling> Job::bandwidth_ceiling() {
       total = {total.value + share.ceiling.value, total.is_measured && share.ceiling.is_measured};
   }
   return total;
+}
+
+void check_page_target(const std::string& path, const std::optional<std::string>& output,
+                       const Inputs& inputs) {
+  if (path != "-") refuse_overwriting(path, inputs);
+  check_page_path(path);
+  if (output && io::OutputFile::are_same(*output, path))
+    throw InputError(fmt::format("-o and --report both name {}", path));
 }
 
 std::string name_of(const std::string& path) { return path == "-" ? "standard input" : path; }

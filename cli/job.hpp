@@ -51,6 +51,10 @@ class Job {
   double read_seconds_ = 0;
 };
 
+// Refuses a path that cannot take a page, or that is the output or one of the inputs.
+void check_page_target(const std::string& path, const std::optional<std::string>& output,
+                       const Inputs& inputs);
+
 // What a pass over its entries reads.
 inline double csr_bytes(const HostCsr& a) { return (a.is_complex ? 20.0 : 12.0) * a.nonzeros(); }
 

@@ -81,6 +81,58 @@ void declare_solve(const Grammar& program) {
   });
 }
 
+void declare_eigs(const Grammar& program) {
+  const auto arguments = std::make_shared<EigsArguments>();
+  const Grammar command =
+      matrix_command(program, "eigs", "Find a few eigenvalues of K v = lambda M v", arguments->matrix,
+                     "  headrace eigs stiffness.mtx --mass mass.mtx -k 10 -o modes.npy\n"
+                     "  headrace eigs gallery:poisson2d:300 --near 1.5 --json\n"
+                     "  headrace eigs adjacency.npz --largest -k 3");
+  EigsOptions& options = arguments->options;
+  command.file(
+      "--mass", arguments->mass,
+      "M, or its diagonal as one column; for buckling, the geometric stiffness (default: the identity)");
+  command.number("-k", options.count, 1, "How many (default: 6)");
+  command.number("--near", arguments->shift, -1e100, "Find those nearest to this (default: the smallest)");
+  command.flag("--largest", arguments->wants_largest, "Find the largest");
+  command.file("-o,--output", arguments->targets.output,
+               "Where to write the vectors, one a column: .mtx, .npy, .csv, plain text, or -");
+  add_reading_options(command, "stop and ask");
+  command.number("--rtol", options.rtol, 0.0,
+                 "Tolerance on |K v - lambda M v| / |lambda M v| (default: 1e-8)");
+  command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 100000)");
+  command.choice("--method", options.method,
+                 {EigsMethod::automatic, EigsMethod::lobpcg, EigsMethod::shift_invert, EigsMethod::lanczos},
+                 "An iteration under multigrid, one on factors, or one on the matrix alone");
+  command.number("--block-size", options.block_size, 1, "Unknowns of a mesh node (default: detected)");
+  command.file("--coords", arguments->coordinates, "A point for each node, one a row, for multigrid");
+  command.flag("--verbose", arguments->is_verbose, "Say what is chosen, and why");
+  command.file("--report", arguments->targets.report, "Also write an HTML page with plots");
+  command.runs([&common = program.common(), arguments] { return run_eigs(common, *arguments); });
+}
+
+void declare_lstsq(const Grammar& program) {
+  const auto arguments = std::make_shared<LstsqArguments>();
+  const Grammar command =
+      matrix_command(program, "lstsq", "Find the shortest x that minimises |b - A x|", arguments->matrix,
+                     "  headrace lstsq design.csv -b observed.csv -o -\n"
+                     "  headrace lstsq rays.npz -b times.npy --damp 0.1 -o slowness.npy");
+  LstsqOptions& options = arguments->options;
+  command.text("-b", "FILE", arguments->b, "Right-hand sides, one a column", Grammar::Use::required);
+  command.number("--damp", options.damp, 0.0, "Add its square times |x|^2 to |b - A x|^2 (default: 0)");
+  command.file("-o,--output", arguments->targets.output,
+               "Where to write x: .mtx, .npy, .csv, plain text, or -");
+  add_reading_options(command, "stop and ask");
+  command.number("--rtol", options.rtol, 0.0,
+                 "The error of x is to be within 100 times this (default: 1e-8)");
+  command.number("--max-iter", options.max_iterations, std::int64_t{0}, "Iteration limit (default: 200000)");
+  command.choice("--method", options.method, {LstsqMethod::automatic, LstsqMethod::lsmr, LstsqMethod::direct},
+                 "The iteration, or exact factors");
+  command.flag("--verbose", arguments->is_verbose, "Say what is chosen, and why");
+  command.file("--report", arguments->targets.report, "Also write an HTML page with a plot");
+  command.runs([&common = program.common(), arguments] { return run_lstsq(common, *arguments); });
+}
+
 void declare_multiply(const Grammar& program) {
   const auto arguments = std::make_shared<MultiplyArguments>();
   const Grammar command = matrix_command(program, "multiply", "Compute y = A x", arguments->matrix,
@@ -144,6 +196,8 @@ void add_reading_options(const Grammar& command, const std::string& without_tria
 
 void declare_matrix_commands(const Grammar& program) {
   declare_solve(program);
+  declare_eigs(program);
+  declare_lstsq(program);
   declare_multiply(program);
   declare_info(program);
   declare_convert(program);

@@ -98,16 +98,6 @@ std::size_t peak_resident_bytes() {
   return usage.ru_maxrss * 1024;
 }
 
-void check_page_target(const SolveArguments& arguments) {
-  const std::string path = arguments.report.value_or("");
-  if (path != "-")
-    refuse_overwriting(
-        path, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields});
-  check_page_path(path);
-  if (arguments.output && io::OutputFile::are_same(*arguments.output, path))
-    throw InputError(fmt::format("-o and --report both name {}", path));
-}
-
 ExitStatus solve_and_report(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
   Communicator& ranks = job.ranks();
   const bool writes = arguments.output && ranks.rank() == 0;
@@ -118,7 +108,10 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
                      {arguments.matrix, arguments.b, arguments.coordinates, arguments.fields, guess});
   }
   const bool writes_page = arguments.report && ranks.rank() == 0;
-  if (writes_page) check_page_target(arguments);
+  if (writes_page)
+    check_page_target(
+        *arguments.report, arguments.output,
+        {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields});
   SolveInputs inputs(job, arguments);
   if (writes && inputs.is_complex()) check_output_path(*arguments.output, true);
   const Sparsity sparsity = arguments.report ? sparsity_of(inputs, ranks) : Sparsity();

@@ -34,18 +34,6 @@ HostDense default_b(const HostCsr& a, const std::string& name, int threads) {
   return b;
 }
 
-HostDense read_points(Job& job, const std::string& path) {
-  HostDense points = job.read_table(path, VectorRole::coordinates);
-  if (points.is_complex) throw InputError(name_of(path) + ": the coordinates are complex, and must be real");
-  if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
-    throw InputError(
-        fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "
-                    "y and z and nothing else",
-                    name_of(path), points.rows, points.columns));
-  }
-  return points;
-}
-
 HostDense read_fields(Job& job, const std::string& path, Count rows) {
   HostDense fields = job.read_vectors(path, "the list of fields", rows, "rows", VectorRole::guess);
   const auto is_whole = [](double value) { return value == std::floor(value) && std::fabs(value) < 0x1p31; };
@@ -86,6 +74,26 @@ HostDense point_for_each_row(const HostDense& points, Count rows) {
 
 }  // namespace
 
+HostDense read_points(Job& job, const std::string& path) {
+  HostDense points = job.read_table(path, VectorRole::coordinates);
+  if (points.is_complex) throw InputError(name_of(path) + ": the coordinates are complex, and must be real");
+  if (points.rows == 0 || points.columns < 1 || points.columns > 3) {
+    throw InputError(
+        fmt::format("{}: the coordinates have {} rows and {} columns; give a row for each node, with its x, "
+                    "y and z and nothing else",
+                    name_of(path), points.rows, points.columns));
+  }
+  return points;
+}
+
+std::vector<double> point_by_point(const HostDense& points) {
+  std::vector<double> coordinates;
+  for (std::int64_t point = 0; point < points.rows; ++point) {
+    for (int axis = 0; axis < points.columns; ++axis) coordinates.push_back(points.column(axis)[point]);
+  }
+  return coordinates;
+}
+
 SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
     : block_size(arguments.solver_options.block_size),
       points(arguments.coordinates && job.ranks().rank() == 0 ? read_points(job, *arguments.coordinates)
@@ -115,9 +123,7 @@ SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
   const HostDense own =
       shares.deal([&] { return job.ranks().is_alone() ? points : point_for_each_row(points, shares.all()); });
   dimensions = static_cast<int>(own.columns);
-  for (std::int64_t point = 0; point < own.rows; ++point) {
-    for (int axis = 0; axis < dimensions; ++axis) coordinates.push_back(own.column(axis)[point]);
-  }
+  coordinates = point_by_point(own);
 }
 
 }  // namespace headrace::cli

@@ -7,6 +7,10 @@
 
 namespace headrace::cli {
 
+// A row for each.
+HostDense read_points(Job& job, const std::string& path);
+std::vector<double> point_by_point(const HostDense& points);
+
 struct SolveInputs {
   SolveInputs(Job& job, const SolveArguments& arguments);
 

@@ -19,29 +19,38 @@ SolveProgress::SolveProgress(bool is_quiet, bool is_verbose)
       factoring_("factoring", is_quiet, line_interval(is_verbose)),
       solving_("solving", is_quiet, line_interval(is_verbose)) {}
 
-void SolveProgress::watch(SolverOptions& options) {
-  options.factor_monitor = [this](double share) {
-    factoring_.update(share);
-    return true;
-  };
-  if (!is_verbose_) return;
-  options.log = [this](std::string_view line) {
-    factoring_.hide();
-    solving_.hide();
-    print_message(line);
-  };
+void SolveProgress::hide() {
+  factoring_.hide();
+  solving_.hide();
+}
+
+bool SolveProgress::update(std::string_view method, std::int64_t iterations, double residual, double rtol) {
+  factoring_.hide();
+  solving_.update(std::log(residual) / std::log(std::clamp(rtol, 1e-16, 0.5)),
+                  fmt::format("{}, iteration {}, residual {:.1e}", method, iterations, residual));
+  return true;
 }
 
 void SolveProgress::watch(SolveOptions& options) {
   // Among several parts a monitor costs an exchange.
   if (!solving_.is_enabled()) return;
-  options.monitor = [this, rtol = std::clamp(options.rtol, 1e-16, 0.5)](const Progress& progress) {
-    factoring_.hide();
-    solving_.update(
-        std::log(progress.relative_residual) / std::log(rtol),
-        fmt::format("{} with {}, iteration {}, residual {:.1e}", to_string(progress.method),
-                    to_string(progress.precond), progress.iterations, progress.relative_residual));
-    return true;
+  options.monitor = [this, rtol = options.rtol](const Progress& now) {
+    return update(fmt::format("{} with {}", to_string(now.method), to_string(now.precond)), now.iterations,
+                  now.relative_residual, rtol);
+  };
+}
+
+void SolveProgress::watch(EigsOptions& options) {
+  watch_set_up(options);
+  options.monitor = [this, rtol = options.rtol](const EigsProgress& now) {
+    return update(to_string(now.method), now.iterations, now.residual, rtol);
+  };
+}
+
+void SolveProgress::watch(LstsqOptions& options) {
+  watch_set_up(options);
+  options.monitor = [this, rtol = options.rtol](const LstsqProgress& now) {
+    return update(to_string(now.method), now.iterations, now.gradient, rtol);
   };
 }
 

@@ -148,6 +148,14 @@ Picture plot_curves(std::vector<Curve> curves, const Axis& x, const Axis& y) {
   return {svg(height, markup).markup + "<div class=\"legend\">" + legend + "</div>"};
 }
 
+Picture plot_convergence(std::vector<Curve> curves) {
+  const Axis iterations = {Scale::linear, [](double count) { return format_count(std::llround(count)); },
+                           "iteration"};
+  const Axis residuals = {Scale::powers_of_ten,
+                          [](double residual) { return fmt::format("{:.0e}", residual); }};
+  return plot_curves(std::move(curves), iterations, residuals);
+}
+
 Picture plot_bars(const std::vector<Bar>& bars) {
   constexpr double pitch = 26;
   constexpr double start = 150;

@@ -38,6 +38,8 @@ struct Curve {
 };
 
 Picture plot_curves(std::vector<Curve> curves, const Axis& x, const Axis& y);
+// Residuals against iterations.
+Picture plot_convergence(std::vector<Curve> curves);
 
 struct Bar {
   std::string name;

@@ -43,14 +43,10 @@ Figure convergence(const SolveReport& report, double rtol) {
     last = std::max(last, static_cast<double>(results[i].history.size()) - 1);
   }
   curves.push_back({"rtol", {{0, rtol}, {last, rtol}}, true});
-  const Axis iterations = {Scale::linear, [](double count) { return format_count(std::llround(count)); },
-                           "iteration"};
-  const Axis residuals = {Scale::powers_of_ten,
-                          [](double residual) { return fmt::format("{:.0e}", residual); }};
   return {"Convergence",
           fmt::format("The method's running |b - A x| / |b|{}.",
                       results.size() > most_curves ? ", for the first columns and the worst" : ""),
-          plot_curves(std::move(curves), iterations, residuals)};
+          plot_convergence(std::move(curves))};
 }
 
 Figure levels(const Result& result) {

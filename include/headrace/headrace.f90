@@ -71,6 +71,26 @@ module headrace_arrays
       integer(c_int), value :: b_type, x_type, guess_type
       integer(c_int64_t), value :: columns, b_length, x_length, guess_length
     end function
+    integer(c_int) function c_eigs(k, m, values, count, vectors_type, vectors, vectors_length, options, report) &
+        bind(c, name='headrace_eigs_typed')
+      import
+      type(c_ptr), value :: k, m, options
+      real(c_double), intent(inout) :: values(*)
+      type(*), intent(inout), optional :: vectors(*)
+      integer(c_int), value :: vectors_type
+      integer(c_int64_t), value :: count, vectors_length
+      type(c_ptr), intent(out), optional :: report
+    end function
+    integer(c_int) function c_lstsq(a, b_type, b, b_length, x_type, x, x_length, options, report) &
+        bind(c, name='headrace_lstsq_typed')
+      import
+      type(c_ptr), value :: a, options
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      integer(c_int), value :: b_type, x_type
+      integer(c_int64_t), value :: b_length, x_length
+      type(c_ptr), intent(out), optional :: report
+    end function
   end interface
 
 contains
@@ -134,7 +154,7 @@ end module
 
 module headrace
   use, intrinsic :: iso_c_binding
-  use headrace_arrays, only: to_c, or_null, given_or, c_set_number
+  use headrace_arrays, only: to_c, or_null, given_or, length_of, c_set_number, c_eigs
   use headrace_float32
   use headrace_float64
   use headrace_complex64
@@ -155,12 +175,19 @@ module headrace
   public :: headrace_matrix_multiply
   public :: headrace_solver_create, headrace_solver_destroy, headrace_solver_update_values
   public :: headrace_solver_solve, headrace_solver_get
+  public :: headrace_eigs, headrace_lstsq, headrace_report_get, headrace_report_destroy
 
   interface headrace_options_set
     module procedure set_text, set_real, set_integer
   end interface
   interface headrace_solver_get
     module procedure get_text, get_real, get_integer, get_array
+  end interface
+  interface headrace_eigs
+    module procedure eigenvalues_alone
+  end interface
+  interface headrace_report_get
+    module procedure report_text, report_real, report_array
   end interface
 
   abstract interface
@@ -205,6 +232,10 @@ module headrace
     subroutine headrace_solver_destroy(solver) bind(c)
       import
       type(c_ptr), value :: solver
+    end subroutine
+    subroutine headrace_report_destroy(report) bind(c)
+      import
+      type(c_ptr), value :: report
     end subroutine
 
     integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
@@ -275,6 +306,25 @@ module headrace
       import
       type(c_ptr), value :: solver
       integer(c_int64_t), value :: column
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), intent(inout) :: values
+      integer(c_int64_t), intent(inout) :: length
+    end function
+    integer(c_int) function c_report_number(report, name, value) bind(c, name='headrace_report_get_number')
+      import
+      type(c_ptr), value :: report
+      character(kind=c_char), intent(in) :: name(*)
+      real(c_double), intent(inout) :: value
+    end function
+    integer(c_int) function c_report_text(report, name, value) bind(c, name='headrace_report_get_text')
+      import
+      type(c_ptr), value :: report
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), intent(inout) :: value
+    end function
+    integer(c_int) function c_report_array(report, name, values, length) bind(c, name='headrace_report_get_array')
+      import
+      type(c_ptr), value :: report
       character(kind=c_char), intent(in) :: name(*)
       type(c_ptr), intent(inout) :: values
       integer(c_int64_t), intent(inout) :: length
@@ -402,16 +452,62 @@ contains
     character(*), intent(in) :: name
     real(c_double), allocatable, intent(out) :: value(:)
     integer, intent(in), optional :: column
-    real(c_double), pointer :: kept(:)
     type(c_ptr) :: address
     integer(c_int64_t) :: length
     address = c_null_ptr
     length = 0
     get_array = c_get_array(solver, given_or(column, 1) - 1, to_c(name), address, length)
+    call copy_array(address, length, value)
+  end function
+
+  subroutine copy_array(address, length, value)
+    type(c_ptr), intent(in) :: address
+    integer(c_int64_t), intent(in) :: length
+    real(c_double), allocatable, intent(out) :: value(:)
+    real(c_double), pointer :: kept(:)
     allocate(value(length))
     if (length == 0) return
     call c_f_pointer(address, kept, [length])
     value(:) = kept
+  end subroutine
+
+  integer function eigenvalues_alone(k, eigenvalues, mass, options, report) result(code)
+    type(c_ptr), intent(in) :: k
+    real(c_double), intent(inout) :: eigenvalues(:)
+    type(c_ptr), intent(in), optional :: mass, options
+    type(c_ptr), intent(out), optional :: report
+    code = c_eigs(k, or_null(mass), eigenvalues, length_of(eigenvalues), vectors_type=0, &
+      vectors_length=0_c_int64_t, options=or_null(options), report=report)
+  end function
+
+  integer function report_real(report, name, value)
+    type(c_ptr), intent(in) :: report
+    character(*), intent(in) :: name
+    real(c_double), intent(out) :: value
+    value = 0
+    report_real = c_report_number(report, to_c(name), value)
+  end function
+
+  integer function report_text(report, name, value)
+    type(c_ptr), intent(in) :: report
+    character(*), intent(in) :: name
+    character(:), allocatable, intent(out) :: value
+    type(c_ptr) :: address
+    address = c_null_ptr
+    report_text = c_report_text(report, to_c(name), address)
+    call from_c(address, value)
+  end function
+
+  integer function report_array(report, name, value)
+    type(c_ptr), intent(in) :: report
+    character(*), intent(in) :: name
+    real(c_double), allocatable, intent(out) :: value(:)
+    type(c_ptr) :: address
+    integer(c_int64_t) :: length
+    address = c_null_ptr
+    length = 0
+    report_array = c_report_array(report, to_c(name), address, length)
+    call copy_array(address, length, value)
   end function
 
 end module

@@ -41,6 +41,7 @@ typedef struct headrace_options headrace_options;
 typedef struct headrace_context headrace_context;
 typedef struct headrace_matrix headrace_matrix;
 typedef struct headrace_solver headrace_solver;
+typedef struct headrace_report headrace_report;
 
 // Called after each batch of iterations with the running estimate of |r| / |b|. Returns 0 to go on, and
 // anything else to stop. It must not use the solver or its matrix.
@@ -121,6 +122,17 @@ int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const d
 // singular to working precision.
 int headrace_solver_log_determinant(headrace_solver* solver, double sign[2], double* log_magnitude);
 
+// The `count` eigenvalues of K v = lambda M v that the options choose, rising, in host memory. `m` is null
+// for the identity. The vectors come one after another, unless their length is 0. Where it does not converge,
+// a value that it has not found is NaN. `report` may be null; otherwise the caller destroys what it gets.
+int headrace_eigs(const headrace_matrix* k, const headrace_matrix* m, double* values, int64_t count,
+                  double* vectors, int64_t vectors_length, const headrace_options* options,
+                  headrace_report** report);
+// The shortest x that minimises |b - A x|^2 + damp^2 |x|^2, for one or more right-hand sides, stored one
+// after another. The report is as above.
+int headrace_lstsq(const headrace_matrix* a, const double* b, int64_t b_length, double* x, int64_t x_length,
+                   const headrace_options* options, headrace_report** report);
+
 // Each of these is the function without `_typed`, with the type of each array before it. The arithmetic is
 // in double precision, and an x or y in single precision is rounded last. x or y must be complex where the
 // matrix or another vector is, and may be another vector only if it has that one's type. A matrix that was
@@ -144,6 +156,12 @@ int headrace_solver_solve_many_typed(headrace_solver* solver, int64_t columns, i
                                      int64_t b_length, int x_type, void* x, int64_t x_length, int guess_type,
                                      const void* guess, int64_t guess_length,
                                      const headrace_options* options);
+int headrace_eigs_typed(const headrace_matrix* k, const headrace_matrix* m, double* values, int64_t count,
+                        int vectors_type, void* vectors, int64_t vectors_length,
+                        const headrace_options* options, headrace_report** report);
+int headrace_lstsq_typed(const headrace_matrix* a, int b_type, const void* b, int64_t b_length, int x_type,
+                         void* x, int64_t x_length, const headrace_options* options,
+                         headrace_report** report);
 
 // The result of the last solve for its right-hand side `column`, counted from 0. Texts and arrays belong to
 // the solver, and live until its next solve.
@@ -153,6 +171,13 @@ int headrace_solver_get_text(const headrace_solver* solver, int64_t column, cons
                              const char** value);
 int headrace_solver_get_array(const headrace_solver* solver, int64_t column, const char* name,
                               const double** values, int64_t* length);
+
+// Texts and arrays belong to the report.
+int headrace_report_get_number(const headrace_report* report, const char* name, double* value);
+int headrace_report_get_text(const headrace_report* report, const char* name, const char** value);
+int headrace_report_get_array(const headrace_report* report, const char* name, const double** values,
+                              int64_t* length);
+void headrace_report_destroy(headrace_report* report);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
   private
   public :: headrace_options_set, headrace_matrix_create, headrace_matrix_update_values
   public :: headrace_matrix_multiply, headrace_solver_update_values, headrace_solver_solve
+  public :: headrace_eigs, headrace_lstsq
 
   interface headrace_options_set
     module procedure set_array
@@ -22,6 +23,12 @@
   interface headrace_solver_solve
     module procedure solve_to_float32, solve_to_float64, solve_to_complex64, solve_to_complex128
     module procedure solve_many_to_float32, solve_many_to_float64, solve_many_to_complex64, solve_many_to_complex128
+  end interface
+  interface headrace_eigs
+    module procedure eigenpairs
+  end interface
+  interface headrace_lstsq
+    module procedure fit, fit_many
   end interface
 
 contains
@@ -215,4 +222,36 @@ contains
     type(c_ptr), intent(in), optional :: options
     code = c_solve(solver, size(b, 2, c_int64_t), own_type, b, length_of(b), COMPLEX128, x, length_of(x), &
       COMPLEX128, guess, length_of(guess), or_null(options))
+  end function
+
+  ! It finds as many as `eigenvalues` holds.
+  integer function eigenpairs(k, eigenvalues, vectors, mass, options, report) result(code)
+    type(c_ptr), intent(in) :: k
+    real(c_double), intent(inout) :: eigenvalues(:)
+    dimension :: vectors(:, :)
+    intent(inout) :: vectors
+    type(c_ptr), intent(in), optional :: mass, options
+    type(c_ptr), intent(out), optional :: report
+    code = c_eigs(k, or_null(mass), eigenvalues, length_of(eigenvalues), own_type, vectors, length_of(vectors), &
+      or_null(options), report)
+  end function
+
+  integer function fit(a, b, x, options, report) result(code)
+    type(c_ptr), intent(in) :: a
+    dimension :: b(:), x(:)
+    intent(in) :: b
+    intent(inout) :: x
+    type(c_ptr), intent(in), optional :: options
+    type(c_ptr), intent(out), optional :: report
+    code = c_lstsq(a, own_type, b, length_of(b), own_type, x, length_of(x), or_null(options), report)
+  end function
+
+  integer function fit_many(a, b, x, options, report) result(code)
+    type(c_ptr), intent(in) :: a
+    dimension :: b(:, :), x(:, :)
+    intent(in) :: b
+    intent(inout) :: x
+    type(c_ptr), intent(in), optional :: options
+    type(c_ptr), intent(out), optional :: report
+    code = c_lstsq(a, own_type, b, length_of(b), own_type, x, length_of(x), or_null(options), report)
   end function

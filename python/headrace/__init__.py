@@ -3,6 +3,8 @@
 x, info = headrace.cg(A, b, rtol=1e-8)  # as scipy.sparse.linalg.cg
 result = headrace.solve(A, b)  # result.x, result.converged, result.message
 solver = headrace.Solver(A)  # for many b, and for new values
+values, vectors = headrace.eigsh(K, k=10, M=M, sigma=0)  # or headrace.eigs, for a result
+x = headrace.lsqr(A, b)[0]  # or lsmr, or headrace.lstsq
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
 boards = headrace.queens.solve(50_000, boards=100).boards
@@ -11,7 +13,10 @@ boards = headrace.queens.solve(50_000, boards=100).boards
 from . import _bootstrap, _core, queens  # noqa: F401
 from ._cg import cg
 from ._devices import release_memory
+from ._eigs import EigsResult, eigs
+from ._eigsh import eigsh
 from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem
+from ._lstsq import LstsqResult, lsmr, lsqr, lstsq
 from ._matcher import Matcher
 from ._matrix import Matrix
 from ._result import Progress, Result, Timings
@@ -22,8 +27,10 @@ __version__: str = _core.version
 
 __all__ = [
     "DeviceError",
+    "EigsResult",
     "Error",
     "InputError",
+    "LstsqResult",
     "Matcher",
     "Matrix",
     "OutOfMemory",
@@ -35,6 +42,11 @@ __all__ = [
     "Solver",
     "Timings",
     "cg",
+    "eigs",
+    "eigsh",
+    "lsmr",
+    "lsqr",
+    "lstsq",
     "queens",
     "release_memory",
     "solve",

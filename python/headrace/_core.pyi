@@ -61,7 +61,7 @@ class MatrixOperator(Operator):
     def __init__(self, matrix: Matrix, is_complex: bool) -> None: ...
 
 class FunctionOperator(Operator):
-    def __init__(self, context: Context, argument: _Flat, function: Callable[[], _Flat]) -> None: ...
+    def __init__(self, context: Context, argument: _Flat, rows: int, function: Callable[[], _Flat]) -> None: ...
 
 class Solver:
     def __init__(
@@ -94,6 +94,38 @@ class Solver:
     def log_determinant(self) -> tuple[complex, float]: ...
     def precondition(self, r: _Flat, z: _Flat) -> None: ...
     def update_values(self, values: _Flat, reuse: str) -> None: ...
+
+def eigs(
+    context: Context,
+    k: Matrix | None,
+    operator: Operator | None,
+    m: Matrix | None,
+    vectors: _Flat,
+    count: int,
+    which: str,
+    shift: float,
+    rtol: float,
+    method: str,
+    limit: int | None,
+    block_size: int,
+    coordinates: _Flat | None,
+    dimensions: int,
+    monitor: Callable[[int, float], bool] | None,
+) -> dict[str, Any]: ...
+def lstsq(
+    context: Context,
+    a: Matrix | None,
+    forward: Operator | None,
+    adjoint: Operator | None,
+    b: _Flat,
+    x: _Flat,
+    damp: float,
+    rtol: float,
+    method: str,
+    limit: int | None,
+    scales_columns: bool,
+    monitor: Callable[[int, float], bool] | None,
+) -> dict[str, Any]: ...
 
 class RuleSet:
     @staticmethod

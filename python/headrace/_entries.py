@@ -54,6 +54,21 @@ class Entries:
         ordered = beneath_transforms(self._in_order, values)
         return replace(self, values=ordered, source=values if is_tensor(values) else None)
 
+    def transposed(self, conjugates: bool) -> "Entries":
+        """A vector of new values has the order that it has for these."""
+        other, source = beneath_transforms(self._transposed, conjugates), self.source
+        if source is not None:
+            source = source.conj_physical() if conjugates else source
+            source = source.t() if source.ndim == 2 else source
+        return replace(other, is_single=self.is_single, source=source)
+
+    def _transposed(self, conjugates: bool) -> "Entries":
+        kind = kind_of(self.indices)
+        with kind.scope():
+            values = kind.adopt(self.values.conj() if conjugates else self.values)
+            other = from_coo(self.shape[::-1], self.indices, kind.ungroup(self.offsets, len(values)), values)
+            return other if self.order is None else replace(other, order=self.order[other.order])
+
     def _in_order(self, values: Array) -> Array:
         kind, values = kind_of(values), first_of_batch(values, 1)
         with kind.scope():

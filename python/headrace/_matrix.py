@@ -107,6 +107,20 @@ class Matrix:
 
     __matmul__ = matvec
 
+    def rmatvec(self, x: Vectors) -> Vectors:
+        """A.H @ x."""
+        return self.H.matvec(x)
+
+    @property
+    def T(self) -> "Matrix":
+        """The transpose of the present values, as a matrix of its own. It is kept until either takes new ones."""
+        return self._transposed(conjugates=False)
+
+    @property
+    def H(self) -> "Matrix":
+        """The same for the conjugate transpose."""
+        return self._transposed(conjugates=self._native.is_complex)
+
     def update_values(self, values: MatrixLike) -> None:
         """Takes new values, for its solvers too.
 
@@ -118,6 +132,25 @@ class Matrix:
             entries = self._entries_like(values)
             self._native.update_values(export(self._context, entries.values, "the array of new values"))
             self._keep(entries)
+
+    def _transposed(self, conjugates: bool) -> "Matrix":
+        with self._turns.lock:
+            entries = self._entries
+            kept, its_entries = self._transposes.get(conjugates, (None, None))
+            if kept is not None and kept._entries is its_entries:
+                return kept
+            if self._is_source_changed() or not self._has_intact_arrays():
+                raise InputError(
+                    "the matrix was changed in place after Headrace took it, so its transpose is unknown; "
+                    "pass it to update_values first"
+                )
+            other = entries.transposed(conjugates)
+            other = other.as_complex() if self._native.is_complex else other
+            kept = Matrix(other, device=self.device, threads=self._threads)
+            # Whether PyTorch follows the transposition depends on the mode that it is made in.
+            if not may_need_gradient(entries.source):
+                self._transposes[conjugates] = kept, kept._entries
+            return kept
 
     def _multiply(self, x: Array, rounds: bool = False) -> Array:
         rows, columns = self.shape
@@ -152,6 +185,8 @@ class Matrix:
     def _keep(self, entries: Entries) -> None:
         """A gradient may need the arrays again. They can be the caller's, who is free to change them."""
         self._entries = entries
+        # By whether it is conjugated: a transpose, and the entries that it was made with.
+        self._transposes: dict[bool, tuple[Matrix, Entries]] = {}
         self._values_print = self._fingerprint(entries.values)
         self._source_print = self._print_source() if may_need_gradient(entries.source) else None
 

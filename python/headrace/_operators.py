@@ -64,17 +64,17 @@ class Function:
         if needs_gradient(product):
             raise InputError(f"no gradient flows through an operator: give a matrix, {WITHOUT_GRADIENT}")
         flat = as_dense(product, "the operator's product").reshape(-1)
-        if len(flat) != len(x):
-            raise InputError(f"an operator of {len(x)} rows returned {len(flat)} values")
+        if len(flat) != self.shape[0]:
+            raise InputError(f"an operator of {self.shape[0]} rows returned {len(flat)} values")
         if is_complex(flat) and not is_complex(x):
             raise InputError(f"an operator returned {dtype_of(flat)} for a real vector; give it a complex dtype")
         return flat
 
     def native(self, context: _core.Context, takes_complex: bool) -> _core.Operator:
-        argument = self.kind.empty(self.shape[0], native_dtype(takes_complex))
+        argument = self.kind.empty(self.shape[1], native_dtype(takes_complex))
         name = "the operator's vector"
         return _core.FunctionOperator(
-            context, export(context, argument, name), lambda: export(context, self(argument), name)
+            context, export(context, argument, name), self.shape[0], lambda: export(context, self(argument), name)
         )
 
 
@@ -82,12 +82,13 @@ def is_operator(given: object) -> bool:
     return isinstance(given, Function) or (hasattr(given, "matvec") and hasattr(given, "shape"))
 
 
-def function_of(operator: Any, likely: Kind, *, is_preconditioner: bool = False) -> Function:
+def function_of(operator: Any, likely: Kind, *, is_preconditioner: bool = False, is_square: bool = True) -> Function:
     """A LinearOperator works on its library's arrays, and any other object on the `likely` kind."""
     if isinstance(operator, Function):
         return operator
-    if len(operator.shape) != 2 or operator.shape[0] != operator.shape[1] or operator.shape[0] < 0:
-        raise InputError(f"an operator must be square; this one has the shape {tuple(operator.shape)}")
+    shape = tuple(operator.shape)
+    if len(shape) != 2 or min(shape) < 0 or (is_square and shape[0] != shape[1]):
+        raise InputError(f"an operator must be {'square' if is_square else 'a matrix'}; this one has the shape {shape}")
     cupy_linalg = sys.modules.get("cupyx.scipy.sparse.linalg")
     if cupy_linalg is not None and isinstance(operator, cupy_linalg.LinearOperator):
         likely = CuPy()

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -9,10 +10,27 @@ Solution = TypeVar("Solution", covariant=True)
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """What a monitor is shown. The residual is the method's running estimate of |r| / |b|."""
+    """What a monitor is shown. The residual is the method's running estimate of |r| / |b|.
+
+    For `eigs` it is that of the worst eigenvector, and for `lstsq` that of |A^H r| / |A^H b|.
+    """
 
     iterations: int
     relative_residual: float
+
+
+Monitor: TypeAlias = Callable[[Progress], bool | None]
+
+
+def native_monitor(monitor: Monitor | None) -> Callable[[int, float], bool] | None:
+    if monitor is None:
+        return None
+
+    def goes_on(iterations: int, relative_residual: float) -> bool:
+        verdict = monitor(Progress(iterations=iterations, relative_residual=relative_residual))
+        return verdict is None or bool(verdict)
+
+    return goes_on
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,5 @@
-import functools
 import importlib
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -16,12 +14,11 @@ from ._entries import Entries, MatrixLike, entries_of
 from ._errors import InputError
 from ._matrix import Layout, Matrix, PrivateMatrix, Vectors
 from ._operators import Function, function_of, is_operator
-from ._result import Progress, Result, result_of
-from ._vectors import as_columns, as_dense, stack_columns, unstack_columns
+from ._result import Monitor, Result, native_monitor, result_of
+from ._vectors import as_columns, export_points, stack_columns, unstack_columns
 
 Reuse: TypeAlias = Literal["auto", "refresh", "keep", "rebuild"]
 StopRule: TypeAlias = Literal["accurate", "both", "residual"]
-Monitor: TypeAlias = Callable[[Progress], bool | None]
 
 DEFAULT_RTOL = 1e-8
 # Rounding x to single precision alone leaves a residual of about 1e-7 or more.
@@ -40,11 +37,6 @@ class Goal:
     # None for double precision.
     dtype: str | None = None
     transpose: bool = False
-
-
-def _goes_on(monitor: Monitor, iterations: int, relative_residual: float) -> bool:
-    verdict = monitor(Progress(iterations=iterations, relative_residual=relative_residual))
-    return verdict is None or bool(verdict)
 
 
 def _constant(hint: Array) -> Array:
@@ -274,15 +266,7 @@ class Solver:
         near_null: Array,
         fields: list[int] | None,
     ) -> _core.Solver:
-        points, dimensions, modes = None, 3, None
-        if coordinates is not None:
-            kind = kind_of(coordinates)
-            coordinates = as_dense(coordinates, "coordinates")
-            if coordinates.ndim != 2 or not 1 <= coordinates.shape[1] <= 3:
-                raise InputError(
-                    f"coordinates need a row for each node, of 1 to 3 numbers; got the shape {tuple(coordinates.shape)}"
-                )
-            points, dimensions = export(self._context, kind.values(coordinates), "coordinates"), coordinates.shape[1]
+        (points, dimensions), modes = export_points(self._context, coordinates), None
         if near_null is not None:
             modes = export(self._context, stack_columns(as_columns(near_null, "near_null", self._rows)), "near_null")
         matrix = None if self._matrix is None else self._matrix._native
@@ -322,7 +306,7 @@ class Solver:
                 goal.atol,
                 goal.maxiter,
                 goal.stop,
-                None if goal.monitor is None else functools.partial(_goes_on, goal.monitor),
+                native_monitor(goal.monitor),
                 goal.transpose,
             )
         self._has_factors = outcomes[-1]["factor_entries"] is not None

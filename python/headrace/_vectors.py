@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from . import _core
 from ._arrays import Array, is_tensor, kind_of
+from ._devices import export
 from ._dtypes import is_complex
 from ._entries import check_offsets, check_range, from_scipy, is_sparse
 from ._errors import InputError
@@ -47,6 +49,18 @@ def as_dense(given: Any, name: str) -> Array:
         if is_complex(dense):
             dense.imag = summed(entries.values.imag)
         return dense.reshape(given.shape)
+
+
+def export_points(context: _core.Context, coordinates: Any) -> tuple[object, int]:
+    """For the native code, with the count of dimensions."""
+    if coordinates is None:
+        return None, 3
+    points = as_dense(coordinates, "coordinates")
+    if points.ndim != 2 or not 1 <= points.shape[1] <= 3:
+        raise InputError(
+            f"coordinates need a row for each node, of 1 to 3 numbers; got the shape {tuple(points.shape)}"
+        )
+    return export(context, kind_of(points).values(points), "coordinates"), points.shape[1]
 
 
 def stack_columns(array: Array) -> Array:

@@ -37,12 +37,16 @@ class Watch {
   explicit Watch(nb::handle monitor) : monitor_(monitor) {}
 
   bool operator()(const Progress& progress) {
+    return goes_on(progress.iterations, progress.relative_residual);
+  }
+
+  bool goes_on(std::int64_t iterations, double residual) {
     if (monitor_.is_none() && Clock::now() - last_look_ < signal_interval) return true;
     const nb::gil_scoped_acquire lock;
     last_look_ = Clock::now();
     try {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      return monitor_.is_none() || nb::cast<bool>(monitor_(progress.iterations, progress.relative_residual));
+      return monitor_.is_none() || nb::cast<bool>(monitor_(iterations, residual));
     } catch (const nb::python_error&) {
       // The solve then ends in good order, on all its devices.
       failure_ = std::current_exception();
@@ -63,32 +67,34 @@ class Watch {
 };
 
 // Python never sees the solver's own memory, which it could keep for too long: `function` takes no argument,
-// and returns the product with `argument`, in its type, which is float64 or complex128.
+// and returns the product with `argument`, in its type, which is float64 or complex128. It has `rows` values.
 class FunctionOperator final : public Operator {
  public:
-  FunctionOperator(const Context& context, Output argument, nb::callable function)
+  FunctionOperator(const Context& context, Output argument, std::int64_t rows, nb::callable function)
       : context_(context),
         argument_(std::move(argument)),
         function_(std::move(function)),
         is_complex_(view(argument_).is_complex()),
-        staged_(context, argument_.size() * (is_complex_ ? 2 : 1)) {}
+        rows_(rows),
+        staged_x_(context, argument_.size() * (is_complex_ ? 2 : 1)),
+        staged_y_(context, rows * (is_complex_ ? 2 : 1)) {}
 
-  std::int64_t rows() const override { return static_cast<std::int64_t>(argument_.size()); }
+  std::int64_t rows() const override { return rows_; }
   bool is_complex() const override { return is_complex_; }
 
   void apply(std::span<const double> x, std::span<double> y) const override {
-    copy(x, view(argument_));
+    copy(x, staged_x_, view(argument_));
     const Input product = [&] {
       const nb::gil_scoped_acquire lock;
       return nb::cast<Input>(function_());
     }();
-    copy(view(product), y);
+    copy(view(product), staged_y_, y);
   }
 
  private:
-  void copy(ValueView from, MutableValueView to) const {
-    staged_.copy_from(from);
-    staged_.copy_to(to);
+  void copy(ValueView from, DeviceVector& staged, MutableValueView to) const {
+    staged.copy_from(from);
+    staged.copy_to(to);
     context_.synchronize();
   }
 
@@ -96,7 +102,9 @@ class FunctionOperator final : public Operator {
   Output argument_;
   nb::callable function_;
   bool is_complex_;
-  mutable DeviceVector staged_;
+  std::int64_t rows_;
+  mutable DeviceVector staged_x_;
+  mutable DeviceVector staged_y_;
 };
 
 }  // namespace headrace::python

@@ -1,6 +1,4 @@
 // headrace._core: the library's classes on flat arrays. The package around it is the interface.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
@@ -13,10 +11,12 @@
 
 #include "arrays.hpp"
 #include "callbacks.hpp"
+#include "choices.hpp"
 #include "distributed/matrix_parts.hpp"
 #include "fingerprint.hpp"
 #include "headrace/version.hpp"
 #include "match.hpp"
+#include "modes_and_fits.hpp"
 #include "queens.hpp"
 
 namespace headrace::python {
@@ -42,27 +42,6 @@ class MatrixOperator final : public Operator {
   Matrix matrix_;
   bool is_complex_;
 };
-
-using headrace::to_string;
-std::string_view to_string(Reuse reuse) {
-  return std::array{"auto", "refresh", "keep", "rebuild"}.at(static_cast<int>(reuse));
-}
-
-template <class Enum>
-Enum parse(std::string_view option, std::string_view name, const std::vector<Enum>& choices) {
-  std::vector<std::string_view> names;
-  for (const Enum choice : choices) {
-    if (names.emplace_back(to_string(choice)) == name) return choice;
-  }
-  throw InputError(fmt::format("unknown {} '{}': use one of {}", option, name, fmt::join(names, ", ")));
-}
-
-template <class Enum>
-std::vector<Enum> up_to(Enum last) {
-  std::vector<Enum> all(static_cast<std::size_t>(last) + 1);
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Enum>(i);
-  return all;
-}
 
 void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* name, const Error& error) {
@@ -147,8 +126,8 @@ void bind_operators(nb::module_& module) {
   nb::class_<MatrixOperator, Operator>(module, "MatrixOperator")
       .def(nb::init<Matrix, bool>(), "matrix"_a, "is_complex"_a);
   nb::class_<FunctionOperator, Operator>(module, "FunctionOperator")
-      .def(nb::init<const Context&, Output, nb::callable>(), "context"_a, "argument"_a.noconvert(),
-           "function"_a);
+      .def(nb::init<const Context&, Output, std::int64_t, nb::callable>(), "context"_a,
+           "argument"_a.noconvert(), "rows"_a, "function"_a);
 }
 
 // By the names of headrace.Result's fields.
@@ -257,6 +236,7 @@ NB_MODULE(_core, module) {
   bind_matrix(module);
   bind_operators(module);
   bind_solver(module);
+  bind_modes_and_fits(module);
   bind_match(module);
   bind_queens(module);
 }

@@ -25,6 +25,12 @@ def test_the_cantilever_bends_as_beam_theory_says():
     assert ratio == pytest.approx(1, rel=0.02)
 
 
+def test_the_plate_vibrates_nearly_as_a_beam():
+    pytest.importorskip("skfem")
+    (ratio,) = figures("modes.py", "with no hole:")
+    assert ratio == pytest.approx(1, rel=0.03)
+
+
 def test_time_stepping_keeps_the_heat():
     (lost,) = figures("time_stepping.py", "heat lost:")
     assert lost < 1e-8

@@ -3,8 +3,8 @@
 add_library(headrace_c SHARED)
 add_library(Headrace::c ALIAS headrace_c)
 headrace_configure(headrace_c)
-headrace_batches(headrace_c host arguments.cpp context.cpp doubles.cpp errors.cpp matrix.cpp options.cpp refusals.cpp
-  results.cpp solver.cpp)
+headrace_batches(headrace_c host arguments.cpp context.cpp doubles.cpp errors.cpp matrix.cpp modes_and_fits.cpp
+  options.cpp refusals.cpp results.cpp solver.cpp)
 headrace_batches(headrace_c portable one_based.cpp)
 headrace_export_only(headrace_c "headrace_*")
 target_link_libraries(headrace_c PRIVATE headrace_solve)

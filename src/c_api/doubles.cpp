@@ -57,3 +57,15 @@ int headrace_solver_solve_many(headrace_solver* solver, int64_t columns, const d
   return headrace_solver_solve_many_typed(solver, columns, HEADRACE_FLOAT64, b, b_length, HEADRACE_FLOAT64, x,
                                           x_length, HEADRACE_FLOAT64, guess, guess_length, options);
 }
+
+int headrace_eigs(const headrace_matrix* k, const headrace_matrix* m, double* values, int64_t count,
+                  double* vectors, int64_t vectors_length, const headrace_options* options,
+                  headrace_report** report) {
+  return headrace_eigs_typed(k, m, values, count, HEADRACE_FLOAT64, vectors, vectors_length, options, report);
+}
+
+int headrace_lstsq(const headrace_matrix* a, const double* b, int64_t b_length, double* x, int64_t x_length,
+                   const headrace_options* options, headrace_report** report) {
+  return headrace_lstsq_typed(a, HEADRACE_FLOAT64, b, b_length, HEADRACE_FLOAT64, x, x_length, options,
+                              report);
+}

@@ -2,18 +2,20 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "c_api/arguments.hpp"
 #include "c_api/errors.hpp"
-#include "headrace/solver.hpp"
+#include "headrace/eigs.hpp"
+#include "headrace/lstsq.hpp"
 
 namespace headrace::c_api {
 
 // Each handle starts with its kind, since to Fortran and most other callers they are all one type.
-enum class Kind : std::uint64_t { options = 0x6865616472616365, context, matrix, solver };
+enum class Kind : std::uint64_t { options = 0x6865616472616365, context, matrix, solver, report };
 
 // A copy of an array in host memory.
 class KeptArray {
@@ -30,6 +32,9 @@ class KeptArray {
   std::vector<char> bytes_;
   ScalarType type_ = ScalarType::float64;
 };
+
+template <class Value>
+using Named = std::map<std::string_view, Value>;
 
 // A Result, with its lists as a line an item.
 struct KeptResult {
@@ -54,6 +59,11 @@ struct headrace_options {
   headrace::c_api::KeptArray near_null;
   headrace::SolveOptions solve;
   headrace::Reuse reuse = headrace::Reuse::automatic;
+  std::optional<headrace::Which> which;
+  std::optional<double> shift;
+  headrace::EigsMethod eigs_method = headrace::EigsMethod::automatic;
+  double damp = 0;
+  headrace::LstsqMethod lstsq_method = headrace::LstsqMethod::automatic;
 };
 
 struct headrace_context {
@@ -83,6 +93,16 @@ struct headrace_solver {
   headrace::SolveOptions solve;
   headrace::Reuse reuse;
   std::vector<headrace::c_api::KeptResult> results;
+};
+
+struct headrace_report {
+  static constexpr auto own_kind = headrace::c_api::Kind::report;
+  static constexpr std::string_view name = "report";
+  headrace::c_api::Kind kind = own_kind;
+
+  headrace::c_api::Named<double> numbers;
+  headrace::c_api::Named<std::string> texts;
+  headrace::c_api::Named<std::vector<double>> arrays;
 };
 
 // NOLINTEND(readability-identifier-naming)

@@ -53,9 +53,23 @@ void parse(Reuse& target, std::string_view name, std::string_view value) {
                           {{"auto", automatic}, {"refresh", refresh}, {"keep", keep}, {"rebuild", rebuild}});
 }
 
+void parse(std::optional<Which>& target, std::string_view name, std::string_view value) {
+  using enum Which;
+  target = choose<Which>(name, value, {smallest, largest, largest_magnitude, nearest, above, below});
+}
+
+void parse(EigsMethod& target, std::string_view name, std::string_view value) {
+  using enum EigsMethod;
+  target = choose<EigsMethod>(name, value, {automatic, lobpcg, shift_invert, lanczos});
+}
+
+void parse(LstsqMethod& target, std::string_view name, std::string_view value) {
+  target = choose<LstsqMethod>(name, value, {LstsqMethod::automatic, LstsqMethod::lsmr, LstsqMethod::direct});
+}
+
 void set_text(headrace_options& options, std::string_view name, std::string_view value) {
   using Target = std::variant<std::string*, Transport*, Layout*, Partition*, Method*, Preconditioner*,
-                              StopRule*, Reuse*>;
+                              StopRule*, Reuse*, std::optional<Which>*, EigsMethod*, LstsqMethod*>;
   const auto target = look_up<Target>("the name of a text option", name,
                                       {{"device", &options.context.device},
                                        {"transport", &options.context.transport},
@@ -64,7 +78,10 @@ void set_text(headrace_options& options, std::string_view name, std::string_view
                                        {"method", &options.solver.method},
                                        {"precond", &options.solver.precond},
                                        {"stop", &options.solve.stop},
-                                       {"reuse", &options.reuse}});
+                                       {"reuse", &options.reuse},
+                                       {"which", &options.which},
+                                       {"eigs_method", &options.eigs_method},
+                                       {"lstsq_method", &options.lstsq_method}});
   std::visit([&](auto* place) { parse(*place, name, value); }, target);
 }
 
@@ -78,6 +95,7 @@ Integer whole(std::string_view name, double value) {
 }
 
 void convert(double& target, std::string_view /*name*/, double value) { target = value; }
+void convert(std::optional<double>& target, std::string_view /*name*/, double value) { target = value; }
 void convert(bool& target, std::string_view name, double value) {
   if (value != 0 && value != 1) throw InputError(fmt::format("{} must be 0 or 1; got {}", name, value));
   target = value != 0;
@@ -88,7 +106,7 @@ void convert(std::optional<std::int64_t>& target, std::string_view name, double 
 }
 
 void set_number(headrace_options& options, std::string_view name, double value) {
-  using Target = std::variant<double*, bool*, int*, std::optional<std::int64_t>*>;
+  using Target = std::variant<double*, std::optional<double>*, bool*, int*, std::optional<std::int64_t>*>;
   const auto target = look_up<Target>("the name of a numeric option", name,
                                       {{"threads", &options.context.threads},
                                        {"block_size", &options.solver.block_size},
@@ -96,7 +114,9 @@ void set_number(headrace_options& options, std::string_view name, double value) 
                                        {"rtol", &options.solve.rtol},
                                        {"atol", &options.solve.atol},
                                        {"max_iterations", &options.solve.max_iterations},
-                                       {"transpose", &options.solve.transpose}});
+                                       {"transpose", &options.solve.transpose},
+                                       {"shift", &options.shift},
+                                       {"damp", &options.damp}});
   std::visit([&](auto* place) { convert(*place, name, value); }, target);
   options.matrix.block_size = options.solver.block_size;
 }

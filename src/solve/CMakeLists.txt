@@ -12,7 +12,10 @@ headrace_library(solve
     direct/costs.cpp direct/factor_store.cpp direct/factoriser.cpp direct/factory.cpp direct/matching.cpp
     direct/cpu/multifrontal.cpp direct/cpu/schedule.cpp
     direct/ordering/elimination_tree.cpp direct/ordering/minimum_degree.cpp
+    eigen/eigs.cpp eigen/finish.cpp eigen/lanczos.cpp eigen/lobpcg.cpp eigen/pencil.cpp eigen/prices.cpp eigen/search.cpp
+    eigen/shift_invert.cpp eigen/shifted.cpp eigen/small.cpp eigen/strategy.cpp
     krylov/krylov.cpp krylov/spectrum.cpp
+    least_squares/factored.cpp least_squares/fitter.cpp least_squares/iteration.cpp least_squares/lstsq.cpp
     plan/candidates.cpp plan/features.cpp plan/forecast.cpp plan/notes.cpp plan/planner.cpp plan/selection.cpp
   ALONE amg/cpu/galerkin.cpp krylov/cpu/pipelined_step.cpp krylov/fast_cg/cpu/steps.cpp precond/catalog.cpp
     direct/cpu/pivoting.cpp direct/cpu/substitution.cpp
@@ -30,8 +33,10 @@ headrace_library(solve
     direct/symbolic.cpp direct/batched/factors.cpp direct/batched/levels.cpp
     direct/ordering/coarsening.cpp direct/ordering/dissection.cpp direct/ordering/graph.cpp direct/ordering/leaves.cpp
     direct/ordering/separators.cpp
+    eigen/columns.cpp eigen/combination.cpp
     krylov/bicgstab.cpp krylov/cg.cpp krylov/cocg.cpp krylov/gmres.cpp krylov/merged_cg.cpp krylov/minres.cpp
     krylov/pipelined_cg.cpp krylov/vector_steps.cpp krylov/fast_cg/fused.cpp krylov/fast_cg/resident.cpp
+    least_squares/block.cpp least_squares/lsmr.cpp least_squares/normal_inverse.cpp least_squares/problem.cpp
     coupled/cells.cpp coupled/factory.cpp coupled/field_solver.cpp coupled/fields.cpp coupled/saddle_point.cpp
     plan/graph_shape.cpp plan/profile.cpp ${preconditioners}
   CUDA amg/cuda/galerkin.cu krylov/fast_cg/cuda/resident.cu krylov/fast_cg/cuda/steps.cu

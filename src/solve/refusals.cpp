@@ -12,25 +12,6 @@
 namespace headrace {
 namespace {
 
-std::string why_unsymmetric(const MatrixData& matrix, Mirror mirror) {
-  if (std::string advice = one_triangle_advice(matrix); !advice.empty()) return advice;
-  const auto& [relative, entry, mirrored] =
-      mirror == Mirror::transpose ? matrix.plain_asymmetry : matrix.asymmetry;
-  if (!matrix.is_complex()) {
-    return fmt::format(
-        "the matrix is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3} "
-        "(counted from 1)",
-        entry.row + 1, entry.column + 1, entry.value, mirrored);
-  }
-  if (entry.row == entry.column)
-    return fmt::format("the matrix is not Hermitian: its diagonal is not real in row {} (counted from 1)",
-                       entry.row + 1);
-  return fmt::format(
-      "the matrix is not {2}: row {0}, column {1} is not {3} row {1}, column {0} (counted from 1)",
-      entry.row + 1, entry.column + 1, mirror == Mirror::transpose ? "symmetric" : "Hermitian",
-      mirror == Mirror::transpose ? "the same as" : "the conjugate of");
-}
-
 std::string why_indefinite(const DiagonalSurvey& diagonal) {
   if (diagonal.zero) return "the matrix is indefinite: " + zero_diagonal(diagonal);
   return fmt::format(
@@ -104,6 +85,25 @@ void check_nodes(const SolverOptions& options, Count rows) {
 
 }  // namespace
 
+std::string why_unsymmetric(const MatrixData& matrix, Mirror mirror) {
+  if (std::string advice = one_triangle_advice(matrix); !advice.empty()) return advice;
+  const auto& [relative, entry, mirrored] =
+      mirror == Mirror::transpose ? matrix.plain_asymmetry : matrix.asymmetry;
+  if (!matrix.is_complex()) {
+    return fmt::format(
+        "the matrix is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3} "
+        "(counted from 1)",
+        entry.row + 1, entry.column + 1, entry.value, mirrored);
+  }
+  if (entry.row == entry.column)
+    return fmt::format("the matrix is not Hermitian: its diagonal is not real in row {} (counted from 1)",
+                       entry.row + 1);
+  return fmt::format(
+      "the matrix is not {2}: row {0}, column {1} is not {3} row {1}, column {0} (counted from 1)",
+      entry.row + 1, entry.column + 1, mirror == Mirror::transpose ? "symmetric" : "Hermitian",
+      mirror == Mirror::transpose ? "the same as" : "the conjugate of");
+}
+
 std::string zero_diagonal(const DiagonalSurvey& diagonal) {
   return fmt::format("the diagonal entry of row {} (counted from 1) is zero or missing",
                      diagonal.zero.position + 1);
@@ -119,8 +119,9 @@ std::string one_triangle_advice(const MatrixData& matrix) {
 
 void check_square(const MatrixData& matrix) {
   if (matrix.rows == matrix.columns) return;
-  throw InputError(fmt::format("the matrix is not square: it has {} rows and {} columns",
-                               matrix.names.shown(matrix.rows), matrix.names.shown(matrix.columns)));
+  throw InputError(
+      fmt::format("the matrix is not square: it has {} rows and {} columns; a fit by least squares is lstsq",
+                  matrix.names.shown(matrix.rows), matrix.names.shown(matrix.columns)));
 }
 
 void check_suits(const MatrixData& matrix, const Features& features, const Request& request) {

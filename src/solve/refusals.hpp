@@ -18,6 +18,7 @@ void check_types(const SolverOptions& options, Count rows, bool is_complex);
 void check_options(const SolveOptions& options);
 void check_lengths(Count columns, Count rows, std::size_t b, std::size_t x, std::size_t guess);
 
+std::string why_unsymmetric(const MatrixData& matrix, Mirror mirror);
 std::string zero_diagonal(const DiagonalSurvey& diagonal);
 
 // The advice for a matrix that has one triangle alone; empty for any other.

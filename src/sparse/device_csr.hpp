@@ -21,6 +21,13 @@ struct CsrArrays {
   // Of a complex matrix; see real_form.hpp.
   bool is_real_form = false;
 
+  // A real form counts as a real matrix there.
+  CsrView view() const {
+    const auto size = static_cast<std::size_t>(entries);
+    return {rows, columns, std::span(offsets, rows + std::size_t{1}), std::span(indices, size),
+            std::span(values, size)};
+  }
+
   HEADRACE_HD Count length(Count row) const { return offsets[row + 1] - offsets[row]; }
 
   HEADRACE_HD Index row_of(Count entry) const {

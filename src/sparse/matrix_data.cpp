@@ -73,6 +73,19 @@ void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout, int sh
   static_cast<ValueFacts&>(matrix) = std::move(facts);
 }
 
+DeviceCsr csr_of(const MatrixData& matrix) {
+  BlockMatrix csr =
+      restore_csr(matrix.device(), matrix.stored->reader().rows, matrix.order, Parts::pattern_and_values);
+  const Count entries = csr.pattern.entries();
+  return {matrix.rows,
+          matrix.columns,
+          entries,
+          std::move(csr.pattern.offsets),
+          std::move(csr.pattern.indices),
+          std::move(csr.values),
+          matrix.is_complex()};
+}
+
 NewValues::NewValues(MatrixData& matrix, DeviceInput<double> values, const OuterRows& outer)
     : matrix_(matrix), values_(std::move(values)), csr_(imported_pattern(matrix)) {
   Device& device = matrix.device();

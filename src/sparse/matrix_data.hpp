@@ -72,6 +72,9 @@ struct MatrixData : ValueFacts {
 // The view's arrays are read until the device has finished its queued work. `sharers` is build_layout's.
 void build_matrix(MatrixData& matrix, const CsrView& view, Layout layout, int sharers = 1);
 
+// Read back from the layout, in the user's order.
+DeviceCsr csr_of(const MatrixData& matrix);
+
 // Values in the order first given. They are checked at once, and nothing changes before `commit`.
 class NewValues {
  public:

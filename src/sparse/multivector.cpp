@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/parallel.hpp"
 #include "runtime/stream_columns.hpp"
 
 namespace headrace {
@@ -46,6 +47,20 @@ struct Dots {
   }
 };
 
+struct MoveRows {
+  const Index* user_rows;
+  int width_bits;
+  const double* from;
+  double* to;
+  bool is_to_user;
+
+  HEADRACE_HD void operator()(Count at) const {
+    const Count row = at >> width_bits;
+    const Count users = at + (user_rows[row] - row) * (1 << width_bits);
+    to[is_to_user ? users : at] = from[is_to_user ? at : users];
+  }
+};
+
 }  // namespace
 
 int width_for(std::size_t count) { return static_cast<int>(std::bit_ceil(count)); }
@@ -68,6 +83,21 @@ SeparateVectors::SeparateVectors(Device& device, Count rows, std::size_t count) 
 
 void add_dots(Device& device, Count rows, const Product& product) {
   if (product.dot != nullptr) stream_columns(device, {rows, product.width}, Dots{product}, product.dot);
+}
+
+void apply_in_users_order(Device& device, const LinearOperator& a, const Index* user_rows,
+                          const Product& product) {
+  if (user_rows == nullptr) return a.apply(product);
+  const Extent extent = {a.shape().rows, product.width};
+  const Multivector own(device, extent);
+  const int bits = std::countr_zero(static_cast<unsigned>(product.width));
+  const auto move = [&](const double* from, double* to, bool is_back) {
+    for_each(device, extent.size(), MoveRows{user_rows, bits, from, to, is_back});
+  };
+  // y holds x in the operator's order until it is needed for the result.
+  move(product.x, product.y, false);
+  a.apply({.x = product.y, .y = own.data(), .width = product.width});
+  move(own.data(), product.y, true);
 }
 
 void apply_to_each(Device& device, const LinearOperator& a, std::span<const double* const> x,

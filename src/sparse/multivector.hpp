@@ -58,6 +58,10 @@ class SeparateVectors {
 // Queues the product's dot products from its x and y, for an operator that does not fuse them.
 void add_dots(Device& device, Count rows, const Product& product);
 
+// The product of a square operator that works in a RowOrder, for multivectors in the user's order.
+void apply_in_users_order(Device& device, const LinearOperator& a, const Index* user_rows,
+                          const Product& product);
+
 // y = A x for separate vectors, up to max_vectors of them, in one pass over A.
 void apply_to_each(Device& device, const LinearOperator& a, std::span<const double* const> x,
                    std::span<double* const> y);

@@ -591,5 +591,38 @@ TEST(CApiMessages, BelongToTheirThread) {
 
 TEST(CApiVersion, IsTheLibrarys) { EXPECT_EQ(headrace_version(), version()); }
 
+TEST_P(CApi, FindsEigenvaluesAndFitsWithReports) {
+  a = from_rows({{2, 1, 0}, {1, 2, 0}, {0, 0, 7}});
+  EXPECT_OK(make_solver());
+  Vector values(2);
+  Vector vectors(6);
+  headrace_report* report = nullptr;
+  EXPECT_OK(headrace_eigs(matrix, nullptr, values.data(), 2, vectors.data(), 6, nullptr, &report));
+  EXPECT_LT(relative_error(values, Vector{1, 3}), 1e-12);
+  EXPECT_NEAR(vectors[3] * vectors[4], 0.5, 1e-12);
+  double number = 0;
+  EXPECT_OK(headrace_report_get_number(report, "is_count_proven", &number));
+  EXPECT_EQ(number, 1);
+  EXPECT_REFUSED(headrace_report_get_number(report, "damp", &number), "iterations");
+  headrace_report_destroy(report);
+  EXPECT_OK(headrace_options_set_number(options, "shift", 6));
+  EXPECT_OK(headrace_eigs(matrix, nullptr, values.data(), 2, nullptr, 0, options, nullptr));
+  EXPECT_LT(relative_error(values, Vector{3, 7}), 1e-12);
+  EXPECT_REFUSED(headrace_eigs(matrix, nullptr, vectors.data(), 4, nullptr, 0, options, &report), "k is 4");
+  EXPECT_EQ(report, nullptr);
+
+  b = {0, 0, 50};
+  EXPECT_OK(headrace_options_set_number(options, "damp", 1));
+  EXPECT_OK(headrace_options_set_text(options, "lstsq_method", "lsmr"));
+  EXPECT_OK(headrace_lstsq(matrix, b.data(), 3, x.data(), 3, options, nullptr));
+  EXPECT_LT(relative_error(x, Vector{0, 0, 7}), 1e-12);
+  EXPECT_OK(headrace_options_set_number(options, "max_iterations", 0));
+  EXPECT_EQ(headrace_lstsq(matrix, b.data(), 3, x.data(), 3, options, &report), HEADRACE_NOT_CONVERGED);
+  const char* status = nullptr;
+  EXPECT_OK(headrace_report_get_text(report, "status", &status));
+  EXPECT_STREQ(status, "max_iterations");
+  headrace_report_destroy(report);
+}
+
 }  // namespace
 }  // namespace headrace::testing

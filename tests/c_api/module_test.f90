@@ -50,6 +50,7 @@ program module_test
   end do
   offsets(n + 1) = next
 
+  call check_modes_and_fits()
   call expect(len(headrace_version()) >= 5, 'the version')
   call check(headrace_options_create(options))
   call check(headrace_options_set(options, 'device', 'cpu'))
@@ -175,6 +176,39 @@ contains
     call refused(headrace_solver_solve(own, b, x), 'complex')
     call headrace_solver_destroy(own)
     call headrace_matrix_destroy(turned)
+  end subroutine
+
+  subroutine check_modes_and_fits()
+    type(c_ptr) :: own_context, own, report
+    real(c_double) :: found(3), alone(3), modes(n, 3), fitted(n, 2), loads(n, 2), proven
+    real(c_double), allocatable :: norms(:)
+    integer :: i
+    call check(headrace_context_create(own_context))
+    call check(headrace_matrix_create(own_context, offsets, columns, &
+      [(merge(2.0_c_double, -1.0_c_double, mod(i, 3) == 1), i = 1, size(columns))], own))
+    call check(headrace_eigs(own, found, modes, report=report))
+    call expect(maxval(abs(found - 2 + 2 * cos([1, 2, 3] * acos(-1.0_c_double) / (n + 1)))) < 1e-12, 'eigenvalues')
+    call expect(maxval(abs(sum(modes**2, 1) - 1)) < 1e-12, 'eigenvectors')
+    call check(headrace_report_get(report, 'is_count_proven', proven))
+    call check(headrace_report_get(report, 'method', text))
+    call expect(proven > 0 .and. text == 'shift-invert', 'the report of eigs')
+    call headrace_report_destroy(report)
+    call check(headrace_eigs(own, alone, mass=own))
+    call expect(maxval(abs(alone - 1)) < 1e-9, 'eigenvalues alone, with a mass')
+    call refused(headrace_eigs(own, found, modes(:, :2)), 'wrong length')
+
+    do i = 1, 2
+      call check(headrace_matrix_multiply(own, known(:, i), loads(:, i)))
+    end do
+    call check(headrace_lstsq(own, loads, fitted, report=report))
+    call expect(maxval(abs(fitted - known)) < 1e-6, 'two fits')
+    call check(headrace_report_get(report, 'residual_norms', norms))
+    call expect(size(norms) == 2 .and. maxval(norms) < 1e-8, 'the report of lstsq')
+    call headrace_report_destroy(report)
+    call check(headrace_lstsq(own, loads(:, 2), fitted(:, 1)))
+    call expect(maxval(abs(fitted(:, 1) - known(:, 2))) < 1e-6, 'one fit')
+    call headrace_matrix_destroy(own)
+    call headrace_context_destroy(own_context)
   end subroutine
 
   subroutine expect(holds, what)

@@ -23,6 +23,20 @@ Job solving(std::string name, const HostCsr& a, const SolverOptions& options,
           }};
 }
 
+Job finding_modes(std::string name, EigsMethod method) {
+  return {std::move(name), [method, a = irregular_mesh(12)](const ContextOptions& where) {
+            return eigs(Matrix(Context(where), a.view()), {}, {.count = 2, .rtol = 1e-3, .method = method})
+                .converged();
+          }};
+}
+
+bool fit_a_line(const ContextOptions& where) {
+  const HostCsr a = from_rows({{1, 1, 0}, {1, 1, 10}, {1, 1, 20}});
+  Vector x(3);
+  return lstsq(Matrix(Context(where), a.view()), Vector{2.0, 3.0, 4.0}, x).converged() &&
+         relative_error(x, Vector{1, 1, 0.1}) < 1e-6;
+}
+
 Job in_two_parts(Job job) {
   return {job.name + "InParts", [run = std::move(job.run)](const ContextOptions& where) {
             return run({.device = where.device + ":0,0", .threads = where.threads});
@@ -94,6 +108,9 @@ std::vector<Job> all_jobs() {
           in_two_parts(
               solving("Ldlt", plus_diagonal(irregular_mesh(6), Vector(36, -3)), {.method = Method::direct})),
           solving("Unsymmetric", flow, {}),
+          finding_modes("ShiftInvert", EigsMethod::shift_invert),
+          finding_modes("Lobpcg", EigsMethod::lobpcg),
+          {"Fit", fit_a_line},
           {"MatchRecords", match_records},
           {"MatchStream", match_a_stream},
           {"SolveQueens", solve_queens},

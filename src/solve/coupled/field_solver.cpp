@@ -6,10 +6,7 @@ namespace headrace::coupled {
 
 FieldSolver::FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> rows)
     : device_(alone.device()), rows_(std::move(rows)) {
-  const auto entries = static_cast<std::size_t>(a.entries);
-  const CsrView view = {a.rows, a.rows, std::span(a.offsets, a.rows + std::size_t{1}),
-                        std::span(a.indices, entries), std::span(a.values, entries)};
-  matrix_ = std::make_unique<MatrixPart>(alone, view, Origin(), MatrixOptions(), false);
+  matrix_ = std::make_unique<MatrixPart>(alone, a.view(), Origin(), MatrixOptions(), false);
   if (matrix_->diagonal.zero)
     throw InputError(
         "a field of the preconditioner block has a zero on its diagonal; give other fields, or use the "

@@ -115,6 +115,11 @@ void unscale_pivots(Device& device, const ScaledMatrix a, Index rows, bool is_ne
                                           : read_value(device, a.rows.old_of_new + pivots.least_row);
 }
 
+Scales unit_scales(Device& device, Index rows) {
+  const std::vector<double> ones(rows, 1);
+  return {buffer_of(device, ones), buffer_of(device, ones)};
+}
+
 void negate(Device& device, const Buffer<double>& buffer) {
   double* values = buffer.data();
   for_each(device, buffer.size(), [=] HEADRACE_HD(Count i) { values[i] = -values[i]; });
@@ -127,7 +132,8 @@ Decomposition::Decomposition(std::shared_ptr<const Analysis> analysis, const Squ
     : analysis_(std::move(analysis)),
       is_complex_(a.is_complex),
       is_hermitian_(symmetry.is_hermitian),
-      scales_(analysis_->find_scales(a, settings.kind)) {
+      scales_(settings.is_as_given ? unit_scales(*analysis_->device, a.rows())
+                                   : analysis_->find_scales(a, settings.kind)) {
   const bool is_negated = settings.kind == Kind::cholesky && symmetry.is_negative;
   if (is_negated) negate(device(), scales_.rows);
   const Buffer<bool> is_empty(device(), a.rows());
@@ -146,6 +152,14 @@ Decomposition::Decomposition(std::shared_ptr<const Analysis> analysis, const Squ
   const bool bounds_growth = !settings.is_batched || settings.kind == Kind::cholesky;
   findings_.has_true_pivots =
       (findings_.has_true_pivots || bounds_growth) && !settings.is_single && findings_.pivots.replaced == 0;
+}
+
+void Decomposition::solve_on(Device& caller, const double* b, double* x, int width) const {
+  if (&caller == &device()) return solve(b, x, width, false);
+  const Buffer<double> there(device(), Count{analysis_->symbolic.rows()} * (is_complex_ ? 2 : 1) * width);
+  caller.copy(there.data(), b, there.bytes());
+  solve(there.data(), there.data(), width, false);
+  caller.copy(x, there.data(), there.bytes());
 }
 
 void Decomposition::solve(const double* b, double* x, int width, bool transposes) const {

@@ -42,6 +42,8 @@ class Decomposition {
 
   // Queues x = A^-1 b, or with the plain transpose, for multivectors on that device.
   void solve(const double* b, double* x, int width, bool transposes) const;
+  // x = A^-1 b for multivectors on the caller's device, which may be the same.
+  void solve_on(Device& caller, const double* b, double* x, int width) const;
 
  private:
   std::shared_ptr<const Analysis> analysis_;

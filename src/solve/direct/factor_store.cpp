@@ -33,14 +33,14 @@ SquareMatrix fetch_whole(const MatrixPart& matrix) {
   return from_real_form(device, std::move(csr), matrix.is_complex());
 }
 
+}  // namespace
+
 std::function<void(double)> stopping_on_false(const std::function<bool(double)>& monitor) {
   if (!monitor) return nullptr;
   return [monitor](double share) {
     if (!monitor(share)) throw Stopped("the factorisation was stopped by its monitor");
   };
 }
-
-}  // namespace
 
 SharedFactors::SharedFactors(const MatrixPart& matrix, std::unique_ptr<Decomposition> decomposition)
     : matrix_(matrix),

@@ -9,6 +9,9 @@
 
 namespace headrace::direct {
 
+// A Factoriser's report, which throws Stopped where the monitor says so.
+std::function<void(double share)> stopping_on_false(const std::function<bool(double share)>& monitor);
+
 class SharedFactors {
  public:
   // The decomposition is null on all but part 0. The matrix outlives this.

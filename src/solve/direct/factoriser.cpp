@@ -13,6 +13,8 @@ constexpr double quick_threshold = 0.001;
 constexpr double safe_threshold = 0.1;
 // Delays that add more than the factors' own size and this many entries are worth a matching.
 constexpr Count harmless_added_entries = 100'000;
+// Where there is to be none, they may add this many times that.
+constexpr Count unmatched_growth = 50;
 // A pivot of Cholesky's that is further below zero is no rounding of a singular matrix's.
 constexpr double most_rounded_pivot = -1e-11;
 constexpr double usable_memory_share = 0.9;
@@ -105,12 +107,13 @@ std::unique_ptr<Decomposition> Factoriser::factor_as(SquareMatrix& a, const Matr
   if (!has_analysis(kind)) analyse(a, kind);
   Settings settings = {.kind = kind, .remedy = wish.remedy, .report = report_};
   if (kind == Kind::cholesky) settings.remedy.shift = std::max(settings.remedy.shift, rounding_shift);
+  settings.is_as_given = wish.is_as_given;
   const bool allows_single = !wish.must_be_exact && !wish.remedy.is_given();
   const Symbolic& symbolic = analysis_of(kind)->symbolic;
   const FactorCost cost =
       cost_of_factors(symbolic.tree, symbolic.size, kind, a.is_complex, device_.is_gpu(), wish.substitutions);
   std::unique_ptr<Decomposition> found =
-      cost.is_on_gpu ? factor_on_gpu(a, traits, settings, allows_single) : nullptr;
+      cost.is_on_gpu && !wish.is_as_given ? factor_on_gpu(a, traits, settings, allows_single) : nullptr;
   if (found && (!wish.must_be_exact || found->findings().has_true_pivots)) return found;
   found.reset();
   return factor_on_host(a, traits, settings, allows_single);
@@ -174,20 +177,23 @@ std::unique_ptr<Decomposition> Factoriser::factor_on_host(SquareMatrix& a, const
 std::unique_ptr<Decomposition> Factoriser::factor_with_delays(SquareMatrix& a, const MatrixTraits& traits,
                                                               Settings settings) {
   // Single precision has no digits to spare for growth, and the factors of a changed matrix are not tested.
-  settings.threshold = settings.is_single || settings.remedy.is_given() ? safe_threshold : quick_threshold;
+  settings.threshold = settings.is_single || settings.remedy.is_given() || settings.is_as_given
+                           ? safe_threshold
+                           : quick_threshold;
   const auto entry_bytes =
       static_cast<double>(triangles_of(settings.kind) * scalar_bytes(a.is_complex, settings.is_single));
   for (bool has_matched = false;;) {
     const Count entries = analysis_of(settings.kind)->symbolic.size.entries;
     const Count room = static_cast<Count>(room_on_host() / entry_bytes) - entries;
-    settings.most_added_entries = has_matched ? room : std::min(room, entries + harmless_added_entries);
+    const Count allowed = (entries + harmless_added_entries) * (settings.is_as_given ? unmatched_growth : 1);
+    settings.most_added_entries = has_matched ? room : std::min(room, allowed);
     const bool is_safest = settings.kind == Kind::cholesky || settings.threshold == safe_threshold;
     try {
       std::unique_ptr<Decomposition> found = decompose(cpu_, a, traits, settings);
       if (found->findings().is_inverse || found->findings().is_stable || is_safest) return found;
       settings.threshold = safe_threshold;
     } catch (const TooManyDelays&) {
-      if (std::exchange(has_matched, true))
+      if (std::exchange(has_matched, true) || settings.is_as_given)
         throw OutOfMemory("the pivots that had to wait have outgrown the memory");
       analyse(a, settings.kind, true);
     } catch (const Overflowed&) {

@@ -15,6 +15,9 @@ struct Wish {
   Remedy remedy;
   // To rounding in double precision, with no help from refinement.
   bool must_be_exact = false;
+  // The rounding must be small beside the matrix as it is given. So it is neither scaled nor matched, and
+  // only the host's safest pivots will do.
+  bool is_as_given = false;
   // How many it expects, which decides the device.
   double substitutions = FactorCost::substitutions;
 };

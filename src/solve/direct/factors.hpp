@@ -168,6 +168,8 @@ struct Settings {
   // may add so many entries to one triangle.
   double threshold = 0;
   Count most_added_entries = 0;
+  // With no scales.
+  bool is_as_given = false;
 
   // The GPU's way, which delays nothing. Either device can run it.
   bool is_batched = false;

@@ -48,8 +48,8 @@ Forecast::Forecast(Count rows, Count entries, std::optional<double> peak_bandwid
     : is_gpu_(peak_bandwidth.has_value()),
       rows_(rows),
       entries_(entries),
-      pass_((10 * entries_ + 88 * rows_) /
-            larger(share_of_peak * peak_bandwidth.value_or(0), cpu_bandwidth)) {}
+      bandwidth_(larger(share_of_peak * peak_bandwidth.value_or(0), cpu_bandwidth)),
+      pass_(streaming(10 * entries_ + 88 * rows_)) {}
 
 double Forecast::jacobi_iteration() const {
   return seconds_of((is_gpu_ ? gpu_costs : cpu_costs).jacobi_iteration, pass_);

@@ -15,6 +15,8 @@ class Forecast {
   // `peak_bandwidth` is a GPU's, and nothing for a CPU.
   Forecast(Count rows, Count entries, std::optional<double> peak_bandwidth);
 
+  // To read or write so many bytes.
+  double streaming(double bytes) const { return bytes / bandwidth_; }
   // One product with the matrix and Jacobi's preconditioner, or with multigrid, and a method's vector steps.
   double jacobi_iteration() const;
   double multigrid_iteration() const;
@@ -41,6 +43,7 @@ class Forecast {
   bool is_gpu_;
   double rows_;
   double entries_;
+  double bandwidth_;
   // To stream the matrix and an iteration's vectors once.
   double pass_;
 };

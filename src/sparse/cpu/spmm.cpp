@@ -7,6 +7,7 @@ namespace headrace::cpu {
 namespace {
 
 constexpr Count diagonal_piece_nodes = 256;
+constexpr int rows_together = 4;
 
 struct ColumnDots {
   double values[max_vectors] = {};
@@ -59,6 +60,31 @@ void multiply_items(const Rows& rows, Range items, const Pass pass, ColumnDots& 
       add_block<Form, All>(rows.template entry<Form>(row, k), pass.x, sums);
     for (int i = 0; i < Form::side; ++i)
       finish_row<All>(pass, Count{row.node} * Form::side + i, sums[i], shares);
+  }
+  for (int c = 0; c < Width; ++c) dots.values[c] = shares[c];
+}
+
+// Single entries, a few rows of a slice at a time. They share lines of the cache, and no sum waits for its
+// own last term.
+template <class Form, int Width, class Real, class Pass>
+  requires(Form::side == 1)
+void multiply_items(const spmm::SliceRows<Real>& rows, Range items, const Pass pass, ColumnDots& dots) {
+  using All = Lanes<Real, Width>;
+  typename All::Vector shares = {};
+  for (Count item = items.first; item < items.last; item += rows_together) {
+    const auto first = rows.row(item);
+    if (first.node < 0) continue;
+    typename All::Vector sums[rows_together] = {};
+    for (int k = 0; k < first.length; ++k) {
+      auto row = first;
+#pragma GCC unroll 4
+      for (int i = 0; i < rows_together; ++i, ++row.lane)
+        add_block<Form, All>(rows.template entry<Form>(row, k), pass.x, sums + i);
+    }
+    for (int i = 0; i < rows_together; ++i) {
+      const Index node = rows.row(item + i).node;
+      if (node >= 0) finish_row<All>(pass, node, sums[i], shares);
+    }
   }
   for (int c = 0; c < Width; ++c) dots.values[c] = shares[c];
 }
@@ -123,9 +149,10 @@ ColumnDots multiply_all(Device& device, const AnyRows& any, const Pass& pass) {
   constexpr Count piece_entries = 4096;
   const auto [items, entries] =
       std::visit([](const auto& rows) { return std::pair(rows.items(), rows.entries()); }, any);
-  const Count length = std::holds_alternative<spmm::DiagonalRows<typename Pass::Real>>(any)
-                           ? diagonal_piece_nodes
-                           : divide_up(piece_entries * items + 1, items + entries + 1);
+  const Count length =
+      std::holds_alternative<spmm::DiagonalRows<typename Pass::Real>>(any)
+          ? diagonal_piece_nodes
+          : round_up(divide_up(piece_entries * items + 1, items + entries + 1), SlicesView::lanes);
   return sum_pieces<Pieces::uneven>(device, divide_up(items, length), (items + entries) * 2,
                                     [&, all = items](Count piece) {
                                       return multiply_piece(any, Range::of_piece(piece, length, all), pass);

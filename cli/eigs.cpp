@@ -1,0 +1,129 @@
+#include <cmath>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "account.hpp"
+#include "io/dense_layouts.hpp"
+#include "solve_inputs.hpp"
+#include "solve_progress.hpp"
+
+namespace headrace::cli {
+namespace {
+
+// One column stands for the diagonal of a lumped mass matrix.
+HostCsr read_mass(Job& job, const std::string& path, std::int64_t rows) {
+  HostCsr m = job.read_matrix(path, Triangle::refuse);
+  if (m.columns == 1 && m.rows == rows) {
+    m.columns = rows;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (m.row_offsets[row + 1] > m.row_offsets[row])
+        m.column_indices[m.row_offsets[row]] = static_cast<std::int32_t>(row);
+    }
+  }
+  if (m.rows != rows || m.columns != rows) {
+    throw InputError(
+        fmt::format("{}: M is {} x {}, but K has {} rows; give a square matrix, or one column of masses",
+                    name_of(path), m.rows, m.columns, rows));
+  }
+  return m;
+}
+
+std::vector<TableRow> table_of(const EigsResult& result, bool has_mass) {
+  const bool has_frequencies = has_mass && !result.values.empty() && result.values.front() >= 0;
+  std::vector<TableRow> table = {{"mode", "eigenvalue", "residual"}};
+  if (has_frequencies) table.front().emplace_back("root / 2 pi");
+  for (std::size_t i = 0; i < result.values.size(); ++i) {
+    table.push_back({std::to_string(i + 1), fmt::format("{:.10e}", result.values[i]),
+                     fmt::format("{:.1e}", result.residuals[i])});
+    if (has_frequencies)
+      table.back().push_back(fmt::format("{:.7g}", std::sqrt(result.values[i]) / (2 * std::numbers::pi)));
+  }
+  return table;
+}
+
+std::vector<Figure> figures_of(const EigsResult& result, double rtol) {
+  constexpr std::size_t most_bars = 40;
+  std::vector<Point> points;
+  for (const double residual : result.history)
+    points.push_back({static_cast<double>(points.size() + 1), residual});
+  std::vector<Bar> bars;
+  for (std::size_t i = 0; i < std::min(result.values.size(), most_bars); ++i)
+    bars.push_back({fmt::format("mode {}", i + 1), std::fabs(result.values[i]),
+                    fmt::format("{:.6g}", result.values[i])});
+  return {
+      convergence_figure("The largest estimated residual among the vectors that were sought.", points, rtol),
+      {"Eigenvalues", result.values.size() > most_bars ? "The first of them, by magnitude." : "By magnitude.",
+       plot_bars(bars)}};
+}
+
+Account account_of(const EigsResult& result, const Matrix& k, const EigsArguments& arguments) {
+  const std::string count =
+      result.is_count_proven ? "proven by the inertia: no eigenvalue was missed" : "not proven by factors";
+  return {"Eigenvalues of " + name_of(arguments.matrix),
+          result.status,
+          result.message,
+          result.warnings,
+          {{"status", fmt::format("{} after {} iteration{}", to_string(result.status),
+                                  format_count(result.iterations), result.iterations == 1 ? "" : "s")},
+           {"count", count},
+           {"matrix", format_shape(k.rows(), k.columns(), k.nonzeros(), k.is_complex())},
+           {"method", std::string(to_string(result.method))}},
+          {{"values", result.values},
+           {"residuals", result.residuals},
+           {"count_proven", result.is_count_proven},
+           {"method", to_string(result.method)},
+           {"iterations", result.iterations},
+           {"factorisations", result.factorisations},
+           {"rows", k.rows()},
+           {"nonzeros", k.nonzeros()}},
+          result.seconds,
+          table_of(result, arguments.mass.has_value()),
+          arguments.targets.report ? figures_of(result, arguments.options.rtol) : std::vector<Figure>()};
+}
+
+}  // namespace
+
+ExitStatus run_eigs(const CommonArguments& common, const EigsArguments& arguments) {
+  if (arguments.shift && arguments.wants_largest) throw InputError("give --near or --largest, not both");
+  const Inputs inputs = {arguments.matrix, arguments.mass, arguments.coordinates};
+  Job job(common, inputs);
+  check_targets(job, arguments.targets, inputs);
+  HostCsr k = job.read_matrix(arguments.matrix, Triangle::refuse);
+  const std::int64_t rows = k.rows;
+  HostCsr m = arguments.mass ? read_mass(job, *arguments.mass, rows) : HostCsr();
+  const bool is_complex = k.is_complex || m.is_complex;
+  const std::optional<std::string>& output = arguments.targets.output;
+  if (output && is_complex) check_output_path(*output, true);
+
+  EigsOptions options = arguments.options;
+  options.which = arguments.shift           ? Which::nearest
+                  : arguments.wants_largest ? Which::largest
+                                            : Which::smallest;
+  options.shift = arguments.shift.value_or(0);
+  const HostDense points = arguments.coordinates ? read_points(job, *arguments.coordinates) : HostDense{0, 3};
+  const std::vector<double> coordinates = point_by_point(points);
+  options.coordinates = coordinates;
+  options.dimensions = static_cast<int>(points.columns);
+  SolveProgress progress(common.quiet, arguments.is_verbose);
+  progress.watch(options);
+
+  constexpr double usual_passes = 1000;
+  const Context& context = job.context(usual_passes * (csr_bytes(k) + 64.0 * static_cast<double>(rows)));
+  const Matrix stiffness = blaming(arguments.matrix, [&] { return consume_matrix(context, std::move(k)); });
+  std::optional<Matrix> mass;
+  if (arguments.mass) mass = blaming(*arguments.mass, [&] { return consume_matrix(context, std::move(m)); });
+  // The library refuses a count past the size, and a matrix that is not square.
+  HostDense vectors =
+      io::allocate_dense(rows, output && options.count <= rows ? options.count : 0, is_complex);
+  const EigsResult result = blaming(arguments.matrix, [&] {
+    return mass ? eigs(stiffness, *mass, vectors.view(), options) : eigs(stiffness, vectors.view(), options);
+  });
+  progress.hide();
+  if (output) job.write_vectors(*output, vectors);
+  const auto upload = [](const Matrix& matrix) { return matrix.upload_seconds() + matrix.setup_seconds(); };
+  return show(account_of(result, stiffness, arguments), job, upload(stiffness) + (mass ? upload(*mass) : 0),
+              common, arguments.targets);
+}
+
+}  // namespace headrace::cli

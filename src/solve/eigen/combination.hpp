@@ -1,0 +1,30 @@
+// a K + b M as the direct solver takes it. The pattern is the same for all a and b, so one analysis serves.
+#pragma once
+
+#include "solve/direct/square_matrix.hpp"
+#include "solve/eigen/pencil.hpp"
+
+namespace headrace::spectral {
+
+struct Weights {
+  double stiffness;
+  double mass;
+};
+
+class Combination {
+ public:
+  explicit Combination(const Pencil& pencil);
+
+  direct::SquareMatrix operator()(Weights weights) const;
+
+ private:
+  Device& device_;
+  bool is_complex_;
+  // With zeros where M alone has entries.
+  DeviceCsr k_;
+  DeviceCsr m_;
+  // Of M's entries among those.
+  Buffer<Count> places_;
+};
+
+}  // namespace headrace::spectral
