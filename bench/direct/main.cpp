@@ -1,8 +1,8 @@
 // headrace-bench-direct DEVICE RUNS MATRIX...
 //
-// The method direct against the peers of that device that are installed, from CSR arrays in its memory. A
-// peer is told the matrix's kind and given its triangle, and counts in its quickest setting that reaches the
-// tolerance.
+// The method direct, and a solve with no options, against the peers of that device that are installed, from
+// CSR arrays in its memory. A peer is told the matrix's kind and given its triangle, and counts in its
+// quickest setting that reaches the tolerance.
 #include <thread>
 
 #include "../measure.hpp"
@@ -57,7 +57,7 @@ double seconds_for_columns(const DeviceProblem& on_device, const Problem& proble
   return seconds;
 }
 
-OwnRun run_own(const Context& context, const Problem& problem, bool goes_on) {
+OwnRun run_own(const Context& context, const Problem& problem, bool goes_on, Method method = Method::direct) {
   const DeviceProblem on_device(context, problem);
   context.synchronize();
   OwnRun run;
@@ -66,7 +66,7 @@ OwnRun run_own(const Context& context, const Problem& problem, bool goes_on) {
   run.matrix = stopwatch.lap();
   const std::size_t held = context.memory_usage().bytes;
   context.reset_peak_memory();
-  Solver solver(matrix, {.method = Method::direct});
+  Solver solver(matrix, {.method = method});
   run.set_up = stopwatch.lap();
   run.result = solver.solve(on_device.b_span(), on_device.x_span());
   run.solve = stopwatch.lap();
@@ -152,11 +152,14 @@ void compare(const Context& context, int runs, std::span<char*> paths) {
   Table table("The method direct on " + context.device_name() + ", ms",
               {"system", "best peer", "its analysis + factors + solve", "its entries, millions",
                "matrix + set-up + solve", "speed-up", "entries over the peer's", "new values", "substitution",
-               "64 columns over one", "memory over the factors'"});
+               "64 columns over one", "memory over the factors'", "with no options", "its speed-up"});
+  double log_gain = 0;
   for (const char* path : paths) {
     Problem problem = load_problem(path, true);
     const OwnRun reused = run_own(context, problem, true);
     const OwnRun own = fastest_of(runs, [&] { return run_own(context, problem, false); });
+    const OwnRun plain =
+        fastest_of(runs, [&] { return run_own(context, problem, false, Method::automatic); });
     const DirectProblem given = for_peers(std::move(problem), own.result.precond);
     const auto [name, peer] = best_of(peers, given, runs);
     const bool has_peer = std::isfinite(peer.total());
@@ -169,9 +172,14 @@ void compare(const Context& context, int runs, std::span<char*> paths) {
          has_peer ? table.speed_up(peer.total() / own.total()) : "",
          has_peer ? as_ratio(static_cast<double>(own.result.factor_entries.value_or(0)) / peer.entries) : "",
          in_ms(reused.new_values), in_ms(reused.substitute), as_ratio(reused.many / reused.one_of_many),
-         as_ratio(own.memory_ratio)});
+         as_ratio(own.memory_ratio),
+         fmt::format("{} ({})", in_ms(plain.total()), to_string(plain.result.precond)),
+         has_peer ? as_ratio(peer.total() / plain.total()) : ""});
+    log_gain += std::log(peer.total() / plain.total()) / static_cast<double>(paths.size());
   }
-  if (!peers.empty()) table.print_mean();
+  if (peers.empty()) return;
+  table.print_mean();
+  fmt::print("With no options it is {}.\n", as_ratio(std::exp(log_gain)));
 }
 
 }  // namespace

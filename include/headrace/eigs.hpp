@@ -69,8 +69,8 @@ struct EigsResult {
 
   // Rising, with each as often as it is repeated. Unless converged, there may be fewer than were asked for.
   std::vector<double> values;
-  // |K v - lambda M v| / |lambda M v|, recomputed from each vector. Where a millionth of | |K| |v| | is
-  // larger than that divisor, as for a zero mode, it takes its place.
+  // |K v - lambda M v| / |lambda M v|, recomputed from each vector. The divisor is at least a millionth of
+  // | |K| |v| |, and for a zero mode a thousandth.
   std::vector<double> residuals;
   // Whether the inertia of factors has shown that none was missed.
   bool is_count_proven = false;

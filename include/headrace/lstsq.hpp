@@ -54,8 +54,7 @@ struct LstsqResult {
   std::vector<double> residual_norms;
   std::vector<double> gradient_norms;
   std::vector<double> solution_norms;
-  // Of |x - exact x| / |x| in the worst column, at most 1. Unless the columns of A are dependent, each
-  // unknown is weighted by its column's norm.
+  // Of |x - exact x| / |x| in the worst column, at most 1.
   double error_estimate = 0;
   // Whether the columns of A, with the damping, were found to be dependent.
   bool is_rank_deficient = false;

@@ -195,6 +195,38 @@ TEST_P(Eigs, AGraphHasAZeroForEachConnectedPart) {
   expect_values(parts.matrix, nullptr, {.which = Which::nearest}, parts.part(0, 4));
 }
 
+TEST_P(Eigs, LobpcgLosesNoZeroOfAWeightedGraph) {
+  const Vector exponents = random_vector(2 * 400);
+  const HostCsr weighted = neumann_grid(
+      20, [&](int x, int y, int axis) { return std::pow(100, exponents[2 * (20 * y + x) + axis]); });
+  const HostCsr graph =
+      side_by_side({weighted, from_triplets(4, 4, {}), from_rows({{1e4, -1e4}, {-1e4, 1e4}})});
+  const EigsResult result = eigs(matrix(graph), {}, {.count = 6, .rtol = 1e-4, .method = EigsMethod::lobpcg});
+  EXPECT_TRUE(result.converged()) << result.message;
+  EXPECT_THAT(result.values, ::testing::Each(::testing::DoubleNear(0, 1e-10)));
+}
+
+TEST_P(Eigs, AShiftMayBeAnEigenvalueToTheLastBit) {
+  const Known cube = grid_of({3, 3, 3}, true);
+  expect_values(cube.matrix, nullptr, {.which = Which::nearest, .shift = 1}, cube.part(0, 7));
+
+  const HostCsr k = grid_of({9, 8}, true).matrix;
+  Vector masses = random_vector(k.rows);
+  for (double& mass : masses) mass = std::pow(10, mass);
+  const HostCsr m = diagonal_of(masses);
+  const Known pair = {k, find(k, &m, {.count = 72}).values};
+  for (int i = 5; i < 72; i += 6)
+    expect_values(k, &m, {.which = Which::nearest, .shift = pair.values[i]}, pair.nearest(pair.values[i], 9));
+  expect_values(k, &m, {.which = Which::above, .shift = pair.values[40] * (1 + 1e-10)}, pair.part(41, 5));
+}
+
+TEST_P(Eigs, TheShiftMovesPastOutliersToACrowd) {
+  const Known line = grid_of({600});
+  const HostCsr k = side_by_side({plus_diagonal(line.matrix, Vector(600, 1000)), diagonal_of({1, 2})});
+  const Vector expected = {1, 2, 1000 + line.values[0], 1000 + line.values[1], 1000 + line.values[2]};
+  EXPECT_LT(expect_values(k, nullptr, {.method = EigsMethod::shift_invert}, expected).iterations, 100);
+}
+
 TEST_P(Eigs, BeamsVibrateAndBuckleAsTheTheorySays) {
   const auto fourth_powers = [](Vector roots) {
     for (double& root : roots) root = std::pow(root, 4);

@@ -141,6 +141,25 @@ TEST_P(Lstsq, UnitsChangeNothing) {
   }
 }
 
+TEST_P(Lstsq, TheErrorIsThatOfXWhateverTheColumnsScales) {
+  Fit fit = {random_matrix(3000, 400, 12), {}, random_vector(400)};
+  const Vector exponents = random_vector(400, 2);
+  for (std::int64_t k = 0; k < fit.a.nonzeros(); ++k)
+    fit.a.values[k] *= std::pow(1e3, exponents[fit.a.column_indices[k]]);
+  fit.b = reference_product(fit.a, fit.x);
+  for (const LstsqMethod method : each_method) expect_fit(fit, method);
+}
+
+TEST_P(Lstsq, AColumnInTinyUnitsIsNotLostBesideDependentOnes) {
+  const HostCsr a = from_rows({{1, 1, 1e-15}, {1, 1, -2e-15}, {2, 2, 3e-15}, {0, 0, 1e-15}});
+  Vector x(3);
+  for (const LstsqMethod method : each_method) {
+    const LstsqResult result = lstsq(matrix(a), Vector{2, -1, 5, 1}, x, {.method = method});
+    EXPECT_LT(result.residual_norms.at(0), 1e-9);
+    EXPECT_THAT(result.message, HasSubstr("may not be the shortest"));
+  }
+}
+
 TEST_P(Lstsq, ADenseRowTakesTheAugmentedSystem) {
   Fit fit = gradients_on_grid(20);
   std::vector<Triplet> entries = triplets_of(fit.a);

@@ -35,6 +35,22 @@ TEST_P(Amg, NeedsFewIterationsInEveryLayout) {
   }
 }
 
+TEST_P(Amg, HoldsUpUnderAWindAcrossAnIrregularMesh) {
+  constexpr int side = 200;
+  const HostCsr mesh = irregular_mesh(side);
+  for (const double speed : {10.0, 1000.0}) {
+    std::vector<Triplet> entries;
+    for (const auto [row, column, value] : triplets_of(mesh)) {
+      const int across = row % side - column % side;
+      const int down = row / side - column / side;
+      const double upwind = speed * std::max(0.0, across + 0.4 * down);
+      entries.push_back({row, column, value - upwind});
+      entries.push_back({row, row, upwind + (row == column && row % side == 0 ? speed : 0)});
+    }
+    EXPECT_LE(iterations(from_triplets(side * side, side * side, entries)), 0) << speed;
+  }
+}
+
 TEST_P(Amg, WorksOnAReorderedMatrix) {
   const HostCsr a = shuffled(irregular_mesh(290));
   ASSERT_THAT(Matrix(context(), a.view(), {.layout = Layout::packed}).layout_detail(),

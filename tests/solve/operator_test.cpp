@@ -158,6 +158,7 @@ std::vector<Plan> every_plan() {
   const Plan amg = {"amg"};
   plans.push_back({"chebyshev", {amg}, 2});
   plans.push_back({"amg", {{"chebyshev"}}});
+  plans.push_back({"amg", {{"ilu"}}});
   plans.push_back({.name = "amg", .parts = {{}, {"cholesky"}}, .coarsest_rows = 700});
   plans.push_back({.name = "amg", .parts = {{}, {"amg", {{"chebyshev"}}}}, .coarsest_rows = 700});
   plans.push_back({"krylov", {{"amg", {{"krylov"}}}}, 2});

@@ -26,8 +26,9 @@ struct Smoothing {
 // otherwise.
 constexpr Smoothing finest_smoothing = {1.55, 0.07F};
 constexpr Smoothing coarse_smoothing = {1.8, 0.045F};
-// More makes the coarse matrices of a fast flow unstable.
-constexpr Smoothing unsymmetric_smoothing = {1.4, 0.05F};
+// More makes the coarse matrices of a fast flow unstable. Each level's flow is faster beside its diffusion.
+constexpr Smoothing finest_flow_smoothing = {1.4, 0.05F};
+constexpr Smoothing coarse_flow_smoothing = {0.8, 0.05F};
 
 // Other aggregates around one node. No loop indexes by a variable, which would cost a GPU its registers.
 struct Candidates {
@@ -296,9 +297,9 @@ void smooth_blocks(Device& device, const LevelView& level, const Index* aggregat
 Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregates aggregates,
                               NearNull& near_null, bool is_finest) {
   Device& device = halo.device();
-  const Smoothing smoothing = !level.is_symmetric ? unsymmetric_smoothing
-                              : is_finest         ? finest_smoothing
-                                                  : coarse_smoothing;
+  const Smoothing smoothing = level.is_symmetric
+                                  ? (is_finest ? finest_smoothing : coarse_smoothing)
+                                  : (is_finest ? finest_flow_smoothing : coarse_flow_smoothing);
   const NodeRows& a = level.a;
   Prolongator p = {.fine_nodes = a.nodes,
                    .fine_block = a.block,

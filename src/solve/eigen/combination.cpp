@@ -49,6 +49,14 @@ void add_up(Device& device, Weights weights, const CsrArrays k, const CsrArrays 
   for_each(device, m.entries, [=] HEADRACE_HD(Count i) { values[places[i]] += weights.mass * m.values[i]; });
 }
 
+void raise_diagonal(Device& device, const CsrArrays a, double share, double* values) {
+  for_each(device, a.rows, [=] HEADRACE_HD(Count row) {
+    const Count last = a.offsets[row + 1];
+    const Count place = first_where(a.offsets[row], last, [&](Count k) { return a.indices[k] >= row; });
+    if (place < last && a.indices[place] == row) values[place] *= 1 + share;
+  });
+}
+
 }  // namespace
 
 Combination::Combination(const Pencil& pencil)
@@ -61,6 +69,13 @@ Combination::Combination(const Pencil& pencil)
   if (find_places(device_, k_.arrays(), m_.arrays(), places_.data())) return;
   k_ = add(device_, 1, k_.arrays(), 0, m_.arrays());
   find_places(device_, k_.arrays(), m_.arrays(), places_.data());
+}
+
+DeviceCsr Combination::grounded(double of_mass, double of_diagonal) && {
+  double* values = k_.values.own_data();
+  raise_diagonal(device_, k_.arrays(), of_diagonal, values);
+  add_up(device_, {1, of_mass}, k_.arrays(), m_.arrays(), places_.data(), values);
+  return std::move(k_);
 }
 
 direct::SquareMatrix Combination::operator()(Weights weights) const {

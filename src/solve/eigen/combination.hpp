@@ -1,4 +1,5 @@
-// a K + b M as the direct solver takes it. The pattern is the same for all a and b, so one analysis serves.
+// a K + b M as the direct solver and multigrid take it. The pattern is the same for all a and b, so one
+// analysis serves.
 #pragma once
 
 #include "solve/direct/square_matrix.hpp"
@@ -16,6 +17,8 @@ class Combination {
   explicit Combination(const Pencil& pencil);
 
   direct::SquareMatrix operator()(Weights weights) const;
+  // K + of_mass M, with that share of K's diagonal added too. It takes this one's memory.
+  DeviceCsr grounded(double of_mass, double of_diagonal) &&;
 
  private:
   Device& device_;

@@ -12,6 +12,9 @@
 namespace headrace::spectral {
 namespace {
 
+// A relative residual, where rounding has stopped a search for less.
+constexpr double always_enough = 1e-10;
+
 // Combinations of columns whose products are g, which are orthonormal up to sign. Each is one column less its
 // shares in others, and they keep those columns' order. Real forms of complex vectors come in dependent
 // pairs, so it takes a column that has much left at each step, and ends when none has.
@@ -93,7 +96,7 @@ std::string message_of(const EigsResult& result, const EigsOptions& options) {
   if (result.status == Status::stopped) return "the monitor stopped the search";
   if (result.status == Status::max_iterations) {
     return fmt::format("the limit of {} iterations was reached at a residual of {:.1e}; raise it{}",
-                       result.iterations, worst,
+                       options.max_iterations.value_or(result.iterations), worst,
                        result.method != EigsMethod::shift_invert ? ", or use the method shift-invert" : "");
   }
   return fmt::format(
@@ -113,11 +116,18 @@ void finish(const Pencil& pencil, Modes modes, const EigsOptions& options, Mutab
   std::ranges::stable_sort(order, {}, [&](int i) { return fits[i].value; });
   write_vectors(pencil, modes.vectors, order, vectors);
 
+  // A mode in a soft part has the rounding of the whole, and a small value that of the shift or of the top of
+  // the spectrum, where it was seen from there.
+  const bool is_from_top = options.which == Which::largest || options.which == Which::largest_magnitude;
+  double largest = std::max(pencil.scale(), std::fabs(options.shift));
+  for (const Fit& fit : fits) largest = std::max(largest, is_from_top ? std::fabs(fit.value) : 0);
   bool is_met = count == options.count;
   for (const int i : order) {
     result.values.push_back(fits[i].value);
     result.residuals.push_back(fits[i].relative());
-    is_met = is_met && fits[i].meets(options.rtol, accepted_roundings);
+    Fit fit = fits[i];
+    fit.magnitude = std::max(fit.magnitude, largest * fit.weight);
+    is_met = is_met && fit.meets(std::max(options.rtol, always_enough), accepted_roundings);
   }
   if (result.converged() && !is_met) result.status = Status::stagnated;
   if (!result.converged()) {

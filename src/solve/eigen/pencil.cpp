@@ -6,8 +6,11 @@ namespace headrace::spectral {
 namespace {
 
 constexpr double unit_rounding = 0x1p-53;
-// Of | |K| |v| |, the least divisor of a relative residual.
+// Of | |K| |v| |: the least divisor of a relative residual; a |lambda M v| that is zero but for rounding; and
+// the divisor there, where no digits of the value are at stake.
 constexpr double least_divisor = 1e-6;
+constexpr double zero_value = 8 * unit_rounding;
+constexpr double zero_mode_divisor = 1e-3;
 // Squares of squares then stay in range.
 constexpr double widest_range = 1e60;
 
@@ -19,7 +22,9 @@ Mass mass_of(const MatrixPart& m) {
 }  // namespace
 
 double Fit::relative() const {
-  return residual == 0 ? 0 : residual / std::max(std::fabs(value) * weight, least_divisor * magnitude);
+  const double size = std::fabs(value) * weight;
+  const double floor = (size < zero_value * magnitude ? zero_mode_divisor : least_divisor) * magnitude;
+  return residual == 0 ? 0 : residual / std::max(size, floor);
 }
 
 bool Fit::meets(double rtol, double roundings) const {
@@ -103,7 +108,7 @@ std::vector<Fit> Pencil::measure(PanelSpan x, int count) const {
     for (int c = 0; c < panel_width; ++c) {
       const double value = masses[c] != 0 ? energies[c] / masses[c] : 0;
       // So that a zero mode has a real frequency.
-      const bool is_rounding = value < 0 && -value * weights[c] < 8 * unit_rounding * sizes[c];
+      const bool is_rounding = value < 0 && -value * weights[c] < zero_value * sizes[c];
       factors[c] = is_rounding ? -0.0 : -value;
     }
     add_scaled(device_, factors, mx, 1, kx);

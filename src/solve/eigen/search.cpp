@@ -15,10 +15,14 @@ namespace {
 // then locked first.
 constexpr double drowning_ratio = 1e5;
 constexpr double dominant_ratio = 1e3;
+// Their own error would come back many times as large.
+constexpr double locked_residual = 3e-9;
 // Of the largest value, the error at which a pair is as good as it will be.
 constexpr double least_error = 2e-15;
 // The steps, past those that span the wanted vectors, before an error is put down to rounding.
 constexpr int patience = 7;
+// Of the tolerance, for a pair that is locked early.
+constexpr double outlier_margin = 1e-3;
 // Of the tolerance, since the estimate is in another norm.
 constexpr double first_margin = 0.3;
 
@@ -64,27 +68,99 @@ class Search {
     return transformation_.distance(transformation_.eigenvalue(value));
   }
 
-  // The pairs that a round is to end with, which it brings to the front. Returns how many.
-  int choose(const Lanczos& lanczos, int wanted, std::vector<int>& order) const {
+  // The pairs that a round is to end with.
+  struct Choice {
+    // All, with those first.
+    std::vector<int> order;
+    int count = 0;
+    // Whether they are not the wanted ones, but those that stand in their way.
+    bool is_dominant = false;
+  };
+
+  Choice choose(const Lanczos& lanczos, int wanted) const {
     const Numbers& values = lanczos.values();
-    order.resize(values.size());
+    Choice choice = {std::vector<int>(values.size())};
+    std::vector<int>& order = choice.order;
+    int& count = choice.count;
+    double least = HUGE_VAL;
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](int i) { return transformation_.rank(values[i]); });
-    int count = 0;
-    double least = HUGE_VAL;
     for (; count < std::min(wanted, lanczos.size()) && !std::isinf(distance_of(values[order[count]]));
          ++count)
       least = std::min(least, std::fabs(values[order[count]]));
     const double most = values.lpNorm<Eigen::Infinity>();
+    const bool is_drowned = most > drowning_ratio * least;
     const bool is_short = count < wanted && lanczos.size() >= wanted + panel_width;
-    if (!transformation_.inverts() || journal_.must_end() || (most <= drowning_ratio * least && !is_short))
-      return count;
-    const auto is_dominant = [&](int i) { return dominant_ratio * std::fabs(values[i]) > most; };
-    const auto dominant = static_cast<int>(std::ranges::count_if(order, is_dominant));
-    if (dominant > wanted + panel_width && most <= drowning_ratio * least) return count;
-    std::ranges::stable_partition(order, is_dominant);
-    is_locking_dominant_ = true;
-    return std::min(dominant, wanted + panel_width);
+    if (!transformation_.inverts() || journal_.must_end() || (!is_drowned && !is_short)) return choice;
+    const auto dominates = [&](int i) { return dominant_ratio * std::fabs(values[i]) > most; };
+    const auto dominant = static_cast<int>(std::ranges::count_if(order, dominates));
+    if (dominant > wanted + panel_width && !is_drowned) return choice;
+    std::ranges::stable_partition(order, dominates);
+    count = std::min(dominant, wanted + panel_width);
+    choice.is_dominant = true;
+    return choice;
+  }
+
+  // The largest relative residual that the chosen pairs will have, apart from rounding.
+  double residual_of(const Lanczos& lanczos, const Choice& choice, int wanted) const {
+    if (choice.count < wanted && !choice.is_dominant && !lanczos.is_exhausted()) return 1;
+    const Numbers& values = lanczos.values();
+    const double most = values.lpNorm<Eigen::Infinity>();
+    // Next to a pole, each product has rounding of its own that no number of steps takes away.
+    const bool may_be_noise = transformation_.inverts() && lanczos.size() > wanted + patience * panel_width;
+    double residual = 0;
+    for (const int i : std::span(choice.order).first(choice.count)) {
+      const double floor = std::max(most, may_be_noise ? pencil_.scale() * values[i] * values[i] : 0);
+      if (lanczos.error(i) > least_error * floor)
+        residual = std::max(residual, transformation_.residual({values[i], lanczos.error(i)}));
+    }
+    return residual;
+  }
+
+  bool steps_aside(const Lanczos& lanczos) {
+    const Numbers& values = lanczos.values();
+    const double largest = std::ranges::max(values, {}, [](double value) { return std::fabs(value); });
+    double next = 0;
+    for (const double value : values) {
+      if (10 * std::fabs(value) < std::fabs(largest)) next = std::max(next, std::fabs(value));
+    }
+    const bool is_known = next > 0 && (lanczos.size() >= 4 * panel_width || lanczos.is_exhausted());
+    return transformation_.step_aside(largest, is_known ? next : HUGE_VAL);
+  }
+
+  // The first pairs, where they have converged and the others lie close together beyond them. Once they are
+  // locked, the pole can move on to those.
+  Choice outliers_of(const Lanczos& lanczos, Choice choice, double tolerance) const {
+    const auto pair = [&](int place) {
+      return RitzValue{lanczos.values()[choice.order[place]], lanczos.error(choice.order[place])};
+    };
+    int count = 0;
+    while (count < choice.count && transformation_.residual(pair(count)) < tolerance * outlier_margin)
+      ++count;
+    const double next = pair(count).value;
+    const bool is_crowded =
+        distant_pole * std::fabs(next - pair(choice.count + panel_width - 1).value) < std::fabs(next);
+    choice.count = transformation_.inverts() && count < choice.count && is_crowded ? count : 0;
+    return choice;
+  }
+
+  // Takes the chosen pairs' vectors beside those that were found. Returns the largest relative residual that
+  // misses the tolerance, or 0.
+  double try_out(const Lanczos& lanczos, Choice choice, Round& round, Modes& all) const {
+    const Numbers& values = lanczos.values();
+    for (const int i : std::span(choice.order).subspan(choice.count))
+      round.next = std::min(round.next, distance_of(values[i]));
+    round.is_exhausted =
+        choice.count == 0 || (lanczos.is_exhausted() && !choice.is_dominant && std::isinf(round.next));
+    choice.order.resize(choice.count);
+    std::ranges::stable_sort(choice.order, {}, [&](int i) { return -std::fabs(values[i]); });
+    all = with_more(lanczos.vectors(choice.order), choice.count);
+    double miss = 0;
+    for (const Mode& mode : std::span(all.list).last(choice.count)) {
+      round.added.push_back(distance(mode));
+      if (!mode.fit.meets(request_.rtol, sought_roundings)) miss = std::max(miss, mode.fit.relative());
+    }
+    return miss;
   }
 
   // Nothing where the transformation gives way.
@@ -97,49 +173,29 @@ class Search {
     double tolerance = first_margin * request_.rtol;
     double residual = 1;
     double last_miss = HUGE_VAL;
-    std::vector<int> order;
+    const bool has_locked = found_.vectors.count > 0;
     for (int steps = 1;; ++steps) {
       lanczos.step();
       // The small eigenproblem would outweigh the steps of a large basis.
       const bool is_due = steps % (1 + lanczos.size() / 96) == 0 || lanczos.is_full();
       if (!is_due && !lanczos.is_exhausted() && !journal_.must_end()) {
-        journal_.add_iteration(residual);
+        journal_.add_iteration(std::clamp(residual, least_error, 1.0));
         continue;
       }
       lanczos.decompose();
       const Numbers& values = lanczos.values();
-      const double most = values.lpNorm<Eigen::Infinity>();
-      if (pencil_.stiffness_entries() == nullptr) pencil_.raise_scale(most);
-      is_locking_dominant_ = false;
-      int count = choose(lanczos, wanted, order);
-      residual = count < wanted && !is_locking_dominant_ && !lanczos.is_exhausted() ? 1 : 0;
-      for (const int i : std::span(order).first(count)) {
-        // Next to a pole, each product has rounding of its own that no number of steps takes away.
-        const bool is_noise = transformation_.inverts() && lanczos.size() > wanted + patience * panel_width &&
-                              lanczos.error(i) <= least_error * pencil_.scale() * values[i] * values[i];
-        if (lanczos.error(i) > least_error * most && !is_noise)
-          residual = std::max(residual, transformation_.residual({values[i], lanczos.error(i)}));
-      }
+      if (pencil_.stiffness_entries() == nullptr) pencil_.raise_scale(values.lpNorm<Eigen::Infinity>());
+      Choice choice = choose(lanczos, wanted);
+      residual = residual_of(lanczos, choice, wanted);
       journal_.add_iteration(std::clamp(residual, least_error, 1.0));
+      if (!has_locked && !journal_.must_end() && steps_aside(lanczos)) return Round();
 
       const bool is_cut_short = journal_.must_end() && (lanczos.size() >= wanted || lanczos.is_exhausted());
-      if (is_cut_short) count = choose(lanczos, wanted, order);
-      if (residual <= tolerance || is_cut_short) {
-        const std::span<int> chosen = std::span(order).first(count);
-        Round round = {.is_exhausted = lanczos.is_exhausted()};
-        for (const int i : std::span(order).subspan(count)) {
-          round.next = std::min(round.next, distance_of(values[i]));
-          round.is_exhausted = round.is_exhausted && !is_locking_dominant_ && std::isinf(round.next);
-        }
-        std::ranges::stable_sort(chosen, {}, [&](int i) { return -std::fabs(values[i]); });
-        Modes all = with_more(lanczos.vectors(chosen), count);
-        double miss = 0;
-        for (const Mode& mode : std::span(all.list).subspan(size())) {
-          round.added.push_back(distance(mode));
-          if (!mode.fit.meets(request_.rtol, sought_roundings)) miss = std::max(miss, mode.fit.relative());
-        }
+      if (is_cut_short || residual <= std::min(tolerance, choice.is_dominant ? locked_residual : 1)) {
+        Round round;
+        Modes all;
+        const double miss = try_out(lanczos, is_cut_short ? choose(lanczos, wanted) : choice, round, all);
         if (miss == 0 || residual == 0 || is_cut_short || miss > std::exchange(last_miss, miss) / 2) {
-          round.is_exhausted = round.is_exhausted || round.added.empty();
           found_ = std::move(all);
           return round;
         }
@@ -147,16 +203,22 @@ class Search {
       }
       if (!lanczos.is_full()) continue;
 
-      std::vector<RitzValue> pairs;
-      pairs.reserve(order.size());
-      for (const int i : order) pairs.push_back({values[i], lanczos.error(i)});
-      if (count < wanted && !is_locking_dominant_) transformation_.require(request_.count);
-      using enum Transformation::Verdict;
-      const auto verdict =
-          is_locking_dominant_ ? go_on : transformation_.review(pairs, wanted, found_.vectors.count > 0);
-      if (verdict != go_on) return verdict == start_anew ? std::optional(Round()) : std::nullopt;
-      transformation_.prepare();
-      lanczos.restart(order);
+      if (!choice.is_dominant) {
+        if (const Choice outliers = outliers_of(lanczos, choice, tolerance); outliers.count > 0) {
+          Round round;
+          try_out(lanczos, outliers, round, found_);
+          return round;
+        }
+        if (choice.count < wanted) transformation_.require(request_.count);
+        std::vector<RitzValue> pairs(choice.order.size());
+        std::ranges::transform(choice.order, pairs.begin(),
+                               [&](int i) { return RitzValue{values[i], lanczos.error(i)}; });
+        const Transformation::Verdict verdict = transformation_.review(pairs, wanted, size());
+        if (verdict == Transformation::Verdict::start_anew) return Round();
+        if (verdict == Transformation::Verdict::give_way) return std::nullopt;
+        transformation_.prepare();
+      }
+      lanczos.restart(choice.order);
     }
   }
 
@@ -278,7 +340,6 @@ class Search {
   Modes found_;
   Count rounds_ = 0;
   int fruitless_rounds_ = 0;
-  mutable bool is_locking_dominant_ = false;
 
   // What factors last showed: so many have a distance under the limit.
   struct Tally {
@@ -298,8 +359,8 @@ std::optional<Modes> search(Pencil& pencil, Transformation& transformation, Requ
 void refuse_too_few(const Pencil& pencil, Count found, Count asked) {
   const int doubles = doubles_per_number(pencil.is_complex());
   throw InputError(fmt::format(
-      "k is {}, but there are only {} such eigenvalues{}{}", asked / doubles, found / doubles,
-      pencil.mass() != Mass::identity ? "; each independent row of M gives a finite one" : "",
+      "k is {}, but there are only {} eigenvalues where you seek them{}{}", asked / doubles, found / doubles,
+      pencil.mass() != Mass::identity ? "; in all there are as many as M has independent rows" : "",
       pencil.mass() == Mass::indefinite
           ? ", and the smallest are the positive ones. To buckle under the opposite load, negate M"
           : ""));

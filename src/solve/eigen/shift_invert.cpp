@@ -10,8 +10,13 @@ namespace {
 constexpr double clearances[] = {1e-12, 1e-9, 1e-5};
 // Of the largest ratio of K's rows to M's. The first is past every eigenvalue where M is diagonal.
 constexpr double bounds[] = {1.01, 30, 1e4};
-// A pole moves once it is this many times further from the wanted values than they are from each other.
-constexpr double distant_pole = 6;
+// A pole that is this many times nearer to one eigenvalue than to the next steps off it, by that share of the
+// way.
+constexpr double too_near = 1e3;
+constexpr double aside_share = 0.05;
+// Of its own size over its distance, from where it is on one; and the share of that size that it then steps.
+constexpr double on_an_eigenvalue = 1e9;
+constexpr double first_step_aside = 1e-6;
 constexpr int most_failed_moves = 3;
 // An eigenvalue of this many times that ratio is infinite but for rounding.
 constexpr double infinite_ratio = 1e10;
@@ -124,7 +129,9 @@ double ShiftInvert::distance(double eigenvalue) const {
 }
 
 double ShiftInvert::rank(double value) const {
-  return side_ == 0 ? distance(eigenvalue(value)) : -side_ * value;
+  constexpr double unwanted = 1e200;
+  const double own = distance(eigenvalue(value));
+  return std::isinf(own) ? unwanted * (2 - side_ * value / (std::fabs(value) + 1 / pencil_.scale())) : own;
 }
 
 // After one more product, the residual is M times that of the operator, over the square of its value. A value
@@ -135,13 +142,45 @@ double ShiftInvert::residual(RitzValue ritz) const {
   return ritz.error * reach * reach / std::max(size, std::min(reach, 1e-6 * pencil_.scale()));
 }
 
-// Values that lie close together, far from the pole, converge slowly. At an end of the spectrum the pole can
-// move up to them, and Cholesky's factors show whether it has gone too far.
-Transformation::Verdict ShiftInvert::review(std::span<const RitzValue> pairs, int wanted, bool has_locked) {
-  const bool is_two_sided = side_ == 0 && pencil_.mass() == Mass::indefinite;
-  if (has_locked || sign_ == Sign::any || is_two_sided || failed_moves_ >= most_failed_moves)
-    return Verdict::go_on;
-  const double towards = sign_ == Sign::positive ? 1 : -1;
+// Cholesky's factors are stable however near the pole is to an eigenvalue. Pivoted ones need refinement,
+// which then fails.
+bool ShiftInvert::step_aside(double largest, double next) {
+  const double size = std::max(std::fabs(pole_), 1e-6 * pencil_.scale());
+  const bool is_on_it = std::fabs(largest) * size > on_an_eigenvalue;
+  if (sign_ != Sign::any || steps_aside_ >= 2 || !(is_on_it || std::fabs(largest) > too_near * next))
+    return false;
+  ++steps_aside_;
+  if (side_ != 0 && !below_origin_) below_origin_ = below_pole_;
+  // The other values may be lost in rounding.
+  const double step = is_on_it ? first_step_aside * size : aside_share / next;
+  if (try_pole(pole_ - std::copysign(step, largest), Sign::any))
+    journal_.note(fmt::format("moved the shift off an eigenvalue, to {:.9g}", pole_));
+  return true;
+}
+
+// Whether it has factors there, and has passed no eigenvalue but those that are found.
+bool ShiftInvert::try_move(double pole, int found) {
+  if (sign_ != Sign::any && found == 0) {
+    if (!try_pole(pole, sign_)) return false;
+    if (side_ != 0) origin_ = pole_;
+    return true;
+  }
+  const std::tuple before = {pole_, sign_, below_pole_};
+  const Count at_origin = below_origin_.value_or(below_pole_);
+  below_origin_ = at_origin;
+  has_enough_ = has_enough_ || (sign_ != Sign::any && pencil_.mass() != Mass::indefinite);
+  if (try_pole(pole, Sign::any) && side_ * (below_pole_ - at_origin) <= found) return true;
+  std::tie(pole_, sign_, below_pole_) = before;
+  has_pole_factors_ = false;
+  return false;
+}
+
+// Values that lie close together, far from the pole, converge slowly. Where they all lie on one side, the
+// pole can move up to them, and the factors show whether it has gone too far.
+Transformation::Verdict ShiftInvert::review(std::span<const RitzValue> pairs, int wanted, int found) {
+  const bool is_at_an_end = sign_ != Sign::any && found == 0 && pencil_.mass() != Mass::indefinite;
+  if ((side_ == 0 && !is_at_an_end) || failed_moves_ >= most_failed_moves) return Verdict::go_on;
+  const double towards = side_ != 0 ? side_ : sign_ == Sign::positive ? 1 : -1;
   const double first = towards * pairs.front().value;
   const double last = towards * pairs[wanted + panel_width - 1].value;
   if (!(first > 0)) return Verdict::go_on;
@@ -155,8 +194,7 @@ Transformation::Verdict ShiftInvert::review(std::span<const RitzValue> pairs, in
   double margin = std::max({std::min(spread, reach) / 2, 2 * (reach - least_reach),
                             clearances[0] * std::max(pencil_.scale(), std::fabs(pole_))});
   for (; margin < 0.8 * reach && failed_moves_ < most_failed_moves; margin *= 4) {
-    if (try_pole(pole_ + towards * (reach - margin), sign_)) {
-      if (side_ != 0) origin_ = pole_;
+    if (try_move(pole_ + towards * (reach - margin), found)) {
       journal_.note(fmt::format("moved the shift nearer, to {:.9g}", pole_));
       return Verdict::start_anew;
     }
@@ -166,6 +204,7 @@ Transformation::Verdict ShiftInvert::review(std::span<const RitzValue> pairs, in
 }
 
 std::optional<Count> ShiftInvert::count_below(double shift) {
+  if (shift == origin_ && below_origin_) return below_origin_;
   const bool is_beyond_pole =
       sign_ == Sign::positive ? shift <= pole_ : sign_ == Sign::negative && shift >= pole_;
   if (shift == pole_ || (is_beyond_pole && pencil_.mass() != Mass::indefinite)) return below_pole_;

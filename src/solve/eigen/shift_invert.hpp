@@ -27,12 +27,14 @@ class ShiftInvert final : public Transformation {
   double distance(double eigenvalue) const override;
   double rank(double value) const override;
   double residual(RitzValue ritz) const override;
-  Verdict review(std::span<const RitzValue> pairs, int wanted, bool has_locked) override;
+  bool step_aside(double largest, double next) override;
+  Verdict review(std::span<const RitzValue> pairs, int wanted, int found) override;
   std::optional<Count> count_within(double distance) override;
   void require(int count) override;
 
  private:
   bool try_pole(double pole, Sign sign);
+  bool try_move(double pole, int found);
   void find_end(std::optional<Glimpse> glimpse);
   void find_near(double shift);
   void require_definite_stiffness();
@@ -49,6 +51,9 @@ class ShiftInvert final : public Transformation {
   // Unless it is `any`, no eigenvalue lies between the origin and the pole, nor on the pole's other side.
   Sign sign_ = Sign::any;
   Count below_pole_ = 0;
+  // Where the pole has left a one-sided origin.
+  std::optional<Count> below_origin_;
+  int steps_aside_ = 0;
   bool has_pole_factors_ = false;
   int failed_moves_ = 0;
   bool has_enough_ = false;

@@ -45,8 +45,7 @@ bool ShiftedFactors::factor(Weights weights, Sign sign) {
                                   {.kind = sign == Sign::any ? direct::Kind::ldlt : direct::Kind::cholesky,
                                    .substitutions = usual_substitutions});
   } catch (const InputError&) {
-    // Cholesky's have found the matrix indefinite.
-    if (sign == Sign::any) throw;
+    // Cholesky's have found the matrix indefinite, or a pivot of next to nothing has overflowed.
     return false;
   }
   weights_ = weights;

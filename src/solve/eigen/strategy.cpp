@@ -15,6 +15,11 @@ namespace {
 
 // Factors prove the count, so they may be forecast to take this much longer.
 constexpr double worth_of_proof = 1.3;
+// Any looser, and a mode could go unnoticed among its neighbours.
+constexpr double loosest_rtol = 1e-6;
+// Of each diagonal entry, and of the pencil's scale. Multigrid leaves out a singular matrix's null vectors,
+// and LOBPCG would lose them. With this much added, it enlarges them most of all.
+constexpr double grounding = 1e-9;
 // LOBPCG's space must be a small part of the whole.
 constexpr int least_rows_per_vector = 6;
 
@@ -25,8 +30,9 @@ class Strategy {
         options_(options),
         journal_(options, result),
         // Picking the complex vectors from their real forms may enlarge a residual.
-        request_{options.count * doubles_per_number(pencil.is_complex()),
-                 options.rtol / (pencil.is_complex() ? 3 * std::sqrt(options.count) : 1)},
+        request_{
+            options.count * doubles_per_number(pencil.is_complex()),
+            std::min(options.rtol, loosest_rtol) / (pencil.is_complex() ? 3 * std::sqrt(options.count) : 1)},
         factors_(pencil, options) {}
 
   int factorisations() const { return factors_.factorisations(); }
@@ -114,16 +120,17 @@ class Strategy {
   }
 
   std::optional<Modes> by_lobpcg() {
-    const MatrixPart& k = *pencil_.stiffness_entries();
+    const double of_mass = pencil_.mass() != Mass::indefinite ? grounding * pencil_.scale() : 0;
+    const MatrixPart k(pencil_.stiffness_entries()->communicator,
+                       Combination(pencil_).grounded(of_mass, grounding).arrays().view(), Origin(),
+                       MatrixOptions(), false);
     const System system = system_of(k);
     const SolverOptions mesh = {.block_size = options_.block_size,
                                 .coordinates = options_.coordinates,
                                 .dimensions = options_.dimensions};
-    // A complex K that had to be made symmetric is held as a real one, which those do not fit.
+    // They do not fit a real form.
     const amg::Nodes nodes(k.communicator, k.names, k.rows,
-                           PartOptions(k.is_complex() == pencil_.is_complex() ? mesh : SolverOptions(), k, 0,
-                                       k.names.shown(k.rows))
-                               .get());
+                           PartOptions(pencil_.is_complex() ? SolverOptions() : mesh, k, 0, k.rows).get());
     const bool is_random = profile_of(k) == Profile::random_graph;
     const std::unique_ptr<ApproximateInverse> inverse =
         build_preconditioner({system, MatrixKind::definite, nodes}, {is_random ? "jacobi" : "amg"});

@@ -8,6 +8,10 @@
 
 namespace headrace::spectral {
 
+// A pole is worth moving once it is this many times further from the wanted values than they are from each
+// other.
+inline constexpr double distant_pole = 6;
+
 // Of the operator.
 struct RitzValue {
   double value;
@@ -35,9 +39,13 @@ class Transformation {
   // The relative residual that such a pair will have in the pencil.
   virtual double residual(RitzValue ritz) const = 0;
 
+  // After each step while nothing is locked. `next` is the largest magnitude that is well under the largest
+  // value's, or infinite where that is unknown. Returns whether it has changed, to narrow that gap.
+  virtual bool step_aside(double /*largest*/, double /*next*/) { return false; }
+
   enum class Verdict { go_on, start_anew, give_way };
-  // Before each restart, with the pairs by rank. It may change itself only where nothing is locked.
-  virtual Verdict review(std::span<const RitzValue> pairs, int wanted, bool has_locked) = 0;
+  // Before each restart, with the pairs by rank. So many others have been found.
+  virtual Verdict review(std::span<const RitzValue> pairs, int wanted, int found) = 0;
 
   // How many of the pencil's have a lower distance, where factors can tell.
   virtual std::optional<Count> count_within(double /*distance*/) { return std::nullopt; }

@@ -31,7 +31,7 @@ class Unshifted final : public Transformation {
     return ritz.error / std::max(std::fabs(ritz.value), 1e-6 * pencil_.scale());
   }
 
-  Verdict review(std::span<const RitzValue> pairs, int wanted, bool /*has_locked*/) override {
+  Verdict review(std::span<const RitzValue> pairs, int wanted, int /*found*/) override {
     const auto [low, high] = std::ranges::minmax(pairs, {}, &RitzValue::value);
     lowest_ = {low.value, 2 * low.error};
     highest_ = {high.value, 2 * high.error};

@@ -12,6 +12,16 @@ Block Block::copy() const {
   return other;
 }
 
+Block Block::times_rows(const double* row_factors, double factor) const {
+  Block other(*device_, extent_);
+  double* products = other.data();
+  const double* values = data();
+  const int bits = lowest_bit(width());
+  for_each(*device_, extent_.size(),
+           [=] HEADRACE_HD(Count at) { products[at] = row_factors[at >> bits] * factor * values[at]; });
+  return other;
+}
+
 Figures Block::norms(Count first_rows) const {
   const Buffer<double> sums(*device_, width());
   add_dots(*device_, first_rows, {.x = data(), .y = data(), .dot = sums.data(), .width = width()});

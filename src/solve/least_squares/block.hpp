@@ -21,6 +21,8 @@ class Block {
   Count rows() const { return extent_.rows; }
   int width() const { return extent_.width; }
   Block copy() const;
+  // With each row times its own factor and a common one.
+  Block times_rows(const double* row_factors, double factor) const;
 
   // Of the first so many rows, or of all. They wait for the queued work.
   Figures norms(Count first_rows) const;

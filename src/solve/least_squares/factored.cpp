@@ -78,7 +78,9 @@ double solve_full_rank(const Problem& problem, const NormalInverse& inverse, con
     const bool has_ended = run(lsmr, run_reduction * trial.clustering, journal).has_value();
     y.combine(1, 1, step);
     if (!has_ended) return 1;
-    const double before = std::exchange(error, worst_share(step.norms(), y.norms(), count));
+    const double before =
+        std::exchange(error, std::max(worst_share(step.norms(), y.norms(), count),
+                                      worst_share(problem.norms_of_x(step), problem.norms_of_x(y), count)));
     if (error <= journal.tolerance() / 100) break;
     idle += error > before / 2 ? 1 : 0;
   }
@@ -141,7 +143,6 @@ Outcome solve_by_factors(const Problem& problem, const NormalInverse& inverse, c
                          const Block& b, int count, Block& y, Journal& journal) {
   const double condition = std::max(1.0, problem.norm() * trial.inverse_norm);
   Outcome outcome = {.condition = condition, .is_deficient = trial.rank == Trial::Rank::deficient};
-  if (outcome.is_deficient && !problem.is_scaled_uniformly()) return outcome;
   y = Block(problem.device(), {y.rows(), y.width()});
   if (trial.rank == Trial::Rank::full) {
     outcome.error = solve_full_rank(problem, inverse, trial, b, count, y, journal);
@@ -167,11 +168,12 @@ Outcome solve_by_factors(const Problem& problem, const NormalInverse& inverse, c
   const Figures sizes = y.norms();
   // A y of next to nothing is right where b is orthogonal to the columns.
   if (trial.rank != Trial::Rank::unknown && worst_share(sizes, residuals, count) * problem.norm() < 1e-13)
-    return {0, condition, outcome.is_deficient, true};
+    return {.error = 0, .condition = condition, .is_deficient = outcome.is_deficient, .is_final = true};
   const double attainable =
       attainable_error(condition, worst_share(residuals, sizes, count) / problem.norm());
-  outcome.is_final =
-      outcome.error <= std::max(journal.tolerance() / 10, 10 * attainable) && outcome.error < 1;
+  const double magnification = std::ranges::max(problem.magnifications(y, false));
+  outcome.is_final = outcome.error <= std::max(journal.tolerance() / 10, 10 * magnification * attainable) &&
+                     outcome.error < 1;
   if (outcome.is_deficient) outcome.error = std::max(outcome.error, attainable);
   return outcome;
 }

@@ -21,6 +21,10 @@ constexpr double most_front_seconds = 20;
 constexpr double factored_substitutions = 10;
 // Of the least singular value other than zero, the largest mu.
 constexpr double gap_share = 0.01;
+// Columns whose norms are nearer than this are all well clear of rounding. The second is what that leaves of
+// a scaled gradient.
+constexpr double risky_spread = 1e5;
+constexpr double rounded_fit = 1e-12;
 // Factors are taken at once where they cost less than so many iterations, or than this.
 constexpr double fewest_iterations = 60;
 constexpr double negligible_seconds = 3e-3;
@@ -115,7 +119,7 @@ void Fitter::try_inverse() {
   // Rounding puts a multiple of 1 / mu^2 into the null space, and taking that out costs digits.
   const double widest_mu = gap_share / trial_.inverse_norm;
   if (inverse_->equations() != Equations::augmented || trial_.rank != Trial::Rank::deficient ||
-      !problem_.is_scaled_uniformly() || widest_mu < 10 * inverse_->mu())
+      (must_be_shortest_ && !problem_.is_scaled_uniformly()) || widest_mu < 10 * inverse_->mu())
     return;
   inverse_->set_mu(widest_mu);
   inverse_->factor();
@@ -129,30 +133,61 @@ bool Fitter::is_slow(double done, double left) {
   return price < left * iteration_ && share_before_factors * price < done * iteration_;
 }
 
-Outcome Fitter::solve(const Block& b, int count, Block& y) {
+void Fitter::follow_scales(std::string_view reason) {
+  analysed_.reset();
+  if (!inverse_)
+    return journal_.begin(LstsqMethod::lsmr, problem_.is_scaled_uniformly() ? "no scaling" : "columns scaled",
+                          reason);
+  inverse_->factor();
+  try_inverse();
+}
+
+Outcome Fitter::solve_as_scaled(const Block& b, int count, Block& y) {
   for (;;) {
+    const bool needs_one_scale = must_be_shortest_ && !problem_.is_scaled_uniformly();
+    if (inverse_ && needs_one_scale && trial_.rank == Trial::Rank::deficient) return {.is_deficient = true};
     bool gave_way = false;
     const Outcome outcome =
         inverse_ ? solve_by_factors(problem_, *inverse_, trial_, b, count, y, journal_)
-                 : iterate(problem_, b, count, y, journal_,
+                 : iterate(problem_, b, count, y, must_be_shortest_, journal_,
                            [&](double done, double left) { return gave_way = is_slow(done, left); });
-    if (journal_.is_stopped()) return outcome;
-    if (outcome.is_deficient && !problem_.is_scaled_uniformly()) {
-      analysed_.reset();
-      problem_.scale_uniformly();
-      if (inverse_) {
-        inverse_->factor();
-        try_inverse();
-      } else {
-        journal_.begin(LstsqMethod::lsmr, "no scaling",
-                       "the columns are dependent, and x must be the shortest");
-      }
-      continue;
-    }
-    if (outcome.is_final) return outcome;
+    if (journal_.is_stopped() || outcome.is_final || (outcome.is_deficient && needs_one_scale))
+      return outcome;
     if (!take_next(gave_way ? "the iteration was slow" : "the condition demands them") && !gave_way)
       return outcome;
   }
+}
+
+// Under one scale, a column in tiny units looks like a null vector, and is left out of the fit.
+bool Fitter::has_lost_a_column(const Block& b, int count, const Block& y) const {
+  const Figures gradients = problem_.scaled_gradients(problem_.residual(b, y));
+  const Figures loads = b.norms();
+  const Figures sizes = y.norms();
+  for (int c = 0; c < count; ++c) {
+    if (gradients[c] >
+        journal_.tolerance() * loads[c] + rounded_fit * (loads[c] + problem_.norm() * sizes[c]))
+      return true;
+  }
+  return false;
+}
+
+Outcome Fitter::solve(const Block& b, int count, Block& y) {
+  Outcome outcome = solve_as_scaled(b, count, y);
+  if (outcome.is_deficient && must_be_shortest_ && !problem_.is_scaled_uniformly() &&
+      !journal_.is_stopped()) {
+    problem_.scale_uniformly();
+    follow_scales("the columns are dependent, and x must be the shortest");
+    outcome = solve_as_scaled(b, count, y);
+  }
+  if (must_be_shortest_ && problem_.is_scaled_uniformly() && problem_.spread() > risky_spread &&
+      options_.scales_columns && !journal_.has_ended() && has_lost_a_column(b, count, y)) {
+    must_be_shortest_ = false;
+    problem_.scale_columns();
+    follow_scales("the columns' norms are too far apart for one scale");
+    outcome = solve_as_scaled(b, count, y);
+  }
+  outcome.may_be_longer = outcome.is_deficient && !must_be_shortest_;
+  return outcome;
 }
 
 }  // namespace headrace::fit

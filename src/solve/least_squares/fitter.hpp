@@ -22,6 +22,10 @@ class Fitter {
   // Returns whether there now are factors of the next kind.
   bool take_next(std::string_view reason);
   void try_inverse();
+  void follow_scales(std::string_view reason);
+  // It ends early where x must be the shortest, and B proves deficient under scales that differ.
+  Outcome solve_as_scaled(const Block& b, int count, Block& y);
+  bool has_lost_a_column(const Block& b, int count, const Block& y) const;
   bool is_slow(double done, double left);
 
   Problem& problem_;
@@ -33,6 +37,7 @@ class Fitter {
   std::unique_ptr<NormalInverse> analysed_;
   std::unique_ptr<NormalInverse> inverse_;
   Trial trial_ = {};
+  bool must_be_shortest_ = true;
 };
 
 }  // namespace headrace::fit

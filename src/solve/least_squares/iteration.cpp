@@ -17,8 +17,8 @@ constexpr double rounded_gradient = 1e-13;
 
 }  // namespace
 
-Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, Journal& journal,
-                const std::function<bool(double done, double left)>& is_slow) {
+Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, bool must_be_shortest,
+                Journal& journal, const std::function<bool(double done, double left)>& is_slow) {
   const double norm = problem.norm();
   y = Block(problem.device(), {y.rows(), y.width()});
   y.randomise(count, problem.scales());
@@ -41,8 +41,11 @@ Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, Jou
     const double least = std::max(has_vanished || outcome.is_deficient ? probe.least_ratio : 0,
                                   problem.least_singular_value());
     outcome.condition = norm / std::max(least, least > 0 ? 0 : probe.least_ratio);
+    const Figures magnifications = problem.magnifications(y, false);
     const auto error_of = [&](int c, double gradient) {
-      return gradient == 0 && least > 0 ? 0 : std::min(1.0, gradient / (least * least * sizes[c]));
+      return gradient == 0 && least > 0
+                 ? 0
+                 : std::min(1.0, magnifications[c] * gradient / (least * least * sizes[c]));
     };
     bool is_done = least > 0;
     double gradient = 0;
@@ -52,12 +55,13 @@ Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, Jou
       if (states[c].gradient > 0)
         gradient = std::max(gradient, states[c].gradient / states[c].first_gradient);
     }
-    if (outcome.is_deficient && !problem.is_scaled_uniformly()) return outcome;
+    if (outcome.is_deficient && must_be_shortest && !problem.is_scaled_uniformly()) return outcome;
 
     if (is_done || journal.is_stopped() || done >= journal.limit()) {
       const Block r = problem.residual(b, y);
       const Figures residuals = r.norms();
       const Figures gradients = problem.transposed_times(r).norms();
+      const Figures even = problem.magnifications(y, true);
       outcome.error = 0;
       for (int c = 0; c < count; ++c) {
         if (states[c].first_gradient == 0) continue;
@@ -66,7 +70,7 @@ Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, Jou
         if (sizes[c] == 0 && gradients[c] <= rounding) continue;
         outcome.error =
             std::max({outcome.error, error_of(c, std::max(states[c].gradient, gradients[c] - rounding)),
-                      attainable_error(outcome.condition, residuals[c] / (norm * sizes[c]))});
+                      even[c] * attainable_error(outcome.condition, residuals[c] / (norm * sizes[c]))});
       }
       if (outcome.is_deficient && outcome.condition > clear_gap) outcome.error = 1;
       outcome.is_final = !is_done || outcome.error <= journal.tolerance();

@@ -30,6 +30,7 @@ class Journal {
   // Each run of the iteration has the whole limit.
   Count limit() const { return options_.max_iterations.value_or(200'000); }
   void reach_limit() { result_.status = Status::max_iterations; }
+  bool has_ended() const { return !result_.converged(); }
   bool is_stopped() const { return result_.status == Status::stopped; }
 
  private:

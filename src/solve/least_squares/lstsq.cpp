@@ -139,6 +139,14 @@ void solve_batch(fit::Problem& problem, fit::Fitter& fitter, const Sides& sides,
   Block y(device, {problem.columns(), width});
   const fit::Outcome outcome = fitter.solve(b, count, y);
   result.error_estimate = std::max(result.error_estimate, outcome.error < 1 ? outcome.error : 1);
+  if (outcome.may_be_longer && result.converged()) {
+    result.status = Status::stagnated;
+    result.message = fmt::format(
+        "x fits b, but may not be the shortest that does: the columns are dependent, and their norms differ "
+        "by "
+        "{:.0e}; bring them to like units, or damp the fit",
+        problem.spread());
+  }
   result.condition_estimate = outcome.condition;
   result.is_rank_deficient = outcome.is_deficient || problem.has_empty_columns();
 
@@ -161,10 +169,12 @@ void solve_batch(fit::Problem& problem, fit::Fitter& fitter, const Sides& sides,
 }
 
 void word(const LstsqOptions& options, LstsqResult& result) {
+  if (result.status == Status::stagnated) return;
   const double error = result.error_estimate;
-  const std::string advice =
-      fmt::format("the matrix's condition is about {:.0e}{}; damping would make the fit well posed",
-                  result.condition_estimate, result.is_rank_deficient ? " beside its null space" : "");
+  const std::string advice = fmt::format(
+      "with its columns scaled, the matrix's condition is about {:.0e}{}; damping would make the fit well "
+      "posed",
+      result.condition_estimate, result.is_rank_deficient ? " beside its null space" : "");
   if (result.status == Status::stopped) {
     result.message = "the monitor stopped the fit";
   } else if (result.status == Status::max_iterations) {

@@ -81,12 +81,19 @@ Problem::Problem(const MatrixPart& a, double damp)
   adjoint_ = &transposed_->product();
 
   has_empty_columns_ = by_columns.empty > 0;
-  if (by_columns.empty < columns()) largest_norm_ = by_columns.norms.most.value;
-  if (!(by_columns.norms.least.value > 1e-300 && largest_norm_ < 1e300))
+  if (by_columns.empty < columns()) {
+    largest_norm_ = by_columns.norms.most.value;
+    least_norm_ = by_columns.norms.least.value;
+  }
+  column_scales_ = scales_.copy_on(device_);
+  if (!(least_norm_ > 1e-300 && largest_norm_ < 1e300))
     throw InputError("the norms of the matrix's columns must be between 1e-300 and 1e300; rescale them");
   given_norm_ = frobenius_norm(device_, scales(), columns(), largest_norm_);
   const bool is_wide = rows() < columns() - by_columns.empty;
-  if (is_wide || largest_norm_ / least_scaled_spread <= by_columns.norms.least.value) {
+  const Block relative(device_, {columns(), 1});
+  relative.load(0, scales(), columns(), least_norm_);
+  mean_scale_ = relative.norms()[0] / std::sqrt(static_cast<double>(columns()));
+  if (is_wide || spread() <= least_scaled_spread) {
     scale_uniformly();
   } else {
     estimate_norm();
@@ -125,6 +132,32 @@ void Problem::scale_uniformly() {
   for_each(device_, columns(), [=] HEADRACE_HD(Count i) { scales[i] = scales[i] != 0 ? scale : 0; });
   is_uniform_ = true;
   estimate_norm();
+}
+
+void Problem::scale_columns() {
+  scales_ = column_scales_.copy_on(device_);
+  is_uniform_ = false;
+  estimate_norm();
+}
+
+Figures Problem::norms_of_x(const Block& y) const {
+  return is_uniform_ ? y.norms() : y.times_rows(scales(), least_norm_).norms();
+}
+
+Figures Problem::magnifications(const Block& y, bool is_even) const {
+  Figures factors;
+  factors.fill(1);
+  if (is_uniform_) return factors;
+  const Figures sizes = y.norms();
+  const Figures sizes_of_x = norms_of_x(y);
+  for (int c = 0; c < y.width(); ++c) {
+    if (sizes_of_x[c] > 0) factors[c] = std::max(1.0, (is_even ? mean_scale_ : 1) * sizes[c] / sizes_of_x[c]);
+  }
+  return factors;
+}
+
+Figures Problem::scaled_gradients(const Block& r) const {
+  return transposed_times(r).times_rows(column_scales_.data(), largest_norm_).norms();
 }
 
 void Problem::estimate_norm() {

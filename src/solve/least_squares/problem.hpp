@@ -40,6 +40,18 @@ class Problem {
   // With one scale for all, the shortest y is the shortest x.
   bool is_scaled_uniformly() const { return is_uniform_; }
   void scale_uniformly();
+  // Back to norms of 1, for a matrix.
+  void scale_columns();
+  // The largest norm of a column over the least.
+  double spread() const { return largest_norm_ / least_norm_; }
+
+  // For each column of y, how many times its relative error that of x may be: at worst, or where the error is
+  // spread evenly.
+  Figures magnifications(const Block& y, bool is_even) const;
+  // Of x, up to a common factor.
+  Figures norms_of_x(const Block& y) const;
+  // Of B' r as it would be with columns of norm 1, while the scale is uniform.
+  Figures scaled_gradients(const Block& r) const;
 
   // Of B, estimated from below; and Frobenius's of A with the damping.
   double norm() const { return norm_; }
@@ -70,6 +82,11 @@ class Problem {
   Buffer<double> scales_;
   // Of the columns of A with the damping.
   double largest_norm_ = 1;
+  double least_norm_ = 1;
+  // Their inverses, for a matrix.
+  Buffer<double> column_scales_;
+  // The root mean square of those, over the largest.
+  double mean_scale_ = 1;
   bool has_empty_columns_ = false;
   bool is_uniform_ = false;
   double norm_ = 0;

@@ -11,20 +11,23 @@
 namespace headrace::fit {
 
 struct Outcome {
-  // Of y, relative; 1 where the method could not settle it.
+  // Of y or of x, whichever is larger, relative; 1 where the method could not settle it.
   double error = 1;
   double condition = 1;
   bool is_deficient = false;
+  // Whether x is a minimum that could not be made the shortest.
+  bool may_be_longer = false;
   // Unless it is, another method may do better.
   bool is_final = false;
 };
 
-// Both write y, from zero, for the first `count` columns of b. The next one is zero, and is the probe's. They
-// end early where the scales differ and B proves deficient.
+// Both write y, from zero, for the first `count` columns of b. The next one is zero, and is the probe's.
+// Where B is deficient, it is the shortest y.
 
-// `is_slow` is given the iterations so far and a forecast of those to come.
-Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, Journal& journal,
-                const std::function<bool(double done, double left)>& is_slow);
+// `is_slow` is given the iterations so far and a forecast of those to come. If x must be the shortest,
+// it ends as soon as B proves deficient under scales that differ.
+Outcome iterate(const Problem& problem, const Block& b, int count, Block& y, bool must_be_shortest,
+                Journal& journal, const std::function<bool(double done, double left)>& is_slow);
 
 // What the probe has shown of a set of factors.
 struct Trial {
