@@ -38,7 +38,7 @@ TEST_P(Amg, NeedsFewIterationsInEveryLayout) {
 TEST_P(Amg, HoldsUpUnderAWindAcrossAnIrregularMesh) {
   constexpr int side = 200;
   const HostCsr mesh = irregular_mesh(side);
-  for (const double speed : {10.0, 1000.0}) {
+  for (const auto& [speed, most] : {std::pair{10.0, 40}, std::pair{1000.0, 115}}) {
     std::vector<Triplet> entries;
     for (const auto [row, column, value] : triplets_of(mesh)) {
       const int across = row % side - column % side;
@@ -47,7 +47,7 @@ TEST_P(Amg, HoldsUpUnderAWindAcrossAnIrregularMesh) {
       entries.push_back({row, column, value - upwind});
       entries.push_back({row, row, upwind + (row == column && row % side == 0 ? speed : 0)});
     }
-    EXPECT_LE(iterations(from_triplets(side * side, side * side, entries)), 0) << speed;
+    EXPECT_LE(iterations(from_triplets(side * side, side * side, entries)), most) << speed;
   }
 }
 
