@@ -3,7 +3,7 @@
 
     modes.py DIR [--device auto] [--method auto] [--no-peer] [NAME:K ...]
 
-DIR has the files of field.py and problems.py. Where there is a NAME.mass.npz, that is M.
+DIR has the files of field.py and problems.py. Where there is a mass/NAME.npz, that is M.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import headrace
 def compare(name: str, count: int, args: argparse.Namespace) -> float:
     """Prints a row of the table, and returns the speed-up."""
     k = sp.load_npz(args.dir / f"{name}.npz")
-    mass_file = args.dir / f"{name}.mass.npz"
+    mass_file = args.dir / "mass" / f"{name}.npz"
     m = sp.load_npz(mass_file) if mass_file.exists() else None
     own = math.inf
     for _ in range(args.repeat):
