@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time eigs against SciPy's eigsh with sigma=0, from arrays on the host to the vectors, and compare the values.
 
-    modes.py DIR [--device auto] [--method auto] [--no-peer] [NAME:K ...]
+    eigenvalues.py DIR [--device auto] [--method auto] [--no-peer] [NAME:K ...]
 
 DIR has the files of field.py and problems.py. Where there is a mass/NAME.npz, that is M.
 """
