@@ -39,7 +39,7 @@ def read(path: Path) -> System:
 
 
 def forms(system: System) -> Iterator[tuple[str, System]]:
-    a, b, points = system
+    a, b, points, _ = system
     assert points is not None
     rows = np.arange(len(b))
     by_direction = rows.reshape(-1, 3).T.ravel()

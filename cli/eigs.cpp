@@ -1,5 +1,7 @@
 #include <cmath>
+#include <filesystem>
 #include <numbers>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -11,22 +13,41 @@
 namespace headrace::cli {
 namespace {
 
-// One column stands for the diagonal of a lumped mass matrix.
-HostCsr read_mass(Job& job, const std::string& path, std::int64_t rows) {
-  HostCsr m = job.read_matrix(path, Triangle::refuse);
-  if (m.columns == 1 && m.rows == rows) {
-    m.columns = rows;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      if (m.row_offsets[row + 1] > m.row_offsets[row])
-        m.column_indices[m.row_offsets[row]] = static_cast<std::int32_t>(row);
-    }
-  }
-  if (m.rows != rows || m.columns != rows) {
+HostCsr read_lumped_mass(Job& job, const std::string& path, std::int64_t rows) {
+  HostDense masses = job.read_vectors(path, "the mass", rows, "rows");
+  if (masses.columns != 1) {
     throw InputError(
         fmt::format("{}: M is {} x {}, but K has {} rows; give a square matrix, or one column of masses",
-                    name_of(path), m.rows, m.columns, rows));
+                    name_of(path), masses.rows, masses.columns, rows));
   }
+  HostCsr m;
+  m.rows = m.columns = rows;
+  m.is_complex = masses.is_complex;
+  m.values = std::move(masses.values);
+  m.row_offsets.resize(rows + 1);
+  m.column_indices.resize(rows);
+  std::iota(m.row_offsets.begin(), m.row_offsets.end(), 0);
+  std::iota(m.column_indices.begin(), m.column_indices.end(), 0);
   return m;
+}
+
+// What proves to be a vector, perhaps with a column of labels, is read again as one. A pipe cannot be.
+HostCsr read_mass(Job& job, const std::string& path, std::int64_t rows) {
+  std::error_code ignored;
+  const bool can_read_again = std::filesystem::is_regular_file(path, ignored);
+  HostCsr m;
+  try {
+    m = job.read_matrix(path, Triangle::refuse);
+  } catch (const InputError& error) {
+    if (!can_read_again || std::string_view(error.what()).find("is a vector") == std::string_view::npos)
+      throw;
+    return read_lumped_mass(job, path, rows);
+  }
+  if (m.rows == rows && m.columns == rows) return m;
+  if (can_read_again && std::min(m.rows, m.columns) <= 2) return read_lumped_mass(job, path, rows);
+  throw InputError(fmt::format(
+      "{}: M is {} x {}, but K has {} rows; give a square matrix, or a file with one column of masses",
+      name_of(path), m.rows, m.columns, rows));
 }
 
 std::vector<TableRow> table_of(const EigsResult& result, bool has_mass) {

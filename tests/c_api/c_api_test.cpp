@@ -379,7 +379,7 @@ TEST_P(CApi, FactorsAndWhatTheyTell) {
 
 TEST_P(CApi, RefusesUnknownNamesAndBadValues) {
   EXPECT_REFUSED(headrace_options_set_number(options, "tol", 1),
-                 "rtol, atol, max_iterations, transpose; got 'tol'");
+                 "rtol, atol, max_iterations, transpose, shift, damp; got 'tol'");
   EXPECT_REFUSED(headrace_options_set_text(options, "method", "sor"), "method must be one of auto, cg");
   EXPECT_THAT(headrace_last_error(), HasSubstr("cocg"));
   EXPECT_REFUSED(headrace_options_set_text(options, "precond", "custom"),
