@@ -44,7 +44,8 @@ HostCsr read_mass(Job& job, const std::string& path, std::int64_t rows) {
     return read_lumped_mass(job, path, rows);
   }
   if (m.rows == rows && m.columns == rows) return m;
-  if (can_read_again && std::min(m.rows, m.columns) <= 2) return read_lumped_mass(job, path, rows);
+  if (can_read_again && m.rows != m.columns && std::min(m.rows, m.columns) <= 2)
+    return read_lumped_mass(job, path, rows);
   throw InputError(fmt::format(
       "{}: M is {} x {}, but K has {} rows; give a square matrix, or a file with one column of masses",
       name_of(path), m.rows, m.columns, rows));
