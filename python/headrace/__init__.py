@@ -1,6 +1,7 @@
 """Solves large sparse linear systems and n-queens, and matches text, on an NVIDIA GPU or the CPU, with nothing to tune.
 
-x, info = headrace.cg(A, b, rtol=1e-8)  # as scipy.sparse.linalg.cg
+x, info = headrace.cg(A, b, rtol=1e-8)  # as SciPy's; also gmres, bicgstab and minres
+x = headrace.spsolve(A, b)  # also splu and factorized
 result = headrace.solve(A, b)  # result.x, result.converged, result.message
 solver = headrace.Solver(A)  # for many b, and for new values
 values, vectors = headrace.eigsh(K, k=10, M=M, sigma=0)  # or headrace.eigs, for a result
@@ -15,13 +16,16 @@ from ._cg import cg
 from ._devices import release_memory
 from ._eigs import EigsResult, eigs
 from ._eigsh import eigsh
-from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem
+from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem, SolveError
+from ._krylov import bicgstab, gmres, minres
 from ._lstsq import LstsqResult, lsmr, lsqr, lstsq
 from ._matcher import Matcher
 from ._matrix import Matrix
 from ._result import Progress, Result, Timings
 from ._rules import RuleSet
 from ._solver import Solver, solve
+from ._splu import Factors, factorized, splu
+from ._spsolve import spsolve
 
 __version__: str = _core.version
 
@@ -29,6 +33,7 @@ __all__ = [
     "DeviceError",
     "EigsResult",
     "Error",
+    "Factors",
     "InputError",
     "LstsqResult",
     "Matcher",
@@ -39,17 +44,24 @@ __all__ = [
     "RuleError",
     "RuleProblem",
     "RuleSet",
+    "SolveError",
     "Solver",
     "Timings",
+    "bicgstab",
     "cg",
     "eigs",
     "eigsh",
+    "factorized",
+    "gmres",
     "lsmr",
     "lsqr",
     "lstsq",
+    "minres",
     "queens",
     "release_memory",
     "solve",
+    "splu",
+    "spsolve",
 ]
 
 # Tracebacks and pickles then hold the names that will last.

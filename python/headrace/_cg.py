@@ -1,18 +1,14 @@
 """A stand-in for scipy.sparse.linalg.cg and CuPy's."""
 
 import math
-import operator
 from collections.abc import Callable
-from typing import cast
 
-from ._arrays import Array, beneath_transforms, kind_of, needs_gradient
-from ._dtypes import is_complex, is_single, native_dtype
+from ._arrays import Array, beneath_transforms, kind_of
+from ._dtypes import is_complex
 from ._entries import MatrixLike
-from ._errors import WITHOUT_GRADIENT, InputError
 from ._matrix import Vectors
-from ._operators import Function
-from ._solver import Solver, solver_for_one_use
-from ._vectors import as_columns
+from ._scipy_call import Call
+from ._solver import Solver
 
 
 def cg(
@@ -40,58 +36,14 @@ def cg(
     Returns:
         x and `info`: 0 if the residual, recomputed from x, meets the tolerance, and otherwise the number of iterations.
     """
-    if atol is None or isinstance(atol, str):
-        raise InputError(f"atol must be a finite number, zero or more; got {atol!r}")
-    if maxiter is not None and operator.index(maxiter) < 1:
-        raise InputError(f"maxiter must be 1 or more, since an info of 0 means success; got {maxiter}")
-    if isinstance(M, str):
-        raise InputError("M is a matrix or a LinearOperator; headrace.solve takes a preconditioner by name")
-    if M is None and hasattr(A, "psolve"):
-        M = _OwnPreconditioner(A)
-
-    solver = solver_for_one_use(A, b, "auto" if M is None else M, iterates_in_python=callback is not None)
-    rhs = _as_vector(b, "b", solver._rows)
-    kind = kind_of(rhs)
-    if isinstance(x0, str):
-        if x0 != "Mb":
-            raise InputError(f"x0 must be a vector or 'Mb'; got {x0!r}")
-        x0 = rhs if M is None else _preconditioned(solver, rhs)
-    guess = None if x0 is None else _as_vector(x0, "x0", solver._rows)
-    limit = 10 * solver._rows if maxiter is None else maxiter
-    dtype = native_dtype(solver._has_complex_x(rhs, guess), is_single(solver._matrix or A) and is_single(rhs))
-
+    call = Call("cg", A, b, x0, rtol=rtol, atol=atol, maxiter=maxiter, M=M, has_callback=callback is not None)
+    limit = 10 * call.solver._rows if maxiter is None else maxiter
     if callback is None:
-        result = solver.solve(rhs, guess, rtol=rtol, atol=atol, maxiter=limit, stop="residual", dtype=dtype)
-        x, info = result.x, 0 if result.converged else max(result.iterations, 1)
-    elif solver._needs_gradient(rhs, guess):
-        raise InputError(f"a solve with a callback has no gradient: drop the callback, {WITHOUT_GRADIENT}")
-    else:
-        x, info = beneath_transforms(
-            _iterate, solver, rhs, guess, rtol, atol, limit, lambda x: callback(kind.cast(x, dtype))
-        )
-    return cast(Vectors, kind.cast(x, dtype)), info
-
-
-class _OwnPreconditioner:
-    """SciPy takes an operator's `psolve` for M."""
-
-    def __init__(self, A: MatrixLike) -> None:
-        self.shape, self.matvec, self.dtype = A.shape, A.psolve, getattr(A, "dtype", None)
-
-
-def _preconditioned(solver: Solver, b: Array) -> Array:
-    if not needs_gradient(b):
-        return beneath_transforms(solver._precondition, b)
-    from . import _autograd
-
-    return _autograd.precondition(solver, b)
-
-
-def _as_vector(given: object, name: str, rows: int) -> Array:
-    array = as_columns(given, name, rows)
-    if array.ndim == 2 and array.shape[1] != 1:
-        raise InputError(f"{name} has the shape {tuple(array.shape)}; cg takes one column, and headrace.solve several")
-    return array if array.ndim == 1 else array[:, 0]
+        return call.solve(call.guess, limit)
+    x, info = beneath_transforms(
+        _iterate, call.solver, call.b, call.guess, rtol, atol, limit, lambda x: callback(call.kind.cast(x, call.dtype))
+    )
+    return call.kind.cast(x, call.dtype), info
 
 
 def _iterate(
@@ -102,12 +54,6 @@ def _iterate(
     if start.converged:
         return start.x, 0
     kind = kind_of(b)
-
-    def multiply(x: Array) -> Array:
-        if solver._matrix is not None:
-            return solver._matrix._multiply(x)
-        function = cast(Function, solver._function)
-        return kind.adopt(function(function.kind.adopt(x)))
 
     def inner(x: Array, y: Array) -> float:
         """It is real for a Hermitian matrix and preconditioner."""
@@ -121,13 +67,13 @@ def _iterate(
     scale = math.ldexp(0.5, math.frexp(float(abs(b).max()))[1])
     b, x = b / scale, start.x / scale
     tolerance = max(rtol * norm(b), atol / scale)
-    r = b - multiply(x)
+    r = b - solver._multiply(x)
     best, p, rho = norm(r), None, 0.0
     for iteration in range(1, limit + 1):
         z = solver._precondition(r)
         rho, last_rho = inner(r, z), rho
         p = z if p is None else z + rho / last_rho * p
-        q = multiply(p)
+        q = solver._multiply(p)
         curvature = inner(p, q)
         if rho == 0 or curvature == 0 or not math.isfinite(rho / curvature):
             return x * scale, iteration
@@ -136,7 +82,7 @@ def _iterate(
         callback(x * scale)
         if norm(r) <= tolerance:
             # The recurrence drifts from the true residual, which alone decides.
-            r, p = b - multiply(x), None
+            r, p = b - solver._multiply(x), None
             if norm(r) <= tolerance or norm(r) >= best:
                 return x * scale, 0 if norm(r) <= tolerance else iteration
             best = norm(r)

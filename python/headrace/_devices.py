@@ -5,8 +5,9 @@ import operator
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from . import _core
 from ._arrays import Array, Kind, kind_of
@@ -14,6 +15,9 @@ from ._errors import InputError
 
 # A single solve with fewer entries takes the CPU a few milliseconds, and does not repay a GPU's start.
 _LEAST_ENTRIES_FOR_GPU = 200_000
+
+# Those that spsolve keeps for its next calls, by their matrices' kind and size. The latest is last.
+kept_solvers: dict[Hashable, Any] = {}
 
 # OpenMP's threads do not survive a fork, and a child that counted on them would hang.
 os.register_at_fork(before=_core.end_threads)
@@ -29,6 +33,7 @@ def _open(device: str, threads: int) -> _core.Context:
 
 def release_memory() -> None:
     """Gives back the memory that is kept for later calls, once the matrices and solvers that exist now are gone."""
+    kept_solvers.clear()
     _open.cache_clear()
 
 

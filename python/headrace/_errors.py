@@ -1,11 +1,17 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 WITHOUT_GRADIENT = "or detach the tensors, or in reverse mode use torch.no_grad()"
 
 
 class Error(Exception):
-    """The base of all that Headrace raises. A solve that runs and fails is a Result instead."""
+    """The base of all that Headrace raises. A `solve` that runs and fails is a Result instead."""
+
+
+class SolveError(Error, RuntimeError, np.linalg.LinAlgError):
+    """`spsolve` or the factors of `splu` found no x, as for a singular matrix. The message says why."""
 
 
 class InputError(Error, ValueError):

@@ -1,7 +1,7 @@
 import importlib
 import operator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -311,6 +311,12 @@ class Solver:
             )
         self._has_factors = outcomes[-1]["factor_entries"] is not None
         return unstack_columns(x, tuple(b.shape)), outcomes
+
+    def _multiply(self, x: Array) -> Array:
+        if self._matrix is not None:
+            return self._matrix._multiply(x)
+        function = cast(Function, self._function)
+        return kind_of(x).adopt(function(function.kind.adopt(x)))
 
     def _precondition(self, r: Array) -> Array:
         kind = kind_of(r)
