@@ -67,6 +67,7 @@ std::vector<TableRow> table_of(const EigsResult& result, bool has_mass) {
 std::vector<Figure> figures_of(const EigsResult& result, double rtol) {
   constexpr std::size_t most_bars = 40;
   std::vector<Point> points;
+  points.reserve(result.history.size());
   for (const double residual : result.history)
     points.push_back({static_cast<double>(points.size() + 1), residual});
   std::vector<Bar> bars;

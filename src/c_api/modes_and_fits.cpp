@@ -1,6 +1,7 @@
 // eigs and lstsq, and their reports.
 #include <algorithm>
 #include <limits>
+#include <memory>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -28,7 +29,7 @@ int run_and_report(headrace_report** place, const Run& run) noexcept {
     headrace_report report = run();
     if (report.texts["status"] != "converged")
       failure = report.texts["status"] + ": " + report.texts["message"];
-    if (place != nullptr) *place = new headrace_report(std::move(report));
+    if (place != nullptr) *place = std::make_unique<headrace_report>(std::move(report)).release();
   });
   return code != HEADRACE_SUCCESS || failure.empty() ? code : fail(HEADRACE_NOT_CONVERGED, failure);
 }

@@ -290,6 +290,75 @@ TEST_P(EigenAdapter, RefusesMalformedMaps) {
   EXPECT_THAT(messages({0, 1, 2, 3}, {0, -1, 2}), Each(HasSubstr("out of range")));
 }
 
+ByColumns with_wind(const ByColumns& a) {
+  return ByColumns(a.triangularView<Lower>()) + 0.5 * ByColumns(a.triangularView<Eigen::StrictlyUpper>());
+}
+
+TEST_P(EigenAdapter, SparseLuSolvesToTheFloorAndFollowsNewValues) {
+  SparseLU<ByColumns, Eigen::COLAMDOrdering<int>> lu(context());
+  lu.analyzePattern(a);
+  // The first is symmetric, so that its columns serve as rows, which those of the others must not.
+  for (const ByColumns& matrix : {a, with_wind(a), ByColumns(-2 * with_wind(a).transpose())}) {
+    ASSERT_EQ(lu.factorize(matrix).info(), Eigen::Success) << lu.lastErrorMessage();
+    const Eigen::PartialPivLU<MatrixXd> dense(matrix.toDense());
+    const MatrixXd columns = random_columns(a.rows(), 3);
+    EXPECT_LT(distance(lu.solve(columns), dense.solve(columns)), 1e-12);
+    EXPECT_EQ(lu.info(), Eigen::Success) << lu.message();
+    EXPECT_NEAR(lu.determinant() / dense.determinant(), 1, 1e-10);
+    EXPECT_NEAR(lu.signDeterminant() * lu.absDeterminant() / dense.determinant(), 1, 1e-10);
+    EXPECT_NEAR(lu.logAbsDeterminant(), std::log(std::fabs(dense.determinant())), 1e-10);
+  }
+}
+
+TEST_P(EigenAdapter, LdltReadsOneTriangleAndPivots) {
+  using Single = std::complex<float>;
+  using Sparse = Eigen::SparseMatrix<Single>;
+  const Eigen::Matrix2cf upper{{0, Single(0, 2)}, {99, 0}};
+  const SimplicialLDLT<Sparse, Upper> ldlt(Sparse(upper.sparseView()));
+  EXPECT_TRUE(ldlt.solve(Eigen::Vector2cf(2, 4)).isApprox(Eigen::Vector2cf(Single(0, 2), Single(0, -1))));
+  EXPECT_EQ(ldlt.info(), Eigen::Success) << ldlt.message();
+  EXPECT_EQ(ldlt.determinant(), Single(-4));
+}
+
+TEST_P(EigenAdapter, FactorsGiveNoXWhereThereIsNone) {
+  SparseLU<ByColumns> lu(context());
+  EXPECT_THROW(lu.determinant(), InputError);
+  lu.compute(ByColumns(MatrixXd::Ones(2, 2).sparseView()));
+  EXPECT_TRUE(lu.solve(Eigen::Vector2d(1, 2)).array().isNaN().all());
+  EXPECT_EQ(lu.info(), Eigen::NumericalIssue);
+  EXPECT_THAT(lu.lastErrorMessage(), HasSubstr("singular"));
+  EXPECT_NEAR(lu.solve(Eigen::Vector2d(2, 2)).sum(), 2, 1e-14);
+  EXPECT_EQ(lu.info(), Eigen::Success);
+  EXPECT_EQ(lu.determinant(), 0);
+}
+
+TEST_P(EigenAdapter, BicgstabMeetsTheToleranceOrTheFloor) {
+  const ByColumns matrix = with_wind(a);
+  const VectorXd expected = matrix.toDense().lu().solve(b);
+  BiCGSTAB<ByColumns> chosen(context());
+  EXPECT_LT(distance(chosen.compute(matrix).solve(b), expected), 1e-13);
+  EXPECT_EQ(chosen.info(), Eigen::Success) << chosen.message();
+
+  BiCGSTAB<ByColumns, Eigen::DiagonalPreconditioner<double>> jacobi(context());
+  const VectorXd x = jacobi.setTolerance(1e-6).compute(matrix).solve(b);
+  EXPECT_EQ(jacobi.info(), Eigen::Success) << jacobi.message();
+  EXPECT_EQ(jacobi.results().front().method, Method::bicgstab);
+  EXPECT_LE(jacobi.error(), 1e-6);
+  EXPECT_NEAR(jacobi.error(), distance(matrix * x, b), 1e-12);
+  jacobi.setMaxIterations(1).solve(b);
+  EXPECT_EQ(jacobi.info(), Eigen::NoConvergence);
+}
+
+TEST_P(EigenAdapter, BicgstabSucceedsWhereRoundingForbidsTheTolerance) {
+  const ByColumns matrix = to_eigen(plus_diagonal(neumann_grid(12), Vector(144, 1e-9)));
+  BiCGSTAB<ByColumns> solver(context());
+  const VectorXd load = VectorXd::Ones(144) + random_columns(144, 1);
+  const VectorXd x = solver.setTolerance(1e-11).compute(matrix).solve(load);
+  EXPECT_EQ(solver.info(), Eigen::Success) << solver.message();
+  EXPECT_GT(solver.error(), 1e-11);
+  EXPECT_LT(distance(x, matrix.toDense().lu().solve(load)), 1e-5);
+}
+
 TEST_P(EigenAdapter, TakesAnEmptySystemAndAZeroRightHandSide) {
   ConjugateGradient<ByColumns> cg(context());
   EXPECT_EQ(cg.compute(ByColumns(0, 0)).solve(VectorXd()).size(), 0);

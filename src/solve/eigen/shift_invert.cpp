@@ -147,8 +147,8 @@ double ShiftInvert::residual(RitzValue ritz) const {
 bool ShiftInvert::step_aside(double largest, double next) {
   const double size = std::max(std::fabs(pole_), 1e-6 * pencil_.scale());
   const bool is_on_it = std::fabs(largest) * size > on_an_eigenvalue;
-  if (sign_ != Sign::any || steps_aside_ >= 2 || !(is_on_it || std::fabs(largest) > too_near * next))
-    return false;
+  const bool is_too_near = is_on_it || std::fabs(largest) > too_near * next;
+  if (sign_ != Sign::any || steps_aside_ >= 2 || !is_too_near) return false;
   ++steps_aside_;
   if (side_ != 0 && !below_origin_) below_origin_ = below_pole_;
   // The other values may be lost in rounding.
@@ -193,12 +193,13 @@ Transformation::Verdict ShiftInvert::review(std::span<const RitzValue> pairs, in
   const double least_reach = 1 / (first + pairs.front().error);
   double margin = std::max({std::min(spread, reach) / 2, 2 * (reach - least_reach),
                             clearances[0] * std::max(pencil_.scale(), std::fabs(pole_))});
-  for (; margin < 0.8 * reach && failed_moves_ < most_failed_moves; margin *= 4) {
+  while (margin < 0.8 * reach && failed_moves_ < most_failed_moves) {
     if (try_move(pole_ + towards * (reach - margin), found)) {
       journal_.note(fmt::format("moved the shift nearer, to {:.9g}", pole_));
       return Verdict::start_anew;
     }
     ++failed_moves_;
+    margin *= 4;
   }
   return Verdict::go_on;
 }

@@ -86,7 +86,8 @@ Problem::Problem(const MatrixPart& a, double damp)
     least_norm_ = by_columns.norms.least.value;
   }
   column_scales_ = scales_.copy_on(device_);
-  if (!(least_norm_ > 1e-300 && largest_norm_ < 1e300))
+  const bool is_in_range = least_norm_ > 1e-300 && largest_norm_ < 1e300;
+  if (!is_in_range)
     throw InputError("the norms of the matrix's columns must be between 1e-300 and 1e300; rescale them");
   given_norm_ = frobenius_norm(device_, scales(), columns(), largest_norm_);
   const bool is_wide = rows() < columns() - by_columns.empty;
