@@ -63,6 +63,7 @@ configure_package_config_file(packaging/HeadraceConfig.cmake.in ${headrace_stagi
 write_basic_package_version_file(${headrace_staging}/HeadraceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${headrace_staging}/HeadraceConfig.cmake ${headrace_staging}/HeadraceConfigVersion.cmake
   DESTINATION ${headrace_cmake_dir})
+install(DIRECTORY petsc DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/headrace)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/headrace
   PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 

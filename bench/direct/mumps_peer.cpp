@@ -1,6 +1,7 @@
 #include "peer.hpp"
 
-#if __has_include(<mumps_seq/mpi.h>)
+// The headers do not tell, since the parallel MUMPS brings them too.
+#ifdef HEADRACE_PEER_MUMPS
 #include <dmumps_c.h>
 #include <zmumps_c.h>
 
