@@ -94,7 +94,8 @@ class NumPy(Kind):
     xp = np
 
     def flat(self, array: Array, dtype: str) -> Array:
-        return np.require(array, dtype, ("C", "A", "E")).reshape(-1)
+        flat = np.ascontiguousarray(array, dtype).reshape(-1)
+        return flat if flat.flags.aligned else flat.copy()
 
     def group(self, keys: Array, groups: int) -> tuple[Array, Array]:
         # SciPy's transposition is a counting sort, many times faster than argsort.

@@ -8,9 +8,13 @@ from ._errors import InputError
 
 _NATIVE = ("float32", "float64", "complex64", "complex128")
 _SINGLE = ("float16", "bfloat16", "float32", "complex32", "complex64")
+# NumPy takes microseconds to spell a name, which the solve of a small system notices.
+_NAMES = {np.dtype(name): name for name in _NATIVE}
 
 
 def name_of(dtype: Any) -> str:
+    if isinstance(dtype, np.dtype) and dtype in _NAMES:
+        return _NAMES[dtype]
     try:
         return "" if dtype is None else str(np.dtype(dtype).name)
     except (TypeError, ValueError):
