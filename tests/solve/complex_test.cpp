@@ -52,6 +52,23 @@ TEST_P(ComplexSolves, EachKindWithNoOptions) {
   expect_known_x(with_turned_rows(from_rows({{0, 2, 0}, {0, 0, 3}, {1, 0, 0}}), 2));
 }
 
+TEST_P(ComplexSolves, ARealRowOnItsOwnMayHaveARealLoad) {
+  const HostCsr mesh = plus_diagonal(irregular_mesh(6), Vector(36, 1e-3));
+  const HostCsr a = complex_of(side_by_side({identity(1), mesh}), [](int row, int column, double value) {
+    return row == 0 ? ComplexNumber(0.298) : value * ComplexNumber(1, row < column ? 0.7 : 0);
+  });
+  Vector expected = random_vector(2 * a.rows);
+  expected[1] = 0;
+  const Vector b = reference_product(real_form_of(a), expected);
+  for (const Method method : {Method::automatic, Method::gmres, Method::direct}) {
+    Vector x(b.size());
+    const Result result = Solver(Matrix(context(), a.view()), {.method = method})
+                              .solve(as_complex(b), as_complex(x), {.rtol = 1e-15});
+    EXPECT_EQ(result.status, Status::converged) << result.message;
+    EXPECT_LE(relative_error(x, expected), 1e-12);
+  }
+}
+
 TEST_P(ComplexSolves, EveryMethodAndPreconditioner) {
   const HostCsr mesh = irregular_mesh(16);
   for (const Preconditioner precond : all_preconditioners()) {

@@ -106,7 +106,10 @@ PreciseStep find_precise_step(const Engine& engine, const SolveOptions& options,
   if (!std::isfinite(norm_of(system, residual.r.data())))
     return {.failure = Ending::overflowed, .size = 1, .left = 1};
   Correction correction(engine, residual.r.data());
-  residual.r = {};
+  // A component with real entries falls into two, and complex arithmetic carries rounding from one to the
+  // other.
+  const bool can_leak = system.is_complex() && components != nullptr;
+  if (!can_leak) residual.r = {};
   if (correction.is_zero()) return {};
 
   const ResidualNorms room = correction.shares_of(residual.magnitudes.data());
@@ -127,6 +130,7 @@ PreciseStep find_precise_step(const Engine& engine, const SolveOptions& options,
     step.found_null_vector = has_met_null_vector(engine, matrix, correction);
 
   double* d = correction.d.data();
+  if (can_leak) clear_unloaded(system, structure, residual.r.data(), d);
   for (double& factor : factors) factor = 1 / factor;
   scale(system, components, factors, d);
   if (null_space != nullptr) null_space->remove_from(d);
