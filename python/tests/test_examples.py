@@ -31,6 +31,18 @@ def test_the_plate_vibrates_nearly_as_a_beam():
     assert ratio == pytest.approx(1, rel=0.03)
 
 
+def test_the_power_flow_is_scipys():
+    pytest.importorskip("pandapower")
+    (difference,) = figures("power_flow.py", "from SciPy's:")
+    assert difference < 1e-9
+
+
+def test_the_mixture_separates_and_keeps_its_mass():
+    pytest.importorskip("fipy")
+    spread, lost = figures("phase_separation.py", "(?:phases|lost):")
+    assert spread > 0.8 and lost < 1e-10
+
+
 def test_time_stepping_keeps_the_heat():
     (lost,) = figures("time_stepping.py", "heat lost:")
     assert lost < 1e-8
