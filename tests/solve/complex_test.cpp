@@ -54,7 +54,7 @@ TEST_P(ComplexSolves, EachKindWithNoOptions) {
 
 TEST_P(ComplexSolves, ARealRowOnItsOwnMayHaveARealLoad) {
   const HostCsr mesh = plus_diagonal(irregular_mesh(6), Vector(36, 1e-3));
-  const HostCsr a = complex_of(side_by_side({identity(1), mesh}), [](int row, int column, double value) {
+  const HostCsr a = complex_of(side_by_side({from_rows({{1}}), mesh}), [](int row, int column, double value) {
     return row == 0 ? ComplexNumber(0.298) : value * ComplexNumber(1, row < column ? 0.7 : 0);
   });
   Vector expected = random_vector(2 * a.rows);
