@@ -48,7 +48,8 @@ def spsolve(A: MatrixLike, b: Array, permc_spec: str | None = None, use_umfpack:
             kept_solvers.clear()
             x = _solve_and_keep(A, rhs)
     else:
-        solver = solver_for_one_use(A, b, "auto", method="auto" if is_operator(A) else _method(entries_of(A)))
+        given = A if is_operator(A) else entries_of(A)
+        solver = solver_for_one_use(given, b, "auto", method=_method(given) if isinstance(given, Entries) else "auto")
         rhs = as_columns(b, "b", solver._rows)
         x = solve_to_floor(solver, rhs)[0]
 
