@@ -8,8 +8,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS)
 headrace_configure(_core)
-headrace_batches(_core host src/match.cpp src/modes_and_fits.cpp src/module.cpp src/queens.cpp)
-headrace_batches(_core portable src/fingerprint.cpp)
+headrace_batches(_core host src/jax.cpp src/kept_solvers.cpp src/match.cpp src/modes_and_fits.cpp src/module.cpp
+  src/queens.cpp)
+headrace_batches(_core portable src/fingerprint.cpp src/foreign_stream.cpp src/triplets.cpp)
 target_link_libraries(_core PRIVATE headrace_solve headrace_match headrace_queens)
 headrace_export_only(_core PyInit__core)
 install(TARGETS _core LIBRARY DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)

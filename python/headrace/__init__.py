@@ -6,10 +6,14 @@ result = headrace.solve(A, b)  # result.x, result.converged, result.message
 solver = headrace.Solver(A)  # for many b, and for new values
 values, vectors = headrace.eigsh(K, k=10, M=M, sigma=0)  # or headrace.eigs, for a result
 x = headrace.lsqr(A, b)[0]  # or lsmr, or headrace.lstsq
+x = headrace.jax.solve(A, b)  # under jit, grad and vmap
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
 boards = headrace.queens.solve(50_000, boards=100).boards
 """
+
+import importlib
+from types import ModuleType
 
 from . import _bootstrap, _core, queens  # noqa: F401
 from ._cg import cg
@@ -68,3 +72,10 @@ __all__ = [
 for _name in __all__:
     if _name != "queens":
         globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> ModuleType:
+    """JAX is loaded only for those who use it."""
+    if name != "jax":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".jax", __name__)

@@ -34,6 +34,7 @@ def _open(device: str, threads: int) -> _core.Context:
 def release_memory() -> None:
     """Gives back the memory that is kept for later calls, once the matrices and solvers that exist now are gone."""
     kept_solvers.clear()
+    _core.drop_xla_solvers()
     _open.cache_clear()
 
 

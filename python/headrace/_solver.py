@@ -39,6 +39,10 @@ class Goal:
     transpose: bool = False
 
 
+def default_rtol(x_dtype: str | None) -> float:
+    return _SINGLE_RTOL if x_dtype in ("float32", "complex64") else DEFAULT_RTOL
+
+
 def _constant(hint: Array) -> Array:
     """Hints for the preconditioner do not affect x, so no transform of PyTorch needs to follow them."""
     return beneath_transforms(first_of_batch, hint, hint.ndim) if is_wrapper(hint) else hint
@@ -173,7 +177,7 @@ class Solver:
         limit = None if maxiter is None else min(operator.index(maxiter), 2**62)
         x_dtype = solution_dtype(dtype, self._has_complex_x(columns, guess))
         if rtol is None:
-            rtol = _SINGLE_RTOL if x_dtype in ("float32", "complex64") else DEFAULT_RTOL
+            rtol = default_rtol(x_dtype)
         goal = Goal(float(rtol), float(atol), limit, stop, monitor, x_dtype, bool(transpose))
 
         if self._needs_gradient(columns, guess):

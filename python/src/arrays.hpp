@@ -44,13 +44,4 @@ inline IndexView index_view(const Input& array) {
   throw InputError("indices must be int32 or int64");
 }
 
-// Indices as they are, and values by the bits of each real or imaginary part.
-inline IndexView word_view(const Input& array) {
-  if (array.dtype().code == nb::dtype<std::int32_t>().code) return index_view(array);
-  const ValueView values = view(array);
-  const std::size_t words = values.size() * (values.is_complex() ? 2 : 1);
-  if (is_single(values.type())) return std::span(static_cast<const std::int32_t*>(values.data()), words);
-  return std::span(static_cast<const std::int64_t*>(values.data()), words);
-}
-
 }  // namespace headrace::python

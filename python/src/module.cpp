@@ -15,6 +15,7 @@
 #include "distributed/matrix_parts.hpp"
 #include "fingerprint.hpp"
 #include "headrace/version.hpp"
+#include "jax.hpp"
 #include "match.hpp"
 #include "modes_and_fits.hpp"
 #include "queens.hpp"
@@ -77,7 +78,10 @@ void bind_context(nb::module_& module) {
                    [](const Context& self) { return reinterpret_cast<std::uintptr_t>(self.stream()); })
       .def(
           "fingerprint",
-          [](const Context& self, const Input& words) { return fingerprint(self, word_view(words)); },
+          [](const Context& self, const Input& words) {
+            const bool are_indices = words.dtype().code == nb::dtype<std::int32_t>().code;
+            return fingerprint(self, are_indices ? index_view(words) : words_of(view(words)));
+          },
           "words"_a, Unlocked());
 }
 
@@ -237,6 +241,7 @@ NB_MODULE(_core, module) {
   bind_operators(module);
   bind_solver(module);
   bind_modes_and_fits(module);
+  bind_jax(module);
   bind_match(module);
   bind_queens(module);
 }

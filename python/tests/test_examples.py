@@ -52,3 +52,9 @@ def test_inverse_problem_finds_the_conductivities():
     open_library("torch")
     (error,) = figures("inverse_problem.py", "conductivities:")
     assert error < 0.1
+
+
+def test_inverse_problem_in_jax_finds_the_stiffnesses():
+    pytest.importorskip("jax")
+    (error,) = figures("inverse_problem_jax.py", "stiffnesses:")
+    assert error < 1e-3
