@@ -32,7 +32,9 @@ def compare(name: str, count: int, args: argparse.Namespace) -> float:
         raise SystemExit(f"{name}: {result.message}")
     row = f"| {name} | {k.shape[0]:,} | {count} | {result.method} ({result.iterations}) | {1e3 * own:,.0f} |"
     if args.no_peer:
-        print(row, flush=True)
+        other = "shift-invert" if result.method == "lobpcg" else "lobpcg"
+        values = headrace.eigs(k, count, m, device=args.device, method=other).values
+        print(f"{row} | | | {np.abs(result.values / values - 1).max():.0e} |", flush=True)
         return 1
 
     # SuperLU's symmetric mode is several times quicker here than what eigsh takes by itself.
@@ -60,7 +62,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto")
     parser.add_argument("--method", default="auto")
     parser.add_argument("--repeat", type=int, default=3, help="runs of Headrace, of which the fastest counts")
-    parser.add_argument("--no-peer", action="store_true", help="leave SciPy out")
+    parser.add_argument("--no-peer", action="store_true", help="check by Headrace's other method, and leave SciPy out")
     args = parser.parse_intermixed_args()
     print("| matrix | rows | k | method (iterations) | ms | eigsh | eigsh, symmetric mode | speed-up | difference |")
     gains = [compare(name, int(count), args) for name, _, count in (case.partition(":") for case in args.cases)]

@@ -295,11 +295,11 @@ void smooth_blocks(Device& device, const LevelView& level, const Index* aggregat
 }  // namespace
 
 Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregates aggregates,
-                              NearNull& near_null, bool is_finest) {
+                              NearNull& near_null, bool is_finest, bool lacks_flow) {
   Device& device = halo.device();
   const Smoothing smoothing = level.is_symmetric
                                   ? (is_finest ? finest_smoothing : coarse_smoothing)
-                                  : (is_finest ? finest_flow_smoothing : coarse_flow_smoothing);
+                                  : (is_finest || lacks_flow ? finest_flow_smoothing : coarse_flow_smoothing);
   const NodeRows& a = level.a;
   Prolongator p = {.fine_nodes = a.nodes,
                    .fine_block = a.block,

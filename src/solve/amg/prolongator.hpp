@@ -78,6 +78,6 @@ inline constexpr Index max_nodes = 1 << 28;
 
 // Replaces `near_null` by the next level's.
 Prolongator smooth_aggregates(const Halo& halo, const LevelView& level, Aggregates aggregates,
-                              NearNull& near_null, bool is_finest);
+                              NearNull& near_null, bool is_finest, bool lacks_flow = false);
 
 }  // namespace headrace::amg

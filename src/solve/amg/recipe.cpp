@@ -20,7 +20,7 @@ constexpr double cpu_entry_seconds = 200e-9;
 constexpr double least_factor_seconds = 0.05;
 
 std::optional<Prolongator> smoothed_aggregation(const Halo& halo, LevelView level, NearNull& near_null,
-                                                bool is_finest) {
+                                                bool is_finest, bool lacks_flow) {
   Communicator& parts = halo.communicator();
   if (parts.any(halo.size() > max_nodes)) return std::nullopt;
   const Buffer<float> strengths = keep_strengths(halo.device(), level);
@@ -30,7 +30,7 @@ std::optional<Prolongator> smoothed_aggregation(const Halo& halo, LevelView leve
   if (count == 0 || (count > most_nodes_kept * static_cast<double>(parts.merge<Count>(level.a.nodes)) &&
                      level.joints == nullptr))
     return std::nullopt;
-  return smooth_aggregates(halo, level, std::move(aggregates), near_null, is_finest);
+  return smooth_aggregates(halo, level, std::move(aggregates), near_null, is_finest, lacks_flow);
 }
 
 // A thin body bends, and each further level would about double its iterations. But its factors are small.
@@ -52,7 +52,11 @@ std::unique_ptr<CoarsestSolver> factor_if_thin(const ExactLevel& level, const do
 Recipe recipe_of(const Plan& plan) {
   const Plan smoother = plan.part_or(0, {});
   const Plan solver = plan.part_or(1, {});
-  return {.coarsener = smoothed_aggregation,
+  return {.coarsener =
+              [lacks_flow = plan.lacks_flow](const Halo& halo, const LevelView& level, NearNull& near_null,
+                                             bool is_finest) {
+                return smoothed_aggregation(halo, level, near_null, is_finest, lacks_flow);
+              },
           .smoother =
               [=](const ExactLevel& level, const double* scales, const LevelFacts& own,
                   const LevelFacts& finest) {

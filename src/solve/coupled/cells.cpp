@@ -88,7 +88,8 @@ class PressureResidual final : public ApproximateInverse {
     PressureEquation equation = sum_balances(system.device, cells, pressure);
     CsrArrays a = arrays_of(cells.blocks.pattern, cells.blocks.pattern.rows);
     a.values = equation.values.data();
-    pressures_ = std::make_unique<FieldSolver>(system.communicator, a, std::move(equation.rows));
+    pressures_ = std::make_unique<FieldSolver>(system.communicator, a, std::move(equation.rows),
+                                               Plan{.name = "amg", .lacks_flow = true});
     weights_ = std::move(equation.weights);
   }
 

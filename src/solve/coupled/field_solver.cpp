@@ -4,7 +4,7 @@
 
 namespace headrace::coupled {
 
-FieldSolver::FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> rows)
+FieldSolver::FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> rows, const Plan& multigrid)
     : device_(alone.device()), rows_(std::move(rows)) {
   matrix_ = std::make_unique<MatrixPart>(alone, a.view(), Origin(), MatrixOptions(), false);
   if (matrix_->diagonal.zero)
@@ -12,7 +12,7 @@ FieldSolver::FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> 
         "a field of the preconditioner block has a zero on its diagonal; give other fields, or use the "
         "method direct");
   inverse_ =
-      build_preconditioner({system_.emplace(system_of(*matrix_)), kind_of(matrix_.get()), nodes_}, {"amg"});
+      build_preconditioner({system_.emplace(system_of(*matrix_)), kind_of(matrix_.get()), nodes_}, multigrid);
 }
 
 FieldSolver::FieldSolver(Device& device, Buffer<double> inverse_diagonal, Buffer<Index> rows)

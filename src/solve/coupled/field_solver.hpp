@@ -8,7 +8,7 @@ namespace headrace::coupled {
 class FieldSolver {
  public:
   // `rows` has the solver's row for each of its own. The first takes multigrid.
-  FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> rows);
+  FieldSolver(Communicator& alone, const CsrArrays& a, Buffer<Index> rows, const Plan& multigrid = {"amg"});
   FieldSolver(Device& device, Buffer<double> inverse_diagonal, Buffer<Index> rows);
   FieldSolver(const FieldSolver&) = delete;
   FieldSolver& operator=(const FieldSolver&) = delete;

@@ -22,7 +22,10 @@ Lanes column_norms(Device& device, PanelSpan a) {
 void add_scaled(Device& device, const Lanes& of_x, PanelSpan x, double of_y, PanelSpan y) {
   const Lanes factors = of_x;
   for_each(device, y.size(), [=] HEADRACE_HD(Count at) {
-    y.data[at] = of_y * y.data[at] + factors[at & (panel_width - 1)] * x.data[at];
+    // An index that is not a constant would make each of a GPU's threads copy all the factors to memory.
+    double factor = 0;
+    for (int c = 0; c < panel_width; ++c) factor = (at & (panel_width - 1)) == c ? factors[c] : factor;
+    y.data[at] = of_y * y.data[at] + factor * x.data[at];
   });
 }
 

@@ -15,7 +15,8 @@ constexpr double structure_lobpcg_iterations = 70;
 constexpr double iteration_latency = 0.4e-3;
 // Of the memory, for a guess at the factors' size.
 constexpr double far_too_many_bytes = 4;
-constexpr std::size_t least_history = 8;
+// From random vectors, the residuals show nothing for half of these.
+constexpr std::size_t least_history = 16;
 // An iteration runs for this share of the factors' price before it gives way.
 constexpr double share_before_factors = 0.15;
 // A forecast from a plateau is cut to this many times the iterations so far.

@@ -20,6 +20,8 @@ struct Plan {
   Method method = Method::gmres;
   // amg: the most rows of a coarsest level whose solver is named.
   Count coarsest_rows = 0;
+  // amg: whether the matrix, if it is unsymmetric, is known to be so for another reason than a flow.
+  bool lacks_flow = false;
   // jacobi: whether to solve for the constant vector apart, where that pays.
   bool deflates = false;
 

@@ -25,8 +25,9 @@ constexpr int most_moves = 2;
 // Before any iteration, a mere guess at them must promise this.
 constexpr double first_choice_share = 0.6;
 // A guess at the factors may be far too high, so they are analysed anyway once iterating has cost this many
-// analyses.
+// analyses and has as many to go. Half of that will do where the second count lies ahead.
 constexpr double analyses_before_doubt = 1.25;
+constexpr double many_analyses = 4;
 // What a column takes among others, of its time alone.
 constexpr double column_share = 0.4;
 // A forecast from a plateau is cut to this many times the iterations so far.
@@ -136,7 +137,9 @@ bool are_factors_due(const Features& features, const Agenda& agenda, const Candi
   const double seen = agenda.earlier_seconds + stake.spent * (1 + later);
   const double allowed =
       std::min(left, seen / (traits.is_diagonal ? jacobi_share_before_factoring : share_before_factoring));
-  const bool is_overdue = std::min(seen, left) > analyses_before_doubt * features.forecast.direct_analysis();
+  const double analysis = features.forecast.direct_analysis();
+  const double patience = analyses_before_doubt * analysis / (left > many_analyses * analysis ? 2 : 1);
+  const bool is_overdue = std::min(seen, left) > patience;
   if (!is_overdue && !are_factors_within(features, agenda, allowed)) return false;
   const std::optional<Cost> cost = features.analyse(exact.attempt.precond, allowed);
   return cost && price_of_factors(features, *cost) < left;
