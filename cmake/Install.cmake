@@ -56,6 +56,10 @@ if(HEADRACE_WITH_MPI)
   install(TARGETS headrace_shared_mpi EXPORT HeadraceMpiTargets)
   install(EXPORT HeadraceMpiTargets NAMESPACE Headrace:: DESTINATION ${headrace_cmake_dir})
   headrace_pkg_config(headrace-mpi "Sparse linear solvers across MPI ranks" headrace_mpi headrace)
+
+  set_property(TARGET headrace_c_mpi APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS headrace_c_mpi EXPORT HeadraceTargets)
+  headrace_pkg_config(headrace-c-mpi "Sparse linear solvers across MPI ranks, for C and Fortran" headrace_c_mpi headrace-c)
 endif()
 
 configure_package_config_file(packaging/HeadraceConfig.cmake.in ${headrace_staging}/HeadraceConfig.cmake

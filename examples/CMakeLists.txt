@@ -24,14 +24,24 @@ target_link_libraries(example_solve_c PRIVATE Headrace::c)
 add_test(NAME Examples.SolveC COMMAND example_solve_c)
 set_tests_properties(Examples.SolveEigen Examples.SolveC PROPERTIES PASS_REGULAR_EXPRESSION ${solved})
 
-headrace_fortran_test(Examples.SolveFortran example_solve_fortran solve.f90 PASS_REGULAR_EXPRESSION ${solved})
+headrace_fortran_test(Examples.SolveFortran example_solve_fortran solve.f90 PROPERTIES PASS_REGULAR_EXPRESSION ${solved})
 
 if(HEADRACE_WITH_MPI)
   add_executable(example_solve_mpi solve_mpi.cpp)
   headrace_configure(example_solve_mpi)
   target_link_libraries(example_solve_mpi PRIVATE Headrace::solve Headrace::mpi)
   add_test(NAME Examples.SolveMpi COMMAND ${headrace_mpirun} 3 $<TARGET_FILE:example_solve_mpi>)
-  set_tests_properties(Examples.SolveMpi PROPERTIES PASS_REGULAR_EXPRESSION "u\\(0.5\\) = 0.125000 on rank 1 of 3")
+
+  add_executable(example_solve_mpi_c solve_mpi.c)
+  set_target_properties(example_solve_mpi_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_compile_options(example_solve_mpi_c PRIVATE -Wall -Wextra -pedantic-errors)
+  target_link_libraries(example_solve_mpi_c PRIVATE Headrace::c_mpi MPI::MPI_C)
+  add_test(NAME Examples.SolveMpiC COMMAND ${headrace_mpirun} 3 $<TARGET_FILE:example_solve_mpi_c>)
+
+  set(solved_on_ranks "u\\(0.5\\) = 0.125000 on rank 1 of 3")
+  set_tests_properties(Examples.SolveMpi Examples.SolveMpiC PROPERTIES PASS_REGULAR_EXPRESSION ${solved_on_ranks})
+  headrace_fortran_test(Examples.SolveMpiFortran example_solve_mpi_fortran solve_mpi.f90 RANKS 3
+    PROPERTIES PASS_REGULAR_EXPRESSION ${solved_on_ranks})
 endif()
 
 find_package(glfw3 QUIET)

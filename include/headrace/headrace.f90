@@ -10,6 +10,7 @@ module headrace_arrays
   implicit none
 
   integer(c_int), parameter :: FLOAT32 = 1, FLOAT64 = 2, COMPLEX64 = 3, COMPLEX128 = 4, INT32 = 5, INT64 = 6
+  integer, parameter :: SQUARE = -1
 
   interface
     integer(c_int) function c_set_number(options, name, value) bind(c, name='headrace_options_set_number')
@@ -170,7 +171,7 @@ module headrace
   public :: headrace_options_set_stream, headrace_options_set_monitor, headrace_options_set_factor_monitor
   public :: headrace_solver_log_determinant
   public :: headrace_context_create, headrace_context_destroy, headrace_context_get_device
-  public :: headrace_context_synchronize
+  public :: headrace_context_create_mpi, headrace_context_synchronize
   public :: headrace_matrix_create, headrace_matrix_destroy, headrace_matrix_update_values
   public :: headrace_matrix_multiply
   public :: headrace_solver_create, headrace_solver_destroy, headrace_solver_update_values
@@ -212,6 +213,14 @@ module headrace
     integer(c_int) function headrace_options_set_stream(options, stream) bind(c)
       import
       type(c_ptr), value :: options, stream
+    end function
+    ! A program that calls this also links Headrace::c_mpi, or -lheadrace_c_mpi. With mpi_f08, pass comm%MPI_VAL.
+    integer(c_int) function headrace_context_create_mpi(communicator, context, options) &
+        bind(c, name='headrace_context_create_mpi_fortran')
+      import
+      integer(c_int), value :: communicator
+      type(c_ptr), intent(out) :: context
+      type(c_ptr), intent(in), optional :: options
     end function
     integer(c_int) function headrace_context_synchronize(context) bind(c)
       import

@@ -35,6 +35,9 @@ enum {
   HEADRACE_INT64 = 6
 };
 
+// For a matrix's `columns`: as many as it has rows, which on MPI ranks are those of all ranks.
+enum { HEADRACE_SQUARE = -1 };
+
 // A `create` function that fails sets its handle to null, and a `destroy` function takes null. Handles may be
 // destroyed in any order. One thread at a time may use a matrix and the solvers made from it.
 typedef struct headrace_options headrace_options;
@@ -72,7 +75,8 @@ int headrace_options_set_monitor(headrace_options* options, headrace_monitor mon
 int headrace_options_set_factor_monitor(headrace_options* options, headrace_factor_monitor monitor,
                                         void* user_data);
 
-// Where work runs. With a GPU, each array below may be in host or device memory.
+// Where work runs. With a GPU, each array below may be in host or device memory. headrace_mpi.h makes a
+// context on MPI ranks.
 int headrace_context_create(const headrace_options* options, headrace_context** context);
 void headrace_context_destroy(headrace_context* context);
 // "cpu", "cuda:N" or a list. The text lives as long as the context.

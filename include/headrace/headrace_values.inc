@@ -45,7 +45,7 @@ contains
     end if
   end function
 
-  ! The matrix has a row fewer than there are offsets, and as many columns unless told. The shorter of the other
+  ! The matrix has a row fewer than there are offsets, and is square unless told. The shorter of the other
   ! two arrays is the count of entries, which the last offset must match.
   integer function create_32(context, row_offsets, column_indices, values, matrix, options, columns, base)
     type(c_ptr), intent(in) :: context
@@ -56,7 +56,7 @@ contains
     type(c_ptr), intent(out) :: matrix
     type(c_ptr), intent(in), optional :: options
     integer, intent(in), optional :: columns, base
-    create_32 = c_create(context, length_of(row_offsets) - 1, given_or(columns, size(row_offsets) - 1), &
+    create_32 = c_create(context, length_of(row_offsets) - 1, given_or(columns, SQUARE), &
       min(length_of(column_indices), length_of(values)), INT32, row_offsets, INT32, column_indices, own_type, &
       values, int(given_or(base, 1), c_int), or_null(options), matrix)
   end function
@@ -70,7 +70,7 @@ contains
     type(c_ptr), intent(out) :: matrix
     type(c_ptr), intent(in), optional :: options
     integer, intent(in), optional :: columns, base
-    create_64 = c_create(context, length_of(row_offsets) - 1, given_or(columns, size(row_offsets) - 1), &
+    create_64 = c_create(context, length_of(row_offsets) - 1, given_or(columns, SQUARE), &
       min(length_of(column_indices), length_of(values)), INT64, row_offsets, INT64, column_indices, own_type, &
       values, int(given_or(base, 1), c_int), or_null(options), matrix)
   end function
@@ -84,7 +84,7 @@ contains
     type(c_ptr), intent(out) :: matrix
     type(c_ptr), intent(in), optional :: options
     integer, intent(in), optional :: columns, base
-    create_64_32 = c_create(context, length_of(row_offsets) - 1, given_or(columns, size(row_offsets) - 1), &
+    create_64_32 = c_create(context, length_of(row_offsets) - 1, given_or(columns, SQUARE), &
       min(length_of(column_indices), length_of(values)), INT64, row_offsets, INT32, column_indices, own_type, &
       values, int(given_or(base, 1), c_int), or_null(options), matrix)
   end function

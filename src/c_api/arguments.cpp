@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "c_api/ranks.hpp"
 #include "headrace/error.hpp"
 #include "headrace/headrace.h"
 #include "runtime/host_memory.hpp"
@@ -65,6 +66,13 @@ IndexView index_array(int type, const void* data, std::int64_t length, Memory me
   if (type == HEADRACE_INT32) return checked_indices<std::int32_t>(data, length, memory, what);
   if (type == HEADRACE_INT64) return checked_indices<std::int64_t>(data, length, memory, what);
   throw InputError(fmt::format("the type of {} must be HEADRACE_INT32 or _INT64; got {}", what, type));
+}
+
+ValueView new_values(const Context& context, int type, const void* data, std::int64_t length) {
+  ValueView values;
+  check_on_all_ranks(context,
+                     [&] { values = input_array(type, data, length, memory_of(context), "values"); });
+  return values;
 }
 
 }  // namespace headrace::c_api

@@ -32,6 +32,8 @@ ValueView input_array(int type, const void* data, std::int64_t length, Memory me
 MutableValueView output_array(int type, void* data, std::int64_t length, Memory memory,
                               std::string_view what);
 IndexView index_array(int type, const void* data, std::int64_t length, Memory memory, std::string_view what);
+// Collective.
+ValueView new_values(const Context& context, int type, const void* data, std::int64_t length);
 
 // The value that goes by `name`.
 template <class Value>

@@ -1,6 +1,7 @@
 #include "c_api/one_based.hpp"
 
 #include "c_api/refusals.hpp"
+#include "runtime/context_state.hpp"
 #include "runtime/parallel.hpp"
 #include "sparse/import.hpp"
 #include "sparse/refusals.hpp"
@@ -30,18 +31,19 @@ Buffer<Count> shift_offsets(Device& device, const CsrView& csr) {
   return shifted;
 }
 
-Buffer<Index> shift_columns(Device& device, const CsrView& csr) {
+template <class Column>
+Buffer<Column> shift_columns(Device& device, const CsrView& csr) {
   const UploadedIndices uploaded(device, csr.column_indices);
   const IndexReader from = uploaded.reader();
   const Count columns = csr.columns;
-  Buffer<Index> shifted(device, std::ssize(csr.values));
+  Buffer<Column> shifted(device, std::ssize(csr.values));
   if (shifted.empty()) return shifted;
-  Index* to = shifted.data();
+  Column* to = shifted.data();
   const auto outside =
       reduce<FirstSeen>(device, shifted.size(), [=] HEADRACE_HD(Count entry, FirstSeen & seen) {
         const Count column = from[entry];
         if (column < 1 || column > columns) return seen.add(entry);
-        to[entry] = static_cast<Index>(column - 1);
+        to[entry] = static_cast<Column>(column - 1);
       });
   if (outside) refuse_one_based_column(outside.position, read_index(device, from, outside.position), columns);
   return shifted;
@@ -49,13 +51,19 @@ Buffer<Index> shift_columns(Device& device, const CsrView& csr) {
 
 }  // namespace
 
-Matrix one_based_matrix(const Context& context, const CsrView& csr, const MatrixOptions& options) {
-  check_shape(csr);
+CsrView shift_to_zero(const Context& context, const CsrView& csr, ShiftedIndices& shifted) {
+  // Half, since a complex column counts twice.
+  const bool is_wide = state_of(context).ranks && csr.columns > max_dimension / 2;
+  check_shape({csr.rows, is_wide ? csr.rows : csr.columns, csr.row_offsets, csr.column_indices, csr.values});
   Device& device = *device_of(context);
   const DeviceScope scope(device);
-  const Buffer<Count> offsets = shift_offsets(device, csr);
-  const Buffer<Index> indices = shift_columns(device, csr);
-  return {context, {csr.rows, csr.columns, offsets.span(), indices.span(), csr.values}, options};
+  shifted.offsets = shift_offsets(device, csr);
+  if (is_wide) {
+    shifted.wide_columns = shift_columns<Count>(device, csr);
+    return {csr.rows, csr.columns, shifted.offsets.span(), shifted.wide_columns.span(), csr.values};
+  }
+  shifted.columns = shift_columns<Index>(device, csr);
+  return {csr.rows, csr.columns, shifted.offsets.span(), shifted.columns.span(), csr.values};
 }
 
 }  // namespace headrace::c_api

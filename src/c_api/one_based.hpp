@@ -1,11 +1,21 @@
 // Matrices whose indices count from 1.
 #pragma once
 
-#include "headrace/matrix.hpp"
+#include "headrace/context.hpp"
+#include "headrace/csr.hpp"
+#include "runtime/buffer.hpp"
 
 namespace headrace::c_api {
 
-// Shifts copies of the offsets and indices on the device. Its errors count from 1 too.
-Matrix one_based_matrix(const Context& context, const CsrView& csr, const MatrixOptions& options);
+struct ShiftedIndices {
+  Buffer<Count> offsets;
+  Buffer<Index> columns;
+  // In their place where ranks have more columns than one part can hold.
+  Buffer<Count> wide_columns;
+};
+
+// The same matrix counted from 0, with its offsets and indices in `shifted`, on the device. Its errors count
+// from 1.
+CsrView shift_to_zero(const Context& context, const CsrView& csr, ShiftedIndices& shifted);
 
 }  // namespace headrace::c_api

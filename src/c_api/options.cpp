@@ -24,7 +24,8 @@ Choice choose(std::string_view option, std::string_view value, const std::vector
 void parse(std::string& target, std::string_view /*name*/, std::string_view value) { target = value; }
 
 void parse(Transport& target, std::string_view name, std::string_view value) {
-  target = choose<Transport>(name, value, {Transport::automatic, Transport::peer, Transport::staged});
+  using enum Transport;
+  target = choose<Transport>(name, value, {automatic, peer, nccl, mpi, staged});
 }
 
 void parse(Layout& target, std::string_view name, std::string_view value) {

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "c_api/handles.hpp"
+#include "c_api/ranks.hpp"
 
 namespace headrace::c_api {
 namespace {
@@ -48,19 +49,22 @@ int headrace_solver_update_values_typed(headrace_solver* solver, int type, const
                                         const headrace_options* options) {
   return guarded([&] {
     headrace_solver& own = open(solver);
-    own.solver.update_values(input_array(type, values, length, memory_of(own.context), "values"),
+    own.solver.update_values(new_values(own.context, type, values, length),
                              options == nullptr ? own.reuse : open(options).reuse);
   });
 }
 
 int headrace_solver_log_determinant(headrace_solver* solver, double sign[2], double* log_magnitude) {
   return guarded([&] {
-    required(sign, "the place for the sign");
-    double& logarithm = required(log_magnitude, "the place for the logarithm");
-    const headrace::LogDeterminant determinant = open(solver).solver.log_determinant();
+    headrace_solver& own = open(solver);
+    check_on_all_ranks(own.context, [&] {
+      required(sign, "the place for the sign");
+      required(log_magnitude, "the place for the logarithm");
+    });
+    const headrace::LogDeterminant determinant = own.solver.log_determinant();
     sign[0] = determinant.sign.real();
     sign[1] = determinant.sign.imag();
-    logarithm = determinant.log_magnitude;
+    *log_magnitude = determinant.log_magnitude;
   });
 }
 
@@ -81,10 +85,14 @@ int headrace_solver_solve_many_typed(headrace_solver* solver, int64_t columns, i
     own.results.clear();
     const Memory memory = memory_of(own.context);
     headrace::SolveOptions solve = options == nullptr ? own.solve : open(options).solve;
-    if (guess_length != 0) solve.guess = input_array(guess_type, guess, guess_length, memory, "the guess");
-    std::vector<headrace::Result> results =
-        own.solver.solve_many(columns, input_array(b_type, b, b_length, memory, "b"),
-                              output_array(x_type, x, x_length, memory, "x"), solve);
+    headrace::ValueView loads;
+    headrace::MutableValueView solutions;
+    check_on_all_ranks(own.context, [&] {
+      if (guess_length != 0) solve.guess = input_array(guess_type, guess, guess_length, memory, "the guess");
+      loads = input_array(b_type, b, b_length, memory, "b");
+      solutions = output_array(x_type, x, x_length, memory, "x");
+    });
+    std::vector<headrace::Result> results = own.solver.solve_many(columns, loads, solutions, solve);
     failure = first_failure(results);
     for (headrace::Result& result : results) {
       result.notes.insert(result.notes.begin(), own.context.notes().begin(), own.context.notes().end());

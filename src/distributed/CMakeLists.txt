@@ -1,6 +1,6 @@
 headrace_library(distributed
   SOURCES channels.cpp communicator.cpp local_parts.cpp exchange.cpp failure.cpp graph_partition.cpp matrix.cpp matrix_part.cpp
-    redistribution.cpp thread_network.cpp transport/message_carrier.cpp
+    rank_group.cpp redistribution.cpp thread_network.cpp transport/message_carrier.cpp
   PORTABLE components.cpp coupling.cpp directory.cpp split_rows.cpp halo.cpp joined_rows.cpp meter.cpp pack.cpp
     transport/channel.cpp
   CUDA cuda/nccl.cpp cuda/nccl_carrier.cpp cuda/peer_carrier.cpp cuda/peer_kernels.cu cuda/staging.cpp
@@ -14,5 +14,7 @@ endif()
 
 # A library of its own, so that only programs which use MPI link it.
 if(HEADRACE_WITH_MPI)
-  headrace_library(mpi SOURCES mpi/mpi_context.cpp mpi/mpi_network.cpp LINKS headrace_distributed MPI::MPI_CXX)
+  # The C library takes the batch, which calls no engine.
+  headrace_library(mpi SOURCES mpi/mpi_group.cpp mpi/mpi_network.cpp ALONE mpi/mpi_context.cpp
+    LINKS headrace_distributed MPI::MPI_CXX)
 endif()

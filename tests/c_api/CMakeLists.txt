@@ -1,2 +1,10 @@
 headrace_tests(c_api SOURCES c_api_test.cpp LINKS Headrace::c Headrace::gallery headrace_runtime test_support)
 headrace_fortran_test(CApi.FortranModule test_fortran module_test.f90)
+
+if(HEADRACE_WITH_MPI)
+  headrace_test_program(c_ranks SOURCES ranks_test.cpp LINKS Headrace::c_mpi MPI::MPI_CXX)
+  foreach(ranks 2 3)
+    add_test(NAME CApi.On${ranks}Ranks COMMAND ${headrace_mpirun} ${ranks} $<TARGET_FILE:test_c_ranks>)
+    headrace_fortran_test(CApi.FortranOn${ranks}Ranks test_fortran_ranks ranks_test.f90 RANKS ${ranks})
+  endforeach()
+endif()
