@@ -8,6 +8,7 @@
 #include <nanobind/nanobind.h>
 
 #include "arrays.hpp"
+#include "base/stop_check.hpp"
 #include "headrace/device_vector.hpp"
 #include "headrace/solver.hpp"
 
@@ -16,10 +17,10 @@ namespace headrace::python {
 // Taking the lock from a busy thread costs 5 ms.
 inline constexpr std::chrono::milliseconds signal_interval{100};
 
-// Stops a factorisation on Ctrl-C, and leaves Python's exception set for the call that then fails.
-class FactorWatch {
+// Stops a set-up on Ctrl-C, and leaves Python's exception set for the call that then fails.
+class SetupWatch {
  public:
-  bool operator()(double /*share*/) {
+  bool operator()(double /*share*/ = 0) {
     const auto now = std::chrono::steady_clock::now();
     if (now - last_look_ < signal_interval) return true;
     last_look_ = now;
@@ -29,6 +30,12 @@ class FactorWatch {
 
  private:
   std::chrono::steady_clock::time_point last_look_ = std::chrono::steady_clock::now();
+};
+
+// While it lives, other Python threads run, and Ctrl-C stops a set-up.
+class Interruptible {
+  StopCheck check_{SetupWatch()};
+  nb::gil_scoped_release unlocked_;
 };
 
 // Stops a solve on Ctrl-C, or at the word of the user's monitor.

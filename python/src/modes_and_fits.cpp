@@ -59,12 +59,12 @@ nb::dict find_eigenvalues(const Context& context, const Matrix* k, const std::sh
                                .block_size = block_size,
                                .coordinates = view(coordinates),
                                .dimensions = dimensions,
-                               .factor_monitor = FactorWatch(),
+                               .factor_monitor = SetupWatch(),
                                .monitor = [&](const EigsProgress& progress) {
                                  return watch.goes_on(progress.iterations, progress.residual);
                                }};
   const EigsResult result = [&] {
-    const nb::gil_scoped_release unlocked;
+    const Interruptible interruptible;
     if (k == nullptr) return eigs(context, map, view(vectors), options);
     return m != nullptr ? eigs(*k, *m, view(vectors), options) : eigs(*k, view(vectors), options);
   }();
@@ -89,9 +89,9 @@ nb::dict find_fit(const Context& context, const Matrix* a, const Operator* forwa
                                     [&](const LstsqProgress& progress) {
                                       return watch.goes_on(progress.iterations, progress.gradient);
                                     },
-                                .factor_monitor = FactorWatch()};
+                                .factor_monitor = SetupWatch()};
   const LstsqResult result = [&] {
-    const nb::gil_scoped_release unlocked;
+    const Interruptible interruptible;
     return a != nullptr ? lstsq(*a, view(b), view(x), options)
                         : lstsq(context, FunctionPair(*forward, *adjoint), view(b), view(x), options);
   }();

@@ -24,7 +24,7 @@ namespace headrace::python {
 namespace {
 
 using namespace nb::literals;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<Interruptible>;
 
 // A preconditioner that is given by its entries, which may be real where its vectors are complex.
 class MatrixOperator final : public Operator {
@@ -168,7 +168,7 @@ nb::list solve(Solver& solver, std::int64_t columns, const Input& b, const Outpu
                nb::handle monitor, bool transpose) {
   Watch watch(monitor);
   const std::vector<Result> results = [&] {
-    const nb::gil_scoped_release unlocked;
+    const Interruptible interruptible;
     return solver.solve_many(columns, view(b), view(x),
                              {.rtol = rtol,
                               .atol = atol,
@@ -199,7 +199,7 @@ void bind_solver(nb::module_& module) {
                                            .coordinates = view(coordinates),
                                            .dimensions = dimensions,
                                            .near_null = view(near_null),
-                                           .factor_monitor = FactorWatch(),
+                                           .factor_monitor = SetupWatch(),
                                            .fields = std::move(fields)};
             new (self) Solver(matrix != nullptr ? Solver(*matrix, options)
                                                 : Solver(context, std::move(map), options));

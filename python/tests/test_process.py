@@ -68,6 +68,53 @@ def test_a_signal_stops_a_factorisation():
     assert output_of(program) == ["interrupted", "converged"]
 
 
+SET_UPS = {
+    "multigrid": "headrace.Solver(mesh(), precond='amg')",
+    "multigrid in parts": "headrace.Solver(mesh('cpu:0,0'), precond='amg')",
+    "incomplete factors": "headrace.Solver(mesh(), precond='ilu')",
+    "ordering": "headrace.Solver(tangle(), method='direct')",
+    "eigs": "headrace.eigs(mesh(), k=2, method='lobpcg', monitor=sys.exit)",
+    "eigs by factors": "headrace.eigs(tangle(), k=2, method='shift-invert', monitor=sys.exit)",
+    "lstsq": "headrace.lstsq(tangle(), np.ones(n), method='direct', monitor=sys.exit)",
+}
+
+
+@pytest.mark.parametrize("kind", SET_UPS)
+def test_a_signal_stops_a_set_up(kind):
+    # A call that never looks for signals lets the handler run once, at its end. No memory holds the tangle's factors.
+    program = f"""
+        import signal, sys, scipy.sparse as sp
+        places, n = [], 600_000
+
+        def interrupt_the_third_time_in_one_call(_number, frame):
+            places.append((frame, frame.f_lasti))
+            if places[-3:] == 3 * places[-1:]:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+                raise KeyboardInterrupt
+
+        def with_signals(a, device="cpu"):
+            global matrix
+            matrix = headrace.Matrix(a, device=device, threads=1)
+            signal.signal(signal.SIGVTALRM, interrupt_the_third_time_in_one_call)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+            return matrix
+
+        def mesh(device="cpu"):
+            return with_signals(headrace.read_matrix("gallery:diffusion3d:140"), device)
+
+        def tangle():
+            links = sp.coo_array((np.ones(3 * n), np.random.default_rng(0).integers(n, size=(2, 3 * n))), (n, n))
+            return with_signals(links + links.T + 50 * sp.eye_array(n))
+
+        try:
+            {SET_UPS[kind]}
+        except KeyboardInterrupt:
+            b = np.arange(float(matrix.shape[0]))
+            print("interrupted", headrace.solve(matrix, b, precond="jacobi", maxiter=1).iterations)
+    """
+    assert output_of(program) == ["interrupted", "1"]
+
+
 def test_a_signal_stops_a_scan():
     # The whole scan would take most of an hour.
     program = """

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/row_cuts.hpp"
+#include "base/stop_check.hpp"
 #include "distributed/matrix_parts.hpp"
 #include "runtime/context_state.hpp"
 #include "runtime/host_memory.hpp"
@@ -98,6 +99,8 @@ Matrix::Matrix(const Context& context, const CsrView& csr, const MatrixOptions& 
 }
 
 void Matrix::update_values(ValueView values) {
+  // It is short, and a stop could leave some values old and some new.
+  const StopCheck none(nullptr);
   data_->local.run([&](int part) {
     check_length("the array of new values", values.size(), data_->origins.back().entry, "entries");
     require_reachable(context(), values, "the array of new values");

@@ -5,12 +5,14 @@
 #include <fmt/format.h>
 
 #include "base/format.hpp"
+#include "base/stop_check.hpp"
 #include "headrace/error.hpp"
 
 namespace headrace {
 
 void* Device::allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
+  StopCheck::ask();
   void* memory = allocator_->allocate(bytes, stream());
   const std::lock_guard lock(usage_mutex_);
   if (memory == nullptr) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/stop_check.hpp"
+
 namespace headrace::dense {
 namespace {
 
@@ -191,6 +193,8 @@ void subtract_with(const Update<Scalar>& update, Workers workers) {
     // The lowest blocks are the widest, so they go first.
     workers.run(
         blocks * stripes, multiplications * Own::parts * Own::parts / 8, [&](Count task, Worker& worker) {
+          // A step of a huge front takes seconds, and a small front should not pay for asking.
+          if (task % 16 == 15) StopCheck::ask();
           Real* left = worker.left.take<Real>(Count{Own::block_rows} * Own::parts * step.depth() + 1);
           const auto begin =
               static_cast<Index>(update.first_column + (blocks - 1 - task / stripes) * Own::block_rows);

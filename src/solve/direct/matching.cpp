@@ -4,6 +4,8 @@
 
 #include <queue>
 
+#include "base/stop_check.hpp"
+
 namespace headrace::direct {
 namespace {
 
@@ -117,6 +119,7 @@ class Assignment {
 
   // The columns of a search that fails stay settled, since no later path can lead through them.
   void augment(Index root) {
+    StopCheck::ask();
     touched_.clear();
     const Index end = search(root);
     if (end == free_line) return;
