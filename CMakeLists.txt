@@ -16,8 +16,8 @@ option(HEADRACE_BATCHES "Compile the files of a folder together" ON)
 option(HEADRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
 
-if(NOT HEADRACE_BUILD_IO AND (HEADRACE_BUILD_CLI OR HEADRACE_BUILD_TESTS OR HEADRACE_BUILD_BENCH))
-  message(FATAL_ERROR "The command, the tests and the benchmarks need HEADRACE_BUILD_IO")
+if(NOT HEADRACE_BUILD_IO AND (HEADRACE_BUILD_CLI OR HEADRACE_BUILD_TESTS OR HEADRACE_BUILD_BENCH OR HEADRACE_BUILD_PYTHON))
+  message(FATAL_ERROR "The command, the tests, the benchmarks and the Python module need HEADRACE_BUILD_IO")
 endif()
 # A wheel holds the Python module alone.
 if(SKBUILD)

@@ -7,6 +7,7 @@ solver = headrace.Solver(A)  # for many b, and for new values
 values, vectors = headrace.eigsh(K, k=10, M=M, sigma=0)  # or headrace.eigs, for a result
 x = headrace.lsqr(A, b)[0]  # or lsmr, or headrace.lstsq
 x = headrace.jax.solve(A, b)  # under jit, grad and vmap
+A = headrace.read_matrix("part.rb.gz")
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
 boards = headrace.queens.solve(50_000, boards=100).boards
@@ -21,6 +22,7 @@ from ._devices import release_memory
 from ._eigs import EigsResult, eigs
 from ._eigsh import eigsh
 from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem, SolveError
+from ._files import read_matrix
 from ._krylov import bicgstab, gmres, minres
 from ._lstsq import LstsqResult, lsmr, lsqr, lstsq
 from ._matcher import Matcher
@@ -62,6 +64,7 @@ __all__ = [
     "lstsq",
     "minres",
     "queens",
+    "read_matrix",
     "release_memory",
     "solve",
     "splu",

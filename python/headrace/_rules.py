@@ -3,7 +3,6 @@ import operator
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import InputError, RuleProblem
-from ._files import replace_file
+from ._files import read_file, replace_file
 from ._records import check_sequence, encoded, integers
 
 
@@ -63,10 +62,10 @@ class RuleSet:
     @staticmethod
     def load(path: str | os.PathLike[str], *, memory: int = 0, threads: int = 0) -> "RuleSet":
         """Reads what `save` or `headrace match --save` wrote, in this or an earlier version."""
-        return _from_bytes(Path(path).read_bytes(), operator.index(memory), operator.index(threads))
+        return _from_bytes(read_file(path), operator.index(memory), operator.index(threads))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """The file appears whole or not at all."""
+        """The file appears whole or not at all. A name that ends in .gz, .xz, .bz2 or .zst compresses it."""
         replace_file(path, self._native.save())
 
     def __reduce__(self) -> tuple[Callable[[bytes], "RuleSet"], tuple[bytes]]:

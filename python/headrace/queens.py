@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import InputError
-from ._files import replace_file
+from ._files import read_file, replace_file
 
 __all__ = ["Clash", "Completions", "Solutions", "check", "complete", "count", "solve"]
 
@@ -156,7 +156,7 @@ def count(
         _puzzle(n, given, forbidden_sums, forbidden_differences),
         str(device),
         _within(threads, "threads", 0, 31),
-        path.read_bytes() if path and path.exists() else None,
+        read_file(path) if path and path.exists() else None,
         (lambda text: replace_file(path, text)) if path else None,
         progress or (lambda *_: None),
     )

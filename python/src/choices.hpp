@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "headrace/io.hpp"
 #include "headrace/solver.hpp"
 
 namespace headrace::python {
@@ -14,6 +15,9 @@ namespace headrace::python {
 using headrace::to_string;
 inline std::string_view to_string(Reuse reuse) {
   return std::array{"auto", "refresh", "keep", "rebuild"}.at(static_cast<int>(reuse));
+}
+inline std::string_view to_string(Triangle triangle) {
+  return std::array{"as-declared", "mirror", "keep", "refuse", "hermitian"}.at(static_cast<int>(triangle));
 }
 
 template <class Enum>

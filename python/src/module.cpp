@@ -13,6 +13,7 @@
 #include "callbacks.hpp"
 #include "choices.hpp"
 #include "distributed/matrix_parts.hpp"
+#include "files.hpp"
 #include "fingerprint.hpp"
 #include "headrace/version.hpp"
 #include "jax.hpp"
@@ -46,7 +47,9 @@ class MatrixOperator final : public Operator {
 
 void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* name, const Error& error) {
-    PyErr_SetString(nb::module_::import_("headrace._errors").attr(name).ptr(), error.what());
+    // A file's name or text need not be UTF-8.
+    const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+    PyErr_SetObject(nb::module_::import_("headrace._errors").attr(name).ptr(), message.ptr());
   };
   try {
     std::rethrow_exception(thrown);
@@ -70,7 +73,8 @@ void bind_context(nb::module_& module) {
           [](Context* self, const std::string& device, int threads) {
             new (self) Context({.device = device, .threads = threads});
           },
-          "device"_a, "threads"_a, Unlocked())
+          // "auto" would take a stop for the fault of the GPU that it is starting.
+          "device"_a, "threads"_a, nb::call_guard<nb::gil_scoped_release>())
       .def_prop_ro("device", &Context::device_id)
       .def_prop_ro("parts", &Context::parts)
       .def_prop_ro("notes", &Context::notes)
@@ -242,6 +246,7 @@ NB_MODULE(_core, module) {
   bind_solver(module);
   bind_modes_and_fits(module);
   bind_jax(module);
+  bind_files(module);
   bind_match(module);
   bind_queens(module);
 }
