@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,19 @@ struct RuleOptions {
   std::int64_t memory = 0;
   // 0 for all. The compiled set does not depend on it.
   int threads = 0;
+  // A match has no letter, digit or underscore on either side of it.
+  bool whole_words = false;
+  // A match is all of its record, or with `multi_line` whole lines of it.
+  bool whole_lines = false;
+  // ^ and $ also hold at a line break within a record, as after (?m).
+  bool multi_line = false;
+};
+
+struct NamedRule {
+  // May be empty, and need not be unique.
+  std::string name;
+  // Without one, the rule only holds its number, and is not compiled.
+  std::optional<std::string> pattern;
 };
 
 // What is wrong with a pattern, or worth a warning.
@@ -69,6 +83,7 @@ class RuleSet {
   static RuleSet compile(const std::vector<std::string>& patterns, const RuleOptions& options = {});
   // From the text of a rules file. Rule i is line i + 1, and a blank line is a rule that is not compiled.
   static RuleSet compile_lines(std::string_view text, const RuleOptions& options = {});
+  static RuleSet compile_named(const std::vector<NamedRule>& rules, const RuleOptions& options = {});
   static RuleSet from_tables(const std::vector<DfaTable>& tables);
 
   // Bytes that `load` takes, in this and every later version.
@@ -80,6 +95,14 @@ class RuleSet {
   bool is_compiled(std::int32_t rule) const;
   // Empty for a set of tables.
   const std::vector<std::string>& patterns() const;
+  // Empty where it has none.
+  std::string_view name(std::int32_t rule) const;
+  // One for each of its capture groups, in the order of their parentheses; empty where a group has none.
+  std::vector<std::string> group_names(std::int32_t rule) const;
+  // True only for a rule that can match some record, but none that lacks this byte.
+  bool needs_byte(std::int32_t rule, char byte) const;
+  // Those that it was compiled with.
+  const RuleOptions& options() const;
   const std::vector<RuleProblem>& skipped() const;
   const std::vector<RuleProblem>& warnings() const;
   // False with the option `bytes`, and for tables.
@@ -89,6 +112,7 @@ class RuleSet {
 
  private:
   friend class Matcher;
+  void require_rule(std::int32_t rule) const;
   explicit RuleSet(std::shared_ptr<const match::RuleSetData> data) : data_(std::move(data)) {}
   std::shared_ptr<const match::RuleSetData> data_;
 };
@@ -99,6 +123,17 @@ class RecordTooLong : public InputError {
   using InputError::InputError;
 };
 
+// Which places of a match are found, with their capture groups: none, a rule's leftmost in each record, or
+// all that do not overlap. They are RE2's. Users' tables have none.
+enum class Locate { none, first, all };
+
+// In bytes from the record's beginning. `end` is past the last. Both are -1 for a group that took no part.
+struct Span {
+  std::int64_t begin, end;
+
+  bool operator==(const Span& other) const = default;
+};
+
 struct MatcherOptions {
   // The most bytes that the tables and the buffers take, on the host and on a GPU each. A record that does
   // not fit is RecordTooLong. With 0, the buffers take up to 1 GiB, or 4 on a large GPU, and grow for a
@@ -106,12 +141,18 @@ struct MatcherOptions {
   std::int64_t memory = 0;
   // Gives only the lowest rule that matches each record, which can be quicker.
   bool first_only = false;
+  // The spans of one record come on top of `memory`.
+  Locate locate = Locate::none;
 };
 
 // Record i matches rules[offsets[i]] up to rules[offsets[i + 1]], in rising order.
 struct Matches {
   HostArray<std::int64_t> offsets;
   HostArray<std::int32_t> rules;
+  // With `locate`, rules[k] has spans[span_offsets[k]] up to spans[span_offsets[k + 1]]. For each of its
+  // matches in turn, those are the whole match and then each group.
+  HostArray<std::int64_t> span_offsets;
+  HostArray<Span> spans;
 };
 
 struct MatchedLine {
@@ -127,6 +168,9 @@ struct LineBatch {
   std::int64_t lines = 0;
   std::span<const MatchedLine> matched;
   std::span<const std::int32_t> rules;
+  // As in Matches. They may be empty where `rules` is.
+  std::span<const std::int64_t> span_offsets;
+  std::span<const Span> spans;
 };
 
 // A rule set on a device. It serves one call at a time.

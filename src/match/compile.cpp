@@ -27,12 +27,10 @@ struct CompiledRule {
   bool lacks_room = false;
 };
 
-bool is_blank(std::string_view line) { return line.find_first_not_of(" \t\r") == std::string_view::npos; }
-
 CompiledRule compile_rule(std::string_view pattern, const RuleOptions& options, Budget& budget, Room room,
                           Count literal_allowance) try {
   room.require(parse_bytes_per_byte * std::min(std::ssize(pattern), longest_pattern));
-  auto [regex, warnings] = parse_pattern(pattern, options);
+  auto [regex, warnings, group_names] = parse_pattern(pattern, options);
   trim_ends(regex);
   RequiredLiterals literals = required_literals(regex, literal_allowance);
   share_prefixes(regex);
@@ -56,7 +54,7 @@ std::vector<CompiledRule> compile_each(const RuleSource& source, Budget& budget,
     compiled[rule] = compile_rule(source.patterns[rule], source.options, budget, {room}, allowance);
   };
   run_tasks(count, threads, [&](Count rule, int /*worker*/) {
-    if (!source.is_from_lines || !is_blank(source.patterns[rule])) compile(rule, budget.share());
+    if (source.has_pattern(rule)) compile(rule, budget.share());
   });
   for (Count rule = 0; rule < count; ++rule) {
     if (compiled[rule].lacks_room) compile(rule, budget.left() / 2);
@@ -69,12 +67,15 @@ std::vector<CompiledRule> compile_each(const RuleSource& source, Budget& budget,
   return compiled;
 }
 
-[[noreturn]] void refuse(const std::vector<RuleProblem>& faults, bool is_from_lines) {
+[[noreturn]] void refuse(const std::vector<RuleProblem>& faults, const RuleSource& source) {
   std::string message =
       fmt::format("{} rule{} cannot be compiled:", faults.size(), faults.size() > 1 ? "s" : "");
   for (const auto& [rule, position, why] : faults) {
-    message += is_from_lines ? fmt::format("\n  line {}, character {}: {}", rule + 1, position + 1, why)
-                             : fmt::format("\n  rule {}, position {}: {}", rule, position, why);
+    const std::string_view name = source.name(rule);
+    message += source.is_from_lines
+                   ? fmt::format("\n  line {}, character {}: {}", rule + 1, position + 1, why)
+                   : fmt::format("\n  rule {}, position {}: {}", name.empty() ? std::to_string(rule) : name,
+                                 position, why);
   }
   throw RuleError(message, faults);
 }
@@ -98,8 +99,8 @@ Rule add_rule(Program& program, const RuleAutomata& automata) {
           .nfa = automata.nfa ? add_nfa(program, *automata.nfa) : -1,
           .columns = dfa.columns(),
           .states = dfa.states(),
-          .start = dfa.start,
-          .idle = automata.idle};
+          .idle_states = larger(std::ranges::max(dfa.idle) - int{matched_state}, 0),
+          .starts = {dfa.idle[0], dfa.idle[1], dfa.idle[2], dfa.idle[3]}};
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ RuleSetData compile_rules(RuleSource source) {
     filtered.push_back({rule, &literals, &automata->dfa});
     entries += automata->dfa.next.size();
   }
-  if (!set.skipped.empty() && !source.options.skip_invalid) refuse(set.skipped, source.is_from_lines);
+  if (!set.skipped.empty() && !source.options.skip_invalid) refuse(set.skipped, source);
 
   add_filters(set.program, filtered, budget, threads);
   set.program.narrow.reserve(entries);

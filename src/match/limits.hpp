@@ -7,9 +7,9 @@ namespace headrace::match {
 
 inline constexpr Count most_rules = 1 << 24;
 inline constexpr Count longest_pattern = 1 << 20;
-// These two are RE2's.
+// The first is RE2's, and the second PCRE's.
 inline constexpr int deepest_nesting = 1000;
-inline constexpr int most_copies = 1000;
+inline constexpr int most_copies = 65535;
 // Of one pattern: ranges in its classes, and the states and moves of its NFA.
 inline constexpr Count most_ranges = 1 << 22;
 inline constexpr Count most_positions = 1 << 20;

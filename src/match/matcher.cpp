@@ -19,6 +19,17 @@ void require_offsets(std::span<const Count> offsets, Count bytes) {
   }
 }
 
+// `done` is the share of the records that it will then have. That foretells the last size, and spares most
+// copies.
+template <class T>
+T* extend(HostArray<T>& array, std::size_t more, double done) {
+  const std::size_t size = array.size() + more;
+  if (size > array.capacity())
+    array.reserve(static_cast<std::size_t>(static_cast<double>(size) * std::clamp(1.125 / done, 1.25, 16.0)));
+  array.resize(size);
+  return array.data() + size - more;
+}
+
 // Returns the number of the next line.
 Count scan_numbered(match::Scanner& scanner, std::string_view text, char delimiter, Count line,
                     const Matcher::Receive& receive) {
@@ -45,12 +56,14 @@ Matcher::~Matcher() = default;
 
 Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offsets,
                       const std::function<void(double fraction)>& progress) {
-  if (offsets.empty()) return {.offsets = {0}};
+  const bool locates = scanner_->plan().locate != Locate::none;
+  Matches matches = {.offsets = HostArray<Count>(std::max<std::size_t>(offsets.size(), 1)),
+                     .span_offsets = HostArray<Count>(locates ? 1 : 0, 0)};
+  matches.offsets[0] = 0;
+  if (offsets.empty()) return matches;
   require_offsets(offsets, std::ssize(bytes));
   require_reachable(scanner_->context(), bytes, "the records");
 
-  Matches matches = {.offsets = HostArray<Count>(offsets.size())};
-  matches.offsets[0] = 0;
   Count record = 0;
   scanner_->scan({bytes, offsets}, [&](const LineBatch& batch) {
     const Count base = std::ssize(matches.rules);
@@ -61,13 +74,17 @@ Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offs
     }
     const Count end = base + std::ssize(batch.rules);
     std::fill(ends + line, ends + batch.lines, end);
-    matches.rules.resize(end);
-    std::ranges::copy(batch.rules, matches.rules.begin() + base);
     record += batch.lines;
-    if (progress) {
-      progress(static_cast<double>(record + offsets[record] - offsets.front()) /
-               static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front()));
+    const double done = static_cast<double>(record + offsets[record] - offsets.front()) /
+                        static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front());
+    std::ranges::copy(batch.rules, extend(matches.rules, batch.rules.size(), done));
+    if (locates && !batch.rules.empty()) {
+      std::ranges::transform(batch.span_offsets.subspan(1),
+                             extend(matches.span_offsets, batch.rules.size(), done),
+                             [first = std::ssize(matches.spans)](Count offset) { return first + offset; });
+      std::ranges::copy(batch.spans, extend(matches.spans, batch.spans.size(), done));
     }
+    if (progress) progress(done);
   });
   return matches;
 }

@@ -10,7 +10,7 @@
 
 namespace headrace::match {
 
-inline constexpr std::uint32_t program_version = 2;
+inline constexpr std::uint32_t program_version = 3;
 
 using Word = std::uint64_t;
 inline constexpr int word_bits = 64;
@@ -31,9 +31,12 @@ struct Rule {
   Index nfa = -1;
   Index columns = 0;
   Index states = 0;
-  std::uint16_t start = dead_state;
-  // Where the DFA is just as if it started afresh, or `dead_state` if that is not known of any state.
-  std::uint16_t idle = dead_state;
+  // So many states after `matched_state` have no match under way.
+  Index idle_states = 0;
+  // Where a search starts, by the Side that lies before it.
+  std::uint16_t starts[4] = {};
+
+  HEADRACE_HD unsigned start(Side before = Side::edge) const { return starts[static_cast<int>(before)]; }
 };
 
 // Takes the positions of `from` that are active, to those of `to`. Where `to` is 0, each goes to the position
@@ -73,8 +76,14 @@ struct Signature {
 
 // The rule is worth running, provided that the record's signature has these bits.
 struct Trigger {
+  // Leads that say nothing of where a match starts, and nothing of where it lies at all.
+  static constexpr Index any_lead = std::numeric_limits<Index>::max();
+  static constexpr Index whole_record = -1;
+
   Signature needs;
-  Count rule;
+  Index rule = 0;
+  // Every match has a trigger that ends within so many bytes of its start.
+  Index lead = whole_record;
 };
 
 // What a filter's state tells. Finding 0 is nothing.

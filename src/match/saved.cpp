@@ -14,9 +14,19 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr Word format_version = 1;
+constexpr Word format_version = 2;
 
-enum Flag : Word { ignore_case = 1, literal = 2, bytes = 4, skip_invalid = 8, from_lines = 16, raw = 32 };
+enum Flag : Word {
+  ignore_case = 1,
+  literal = 2,
+  bytes = 4,
+  skip_invalid = 8,
+  from_lines = 16,
+  raw = 32,
+  whole_words = 64,
+  whole_lines = 128,
+  multi_line = 256
+};
 
 Word checksum_of(std::string_view bytes) {
   Word sum = bytes.size();
@@ -114,36 +124,50 @@ std::vector<RuleProblem> read_problems(Reader& reader, Word rules) {
   return problems;
 }
 
-// What lies between the version and the checksum.
-std::string_view checked_body(std::string_view saved) {
+void write_strings(Writer& writer, const std::vector<std::string>& strings) {
+  writer.number(strings.size());
+  for (const std::string& text : strings) writer.array(text);
+}
+
+std::vector<std::string> read_strings(Reader& reader) {
+  std::vector<std::string> strings(reader.count(sizeof(Word)));
+  for (std::string& text : strings) reader.array(text);
+  return strings;
+}
+
+// The version, and what lies between it and the checksum.
+std::pair<Word, Reader> checked_body(std::string_view saved) {
   if (!saved.starts_with(saved_magic)) throw InputError("this is not a saved rule set");
   Reader reader = {saved.substr(saved_magic.size())};
   const Word version = reader.number();
   if (reader.rest.size() < sizeof(Word)) refuse_damage();
   const std::size_t end = saved.size() - sizeof(Word);
   if (Reader{saved.substr(end)}.number() != checksum_of(saved.substr(0, end))) refuse_damage();
-  if (version != format_version) {
+  if (version < 1 || version > format_version) {
     throw InputError(
-        fmt::format("the rule set is saved in format {}, and this Headrace reads format {}: upgrade it",
+        fmt::format("the rule set is saved in format {}, and this Headrace reads up to format {}: upgrade it",
                     version, format_version));
   }
   reader.rest.remove_suffix(sizeof(Word));
-  return reader.rest;
+  return {version, reader};
 }
 
 }  // namespace
 
 std::string save_rules(const RuleSetData& rules) {
-  const auto& [patterns, is_from_lines, options] = rules.source;
+  const auto& [patterns, is_from_lines, options, names, gaps] = rules.source;
   Writer writer = {std::string(saved_magic)};
   writer.number(format_version);
   writer.number(options.ignore_case * ignore_case | options.literal * literal | options.bytes * bytes |
-                options.skip_invalid * skip_invalid | is_from_lines * from_lines | rules.is_raw * raw);
+                options.skip_invalid * skip_invalid | is_from_lines * from_lines | rules.is_raw * raw |
+                options.whole_words * whole_words | options.whole_lines * whole_lines |
+                options.multi_line * multi_line);
   if (rules.is_raw) {
     write_tables(writer, rules.program);
   } else {
-    writer.number(patterns.size());
-    for (const std::string& pattern : patterns) writer.array(pattern);
+    write_strings(writer, patterns);
+    write_strings(writer, names);
+    writer.array(gaps);
     writer.number(program_version);
     write_problems(writer, rules.skipped);
     write_problems(writer, rules.warnings);
@@ -154,28 +178,37 @@ std::string save_rules(const RuleSetData& rules) {
 }
 
 RuleSetData load_rules(std::string_view saved, const RuleOptions& options) {
-  Reader reader = {checked_body(saved)};
+  auto [version, reader] = checked_body(saved);
   Budget(options.memory).require(2 * std::ssize(saved));
   const Word flags = reader.number();
   const auto has = [&](Flag flag) { return (flags & flag) != 0; };
   if (has(raw)) return read_tables(reader);
 
-  RuleSource source = {.patterns = std::vector<std::string>(reader.count(sizeof(Word))),
+  RuleSource source = {.patterns = read_strings(reader),
                        .is_from_lines = has(from_lines),
                        .options = {.ignore_case = has(ignore_case),
                                    .literal = has(literal),
                                    .bytes = has(bytes),
                                    .skip_invalid = has(skip_invalid),
                                    .memory = options.memory,
-                                   .threads = options.threads}};
-  for (std::string& pattern : source.patterns) reader.array(pattern);
+                                   .threads = options.threads,
+                                   .whole_words = has(whole_words),
+                                   .whole_lines = has(whole_lines),
+                                   .multi_line = has(multi_line)}};
+  if (version >= 2) {
+    source.names = read_strings(reader);
+    reader.array(source.gaps);
+    if ((!source.names.empty() && source.names.size() != source.patterns.size()) ||
+        !std::ranges::is_sorted(source.gaps))
+      refuse_damage();
+  }
   if (reader.number() != program_version) return compile_rules(std::move(source));
 
   const Word count = source.patterns.size();
   RuleSetData rules = {.source = std::move(source),
                        .skipped = read_problems(reader, count),
                        .warnings = read_problems(reader, count)};
-  for_each_array([&](auto& array) { reader.array(array); }, rules.program);
+  for_each_array([&in = reader](auto& array) { in.array(array); }, rules.program);
   if (rules.program.rules.size() != count || !rules.program.raw_tables.empty() || !is_sound(rules.program))
     refuse_damage();
   return rules;

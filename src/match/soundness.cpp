@@ -23,7 +23,8 @@ bool all_below(const Array& array, Count start, Count size, Count limit) {
 bool is_sound(const Program& program, const Rule& rule) {
   if (rule.states == 0) return true;
   const Count columns = rule.columns;
-  if (rule.states < 2 || rule.start >= rule.states ||
+  const auto is_start = [&](unsigned state) { return state != matched_state && Count{state} < rule.states; };
+  if (rule.states < 2 || !std::ranges::all_of(rule.starts, is_start) ||
       !all_below(program.byte_classes, rule.classes, 256, columns - 1) ||
       rule.states * columns > std::numeric_limits<Index>::max() ||
       !all_below(program.narrow, rule.table, rule.states * columns, rule.states))

@@ -32,7 +32,7 @@ class Generator {
     std::string text;
     for (int left = 1 + below(5); left > 0; --left) {
       if (depth > 0 && below(4) == 0) {
-        text += any_of({"(", "(?:", "(?:", "(?i:", "(?s:", "(?m:"});
+        text += any_of({"(", "(?:", "(?:", "(?i:", "(?s:", "(?m:", "(", "(?U:"});
         text += pattern(atoms, counts, depth - 1);
         while (below(2) == 0) text += '|' + (below(8) == 0 ? "" : pattern(atoms, counts, depth - 1));
         text += ')';
@@ -60,7 +60,8 @@ int seeds() {
   return given != nullptr ? std::stoi(given) : 2;
 }
 
-const Strings short_counts = {"*", "+", "?", "?", "*?", "{2}", "{0,2}", "{1,3}", "{2,}", "{0}", "{1}"};
+const Strings short_counts = {"*",     "+",    "?",   "?",   "*?", "{2}", "{0,2}",
+                              "{1,3}", "{2,}", "{0}", "{1}", "+?", "??",  "{1,3}?"};
 
 TEST_P(Answer, IsRe2sForGeneratedPatterns) {
   const Strings atoms = {"a",   "b",   "c",           "k",          "S",     "ab",    " ",      "1",   "é",
@@ -94,8 +95,12 @@ TEST_P(Answer, IsRe2sForGeneratedPatterns) {
                           "\xF4\x90\x80\x80"};
   for (int seed = 0; seed < seeds(); ++seed) {
     Generator make(seed);
-    expect_as_re2(many(300, [&] { return make.pattern(atoms, short_counts, 2); }),
-                  many(150, [&] { return make.string_of(pieces, 12); }), {.bytes = seed % 2 == 1});
+    Strings patterns = many(300, [&] { return make.pattern(atoms, short_counts, 2); });
+    // Versions of RE2 differ on whether a range of bytes past ASCII has cases.
+    std::erase_if(patterns, [&](const std::string& text) {
+      return seed % 2 == 1 && text.find("(?i") != std::string::npos && text.find("é-€") != std::string::npos;
+    });
+    expect_as_re2(patterns, many(150, [&] { return make.string_of(pieces, 12); }), {.bytes = seed % 2 == 1});
   }
 }
 
@@ -223,6 +228,73 @@ TEST_P(Answer, IsRe2sForLongRecordsAmongShortOnes) {
   const std::string half = repeated("tin ", words);
   expect_as_re2(patterns, {"short needle", "start" + half + "needle" + repeated("e", 35) + "q" + half + "end",
                            "x", half + "7", ""});
+}
+
+TEST_P(Answer, IsRe2sWhereLiteralsLieFarApart) {
+  const Strings words = {"alpha", "beta", "gamma", "kiss"};
+  Strings atoms = words;
+  atoms.insert(atoms.end(), {"alpha", "beta", ".", "[ -]", "\\d", "\\b", "[^x]", "(?i:kiss)"});
+  const Strings counts = {"?", "*", "+", "{2}", "{0,20}", "{5,60}", "{30}"};
+  Strings pieces = words;
+  pieces.insert(pieces.end(), {" ", "-", "7", "x", "é", repeated("-", 25), repeated("x y", 40), "\u212Aiss"});
+  for (int seed = 0; seed < seeds(); ++seed) {
+    Generator make(seed);
+    const auto pattern = [&] {
+      return make.pattern(atoms, counts, make.below(2)) + make.any_of(words) + make.pattern(atoms, counts, 0);
+    };
+    expect_as_re2(many(is_cramped() ? 10 : 150, pattern),
+                  many(30, [&] { return make.string_of(pieces, 400); }), {.bytes = seed % 2 == 1});
+  }
+}
+
+// After `fooxbar`, the loosened DFA is in a state that acts as an idle one does.
+TEST_P(Answer, IsFoundWhereALooserBranchHidesIt) {
+  Strings records;
+  for (int shift = 0; shift < 8; ++shift)
+    records.push_back(repeated("-", shift) + "fooooxbar" + repeated("-", 30) + "c");
+  expect_as_re2({"(foooo[a-z]bar.{0,40}|[a-z]bar.{0,20})c"}, records);
+}
+
+TEST_P(Answer, HasRe2sGroupsWhereBacktrackingWouldNotEnd) {
+  const std::string run = repeated("a", 300);
+  expect_as_re2(
+      {"(a|aa)+b|(a)$", "(a*)*(b)|c", "(a|b|ab)*c", "(.*)(.*)(.*)(.*)x|(a)c", repeated("(a)?", 200) + "c"},
+      {run + "c", run + "b", repeated("ab", 200) + "c"});
+}
+
+TEST_P(Answer, HasOnlyTheFirstPlaceWhereThatIsAsked) {
+  const auto rules = [] { return match::compile_rules({{"x", "(a)(b)?", "a"}}); };
+  EXPECT_EQ(places(rules(), {"-aab", "", "x"}, {.locate = Locate::first}),
+            (Places{{{0, 1}, {1, 2, 1, 2, -1, -1}}, {{0, 2}, {1, 2}}, {{2, 0}, {0, 1}}}));
+  EXPECT_EQ(places(rules(), {"abax", "ab"}, {.first_only = true, .locate = Locate::all}),
+            (Places{{{0, 0}, {3, 4}}, {{1, 1}, {0, 2, 0, 1, 1, 2}}}));
+}
+
+TEST_P(Answer, IsAWholeWordOrLineWhereThatIsAsked) {
+  const auto with = [](const Strings& patterns, const RuleOptions& options) {
+    return match::compile_rules({.patterns = patterns, .options = options});
+  };
+  const Strings records = {"café écaf caf_ caf2", "cafés «caf»", "caf\xE9", "a-b ab", "éé"};
+  EXPECT_EQ(places(with({"caf", "a|ab", "-b", "é"}, {.whole_words = true}), records),
+            (Places{{{1, 0}, {9, 12}}, {{2, 0}, {0, 3}}, {{3, 1}, {0, 1, 4, 6}}}));
+  EXPECT_EQ(answers(with({"caf", "ca.é"}, {.whole_words = true}), {"café", "caf"}, {.first_only = true}),
+            (Answers{{1}, {0}}));
+  EXPECT_EQ(answers(with({"caf"}, {.bytes = true, .whole_words = true}), {"café", "cafe"}),
+            (Answers{{0}, {}}));
+  EXPECT_EQ(answers(with({"a|b", ""}, {.whole_lines = true}), {"a", "ab", "a\nb", ""}),
+            (Answers{{0}, {}, {}, {1}}));
+  EXPECT_EQ(places(with({"a|b"}, {.whole_lines = true, .multi_line = true}), {"a\nab\nb"}),
+            (Places{{{0, 0}, {0, 1, 5, 6}}}));
+}
+
+TEST_P(Answer, CountsToTheLargestRepeat) {
+  const Strings records = {"<" + repeated("a", 65535) + ">", "<" + repeated("a", 65534) + ">",
+                           "<" + repeated("é", 2000) + ">", "a\t\u00A0 b\n"};
+  EXPECT_EQ(places(match::compile_rules({{"<a{65535}>", "<(.{1001,65534})>", "\\h+\\H[^\\h]"}}), records),
+            (Places{{{0, 0}, {0, 65537}},
+                    {{1, 1}, {0, 65536, 1, 65535}},
+                    {{2, 1}, {0, 4002, 1, 4001}},
+                    {{3, 2}, {1, 7}}}));
 }
 
 TEST_P(Answer, SplitsLinesAtAnyPlace) {

@@ -80,7 +80,7 @@ TEST(RuleSet, RefusesPatternsPastItsLimits) {
   EXPECT_THAT(compiling(repeated("(", 10'000) + "a" + repeated(")", 10'000)),
               fails_with("more than 1000 deep"));
   EXPECT_THAT(compiling("a" + repeated("*(?i)", 10'000)), fails_with("more than 1000 deep"));
-  EXPECT_THAT(compiling("(a{100}){100}"), fails_with("passes 1000"));
+  EXPECT_THAT(compiling("(a{256}){256}"), fails_with("passes 65535"));
   EXPECT_THAT(compiling(repeated("a", (1 << 20) + 1)), fails_with("longer than"));
   EXPECT_THAT(compiling(repeated(".{1000}", 1000)), fails_with("too large"));
 }
@@ -198,7 +198,7 @@ TEST(RuleSet, GivesBytesNoCasesPastAscii) {
 
 TEST(SavedSet, IsCompiledAgainWhereItsAutomataAreOfAnotherVersion) {
   std::string saved = sample_set().save();
-  const std::size_t program = saved.find("ba{,3}") + 6;
+  const std::size_t program = saved.find("ba{,3}") + 6 + 2 * sizeof(std::int64_t);
   saved.resize(program);
   saved += repeated("\x7F", 100);
   expect_sample_set(RuleSet::load(resealed_rule_set(saved)));
@@ -215,8 +215,8 @@ TEST(SavedSet, IsRefusedWhereItIsDamagedOrNewer) {
     EXPECT_THAT(loading(saved.substr(0, at)), fails_with("cut short"));
   }
   std::string newer = saved;
-  newer[16] = 2;
-  EXPECT_THAT(loading(resealed_rule_set(newer)), fails_with("format 2"));
+  newer[16] = 3;
+  EXPECT_THAT(loading(resealed_rule_set(newer)), fails_with("format 3"));
 }
 
 TEST(SavedSet, StaysWithinItsArraysWhateverItHolds) {

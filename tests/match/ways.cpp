@@ -11,8 +11,44 @@
 namespace headrace::testing {
 namespace {
 
+void collect_places(const LineBatch& batch, std::int64_t first_line, Places& places) {
+  for (const MatchedLine& line : batch.matched) {
+    for (std::int64_t pair = line.rules_begin; pair < line.rules_end; ++pair) {
+      std::vector<std::int64_t>& bounds = places[{first_line + line.line, batch.rules[pair]}];
+      for (std::int64_t i = batch.span_offsets[pair]; i < batch.span_offsets[pair + 1]; ++i)
+        bounds.insert(bounds.end(), {batch.spans[i].begin, batch.spans[i].end});
+    }
+  }
+}
+
+// It moves on as RE2::GlobalReplace does.
+std::vector<std::int64_t> bounds_by_re2(const RE2& judge, const std::string& record) {
+  std::vector<std::int64_t> bounds;
+  std::vector<re2::StringPiece> groups(judge.NumberOfCapturingGroups() + 1);
+  const char* last_end = nullptr;
+  for (std::size_t from = 0;
+       from <= record.size() && judge.Match(record, from, record.size(), RE2::UNANCHORED, groups.data(),
+                                            static_cast<int>(groups.size()));) {
+    if (std::exchange(last_end, groups[0].end()) == groups[0].end()) {
+      static const RE2 character("(?s)(.)");
+      re2::StringPiece rest = re2::StringPiece(record).substr(from);
+      re2::StringPiece one;
+      from += judge.options().encoding() == RE2::Options::EncodingUTF8 && RE2::Consume(&rest, character, &one)
+                  ? one.size()
+                  : 1;
+      continue;
+    }
+    from = last_end - record.data();
+    for (const re2::StringPiece group : groups) {
+      for (const char* bound : {group.begin(), group.end()})
+        bounds.push_back(bound != nullptr ? bound - record.data() : -1);
+    }
+  }
+  return bounds;
+}
+
 Answers scan_in_way(const std::string& way, const Context& context, match::RuleSetData data,
-                    const match::Input& input, const MatcherOptions& options) {
+                    const match::Input& input, const MatcherOptions& options, Places* places = nullptr) {
   const auto rules = std::make_shared<const match::RuleSetData>(std::move(data));
   match::ScanPlan plan = match::plan_scan(*rules, *device_of(context), options);
   plan.copies_text |= way != "cpu";
@@ -34,6 +70,7 @@ Answers scan_in_way(const std::string& way, const Context& context, match::RuleS
   std::string seen;
   make(context, rules, plan)->scan(input, [&](const LineBatch& batch) {
     seen += batch.text;
+    if (places != nullptr) collect_places(batch, std::ssize(answers), *places);
     collect(batch, answers);
   });
   EXPECT_TRUE(seen == input.text());
@@ -98,6 +135,14 @@ Answers InEachWay::answers(match::RuleSetData rules, const Strings& records,
   return scan_in_way(GetParam(), *context_, std::move(rules), {packed.bytes, packed.offsets}, options);
 }
 
+Places InEachWay::places(match::RuleSetData rules, const Strings& records,
+                         const MatcherOptions& options) const {
+  const Packed packed(records);
+  Places found;
+  scan_in_way(GetParam(), *context_, std::move(rules), {packed.bytes, packed.offsets}, options, &found);
+  return found;
+}
+
 Answers InEachWay::answers_for_lines(match::RuleSetData rules, std::string_view text) const {
   return scan_in_way(GetParam(), *context_, std::move(rules), {text, match::LineEnding{'\n', true}}, {});
 }
@@ -108,7 +153,8 @@ void InEachWay::expect_as_re2(const Strings& patterns, const Strings& records, R
   EXPECT_TRUE(is_sound(rules.program));
   std::vector<bool> is_valid(patterns.size(), true);
   for (const RuleProblem& problem : rules.skipped) is_valid[problem.rule] = false;
-  const Answers ours = answers(std::move(rules), records);
+  const Answers ours = answers(rules, records);
+  const Places located = places(std::move(rules), records);
   ASSERT_EQ(ours.size(), records.size());
 
   RE2::Options judge_options(RE2::Quiet);
@@ -120,12 +166,20 @@ void InEachWay::expect_as_re2(const Strings& patterns, const Strings& records, R
   for (int rule = 0; rule < std::ssize(patterns) && faults < 10; ++rule) {
     const RE2 judge(patterns[rule], judge_options);
     const std::string name = ::testing::PrintToString(patterns[rule]);
+    const bool is_beyond_re2 = judge.error_code() == RE2::ErrorRepeatSize || judge.error_arg() == "\\h" ||
+                               judge.error_arg() == "\\H";
+    if (is_beyond_re2) continue;
     EXPECT_EQ(is_valid[rule], judge.ok()) << name << judge.error() << ++faults;
     for (std::size_t record = 0; judge.ok() && is_valid[rule] && record < records.size(); ++record) {
       const bool matches = RE2::PartialMatch(records[record], judge);
-      if (matches == std::ranges::binary_search(ours[record], rule)) continue;
-      ADD_FAILURE() << name << (matches ? " should match " : " should not match ")
-                    << ::testing::PrintToString(records[record].substr(0, 300));
+      const auto expected = matches ? bounds_by_re2(judge, records[record]) : std::vector<std::int64_t>();
+      const bool is_listed = std::ranges::binary_search(ours[record], rule);
+      const std::vector<std::int64_t> bounds =
+          is_listed ? located.at({record, rule}) : std::vector<std::int64_t>();
+      if (matches == is_listed && bounds == expected) continue;
+      ADD_FAILURE() << name << " on " << ::testing::PrintToString(records[record].substr(0, 300))
+                    << " should give " << ::testing::PrintToString(expected) << ", and not "
+                    << ::testing::PrintToString(bounds);
       ++faults;
       break;
     }

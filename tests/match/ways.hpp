@@ -1,6 +1,7 @@
 // Every way through the matcher, and RE2 as their judge.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ namespace headrace::testing {
 using Strings = std::vector<std::string>;
 // Each record's rules.
 using Answers = std::vector<std::vector<int>>;
+
+// For each record and each rule that matches it, the bounds of its spans.
+using Places = std::map<std::pair<std::int64_t, int>, std::vector<std::int64_t>>;
 
 struct Packed {
   explicit Packed(const Strings& records);
@@ -39,7 +43,10 @@ class InEachWay : public ::testing::TestWithParam<std::string> {
   Answers answers(match::RuleSetData rules, const Strings& records, const MatcherOptions& options = {}) const;
   Answers answers_for_lines(match::RuleSetData rules, std::string_view text) const;
 
-  // On which patterns are valid, and on every pair.
+  Places places(match::RuleSetData rules, const Strings& records,
+                const MatcherOptions& options = {.locate = Locate::all}) const;
+
+  // On which patterns are valid, on every pair, and on every match and group.
   void expect_as_re2(const Strings& patterns, const Strings& records, RuleOptions options = {}) const;
 
  private:

@@ -61,7 +61,8 @@ class Partition {
   std::vector<int> marked_blocks_;
 };
 
-Partition equivalent_states(const Dfa& dfa) {
+// Those that are `set_apart` merge only with each other.
+Partition equivalent_states(const Dfa& dfa, std::span<const int> set_apart) {
   const int states = dfa.states();
   const int columns = dfa.columns();
   // For each target and column, a linked list of the entries that lead there.
@@ -77,6 +78,8 @@ Partition equivalent_states(const Dfa& dfa) {
 
   Partition partition(states);
   partition.mark(matched_state);
+  partition.split();
+  for (const int state : set_apart) partition.mark(state);
   partition.split();
   std::vector<int> targets;
   for (int block = 1; block < partition.size() && partition.size() < states; ++block) {
@@ -96,7 +99,17 @@ Partition equivalent_states(const Dfa& dfa) {
 }  // namespace
 
 Dfa minimize(const Dfa& dfa) {
-  const Partition partition = equivalent_states(dfa);
+  Partition partition = equivalent_states(dfa, {});
+  const int last_idle = std::ranges::max(dfa.idle);
+  std::vector<int> live_idle;
+  bool hides_a_match = false;
+  for (int state = matched_state + 1; state <= last_idle; ++state) {
+    if (partition.block_of(state) == partition.block_of(dead_state)) continue;
+    live_idle.push_back(state);
+    hides_a_match |= std::ranges::max(partition.members(partition.block_of(state))) > last_idle;
+  }
+  if (hides_a_match) partition = equivalent_states(dfa, live_idle);
+
   // In their old order, which keeps the two fixed states first and the shallow ones together.
   std::vector<int> name_of_block(partition.size(), -1);
   std::vector<int> kept;

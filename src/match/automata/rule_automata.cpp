@@ -6,24 +6,10 @@ namespace {
 constexpr Relaxation exact = {most_copies, most_copies};
 // The first that gives a small DFA is taken. Wide ranges go even before the exact pattern is tried: their
 // DFAs nearly always explode, and `sure_span` settles most of their matches without the NFA.
-constexpr Relaxation ladder[] = {{16, most_copies}, {3, most_copies}, {3, 8}, {1, 2}};
+constexpr Relaxation ladder[] = {{16, 1000}, {3, 1000}, {3, 8}, {1, 2}};
 
 // A DFA that has not exploded has a few states for each position.
 Count most_states_for(const BuiltNfa& nfa) { return 4 * nfa.positions + 1024; }
-
-// Minimising may merge the idle state with one that is entered after another kind of byte, where a fresh
-// start would differ.
-std::uint16_t fresh_state_of(const Dfa& dfa) {
-  const std::uint16_t idle = dfa.idle[static_cast<int>(Side::other)];
-  const std::vector<std::uint8_t> examples = dfa.classes.examples();
-  for (int column = 0; column < dfa.classes.count; ++column) {
-    if (dfa.idle[static_cast<int>(side_of(examples[column]))] == idle) continue;
-    for (int state = 0; state < dfa.states(); ++state) {
-      if (dfa.next[state * dfa.columns() + column] == idle) return dead_state;
-    }
-  }
-  return idle;
-}
 
 }  // namespace
 
@@ -47,10 +33,7 @@ RuleAutomata build_automata(const Regex& regex, const Budget& budget, Room room)
     automata.sure_span = dfa.is_cut ? -1 : rungs[rung].second.sure_span;
     break;
   }
-  if (automata.sure_span != any_span) {
-    automata.idle = fresh_state_of(automata.dfa);
-    automata.nfa = build_nfa(regex, exact, room);
-  }
+  if (automata.sure_span != any_span) automata.nfa = build_nfa(regex, exact, room);
   return automata;
 }
 

@@ -9,9 +9,8 @@ namespace headrace::match {
 
 struct RuleAutomata {
   Dfa dfa;
-  // These two are as in `Rule`.
+  // As in `Rule`.
   Count sure_span = any_span;
-  std::uint16_t idle = dead_state;
   std::optional<BuiltNfa> nfa;
 
   Count bytes() const {

@@ -3,7 +3,8 @@
 #include "match/prefilter/literals.hpp"
 
 #include <algorithm>
-#include <span>
+#include <tuple>
+#include <utility>
 
 namespace headrace::match {
 namespace {
@@ -29,10 +30,17 @@ struct Summary {
   bool is_exact = false;
   Literals starts = anything;
   Literals ends = anything;
-  std::vector<Literals> inside;
+  std::vector<Condition> inside;
+  Count longest = 0;
 };
 
 Summary exactly(const Literals& strings) { return {true, strings, strings}; }
+
+Count longest_of(const Literals& literals) {
+  Count longest = 0;
+  for (const std::string& literal : literals) longest = std::max(longest, std::ssize(literal));
+  return longest;
+}
 
 double frequency_of_any(const Literals& literals) {
   double sum = 0;
@@ -78,35 +86,40 @@ Literals as_condition(Literals literals) {
 }
 
 // The rarest first.
-std::vector<Literals> conditions_of(Summary summary) {
-  summary.inside.push_back(std::move(summary.starts));
-  if (!summary.is_exact) summary.inside.push_back(std::move(summary.ends));
-  std::vector<std::pair<double, Literals>> ranked;
-  for (Literals& literals : summary.inside) {
+std::vector<Condition> conditions_of(Summary summary) {
+  const Count first_lead = longest_of(summary.starts);
+  summary.inside.push_back({std::move(summary.starts), first_lead});
+  if (!summary.is_exact) summary.inside.push_back({std::move(summary.ends), summary.longest});
+  std::vector<std::tuple<double, Literals, Count>> ranked;
+  for (auto& [literals, lead] : summary.inside) {
     Literals condition = as_condition(std::move(literals));
-    ranked.emplace_back(frequency_of_any(condition), std::move(condition));
+    ranked.emplace_back(frequency_of_any(condition), std::move(condition), std::min(lead, endless));
   }
   std::ranges::sort(ranked);
-  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
-  std::vector<Literals> conditions;
-  for (auto& [frequency, condition] : std::span(ranked).first(std::min(ranked.size(), most_conditions))) {
-    if (frequency < common || conditions.empty()) conditions.push_back(std::move(condition));
+  std::vector<Condition> conditions;
+  for (auto& [frequency, literals, lead] : ranked) {
+    const bool is_new = conditions.empty() || (frequency < common && literals != conditions.back().literals);
+    if (is_new && conditions.size() < most_conditions) conditions.push_back({std::move(literals), lead});
   }
   return conditions;
 }
 
 void extend(Summary& whole, Summary next, std::size_t allowance) {
-  if (is_worth_joining(whole.ends, next.starts, allowance)) {
+  const Count before = std::exchange(whole.longest, std::min(whole.longest + next.longest, endless));
+  const Count seam = before + longest_of(next.starts);
+  const bool joins = is_worth_joining(whole.ends, next.starts, allowance);
+  if (joins) {
     whole.ends = joined(whole.ends, next.starts);
     if (whole.is_exact) whole.starts = whole.ends;
     if (next.is_exact) return;
   } else if (!next.is_exact) {
-    whole.inside.push_back(std::move(next.starts));
+    whole.inside.push_back({std::move(next.starts), seam});
   }
-  if (!whole.is_exact && whole.ends != anything) whole.inside.push_back(std::move(whole.ends));
+  if (!whole.is_exact && whole.ends != anything)
+    whole.inside.push_back({std::move(whole.ends), joins ? seam : before});
   whole.is_exact = false;
   whole.ends = std::move(next.ends);
-  std::ranges::move(next.inside, std::back_inserter(whole.inside));
+  for (auto& [literals, lead] : next.inside) whole.inside.push_back({std::move(literals), before + lead});
 }
 
 class Summariser {
@@ -116,22 +129,20 @@ class Summariser {
   bool has_met_odd_cases() const { return has_met_odd_cases_; }
 
   Summary of(const Regex& regex, int depth = 0) {
-    if (depth > deepest_summary) return {};
     Summary whole = exactly(anything);
-    switch (regex.kind) {
-      case Regex::Kind::empty:
-        break;
-      case Regex::Kind::bytes:
-      case Regex::Kind::runes:
-        return of_character(regex);
-      case Regex::Kind::sequence:
-        for (const Regex& part : regex.parts) extend(whole, of(part, depth + 1), allowance_);
-        break;
-      case Regex::Kind::choice:
-        return of_choice(regex.parts, depth);
-      case Regex::Kind::repeat:
-        return of_repeat(regex, depth);
+    if (depth > deepest_summary) {
+      whole = {};
+    } else if (regex.kind == Regex::Kind::sequence) {
+      for (const Regex& part : regex.parts) extend(whole, of(part, depth + 1), allowance_);
+      return whole;
+    } else if (regex.kind == Regex::Kind::choice) {
+      return of_choice(regex.parts, depth);
+    } else if (regex.kind == Regex::Kind::repeat) {
+      whole = of_repeat(regex, depth);
+    } else if (regex.kind != Regex::Kind::empty) {
+      whole = of_character(regex);
     }
+    whole.longest = longest_match(regex);
     return whole;
   }
 
@@ -159,20 +170,24 @@ class Summariser {
 
   Summary of_choice(const std::vector<Regex>& parts, int depth) {
     Summary whole = {true, {}, {}};
-    Literals rarest;
+    Condition rarest = {.lead = 0};
     for (const Regex& part : parts) {
       Summary branch = of(part, depth + 1);
       whole.is_exact &= branch.is_exact;
       std::ranges::copy(branch.starts, std::back_inserter(whole.starts));
       std::ranges::copy(branch.ends, std::back_inserter(whole.ends));
-      std::ranges::copy(conditions_of(std::move(branch))[0], std::back_inserter(rarest));
+      whole.longest = std::max(whole.longest, branch.longest);
+      const Condition own = std::move(conditions_of(std::move(branch))[0]);
+      std::ranges::copy(own.literals, std::back_inserter(rarest.literals));
+      rarest.lead = std::max(rarest.lead, own.lead);
     }
     sort_unique(whole.starts);
     sort_unique(whole.ends);
     if (!whole.is_exact) whole.inside.push_back(std::move(rarest));
     // Large sets at the ends would be copied again by every part and choice around this one.
     if (whole.starts.size() <= most_joined && whole.ends.size() <= most_joined) return whole;
-    return {.inside = {whole.is_exact ? whole.starts : whole.inside[0]}};
+    return {.inside = {whole.is_exact ? Condition{whole.starts, whole.longest} : whole.inside[0]},
+            .longest = whole.longest};
   }
 
   Summary of_repeat(const Regex& regex, int depth) {
@@ -210,14 +225,14 @@ double frequency_of(const std::string& literal) {
 Count RequiredLiterals::bytes() const {
   constexpr Count literal_bytes = 128;
   Count count = 0;
-  for (const Literals& condition : conditions) count += std::ssize(condition);
+  for (const Condition& condition : conditions) count += std::ssize(condition.literals);
   return literal_bytes * count;
 }
 
 RequiredLiterals required_literals(const Regex& regex, Count allowance) {
   Summariser summariser(std::clamp<std::size_t>(allowance, fewest_joined, most_joined));
-  std::vector<Literals> conditions = conditions_of(summariser.of(regex));
-  if (frequency_of_any(conditions[0]) >= common) return {};
+  std::vector<Condition> conditions = conditions_of(summariser.of(regex));
+  if (frequency_of_any(conditions[0].literals) >= common) return {};
   return {std::move(conditions), summariser.has_met_odd_cases()};
 }
 

@@ -12,9 +12,15 @@ namespace headrace::match {
 // A match holds at least one of these. They are sorted, and none holds another.
 using Literals = std::vector<std::string>;
 
+struct Condition {
+  Literals literals;
+  // One of them ends within so many bytes of the match's start, which may be `endless`.
+  Count lead = endless;
+};
+
 struct RequiredLiterals {
   // Each is met by every match. The rarest comes first, and none is so common as to be useless.
-  std::vector<Literals> conditions;
+  std::vector<Condition> conditions;
   // The Kelvin sign and the long s are cases of k and s. Spelling them out would double the literals for each
   // such letter, so a record that holds either is exempt from the conditions of a rule that allows them.
   bool allows_odd_cases = false;

@@ -13,25 +13,29 @@ namespace {
 
 // Rules are written for text that occurs, so no literal is taken to be rarer than this.
 constexpr double least_frequency = 1e-5;
+// A trigger with no bound on its lead has the rule read the record from its beginning.
+constexpr double endless_lead_price = 3;
+
+static_assert(endless == Trigger::any_lead);
 
 class LiteralTable {
  public:
   explicit LiteralTable(std::span<const FilteredRule> rules) {
     for (const FilteredRule& rule : rules) {
-      for (const Literals& condition : rule.literals->conditions) {
-        for (const std::string& literal : condition) ++users_[literal];
+      for (const Condition& condition : rule.literals->conditions) {
+        for (const std::string& literal : condition.literals) ++users_[literal];
       }
     }
   }
 
   void add(Index rule, const RequiredLiterals& required) {
-    const Literals& chosen = *std::ranges::min_element(
-        required.conditions, {}, [&](const Literals& condition) { return cost_of(condition); });
-    Trigger trigger = {.rule = rule};
-    for (const Literals& condition : required.conditions) {
-      if (&condition != &chosen) trigger.needs |= bit_of(condition);
+    const Condition& chosen = *std::ranges::min_element(
+        required.conditions, {}, [&](const Condition& condition) { return cost_of(condition); });
+    Trigger trigger = {.rule = rule, .lead = static_cast<Index>(chosen.lead)};
+    for (const Condition& condition : required.conditions) {
+      if (&condition != &chosen) trigger.needs |= bit_of(condition.literals);
     }
-    for (const std::string& literal : chosen) literals_[literal].triggers.push_back(trigger);
+    for (const std::string& literal : chosen.literals) literals_[literal].triggers.push_back(trigger);
     if (!required.allows_odd_cases) return;
     for (const Rune rune : odd_cases) literals_[to_utf8(rune)].triggers.push_back({.rule = rule});
   }
@@ -46,11 +50,11 @@ class LiteralTable {
 
  private:
   // A literal that many rules want is likely to be common in their text too.
-  double cost_of(const Literals& condition) const {
+  double cost_of(const Condition& condition) const {
     double cost = 0;
-    for (const std::string& literal : condition)
+    for (const std::string& literal : condition.literals)
       cost += (frequency_of(literal) + least_frequency) * users_.at(literal);
-    return cost;
+    return condition.lead < endless ? cost : endless_lead_price * cost;
   }
 
   Signature bit_of(const Literals& condition) {

@@ -26,42 +26,37 @@ struct alignas(64) Block {
   Count records = 0;
   std::vector<MatchedLine> matched;
   std::vector<Index> rules;
+  std::vector<Count> span_offsets;
+  std::vector<Span> spans;
 
-  Count result_bytes() const { return sizeof(MatchedLine) * matched.size() + sizeof(Index) * rules.size(); }
+  Count result_bytes() const {
+    return sizeof(MatchedLine) * matched.size() + sizeof(Index) * rules.size() +
+           sizeof(Count) * span_offsets.size() + sizeof(Span) * spans.size();
+  }
 };
 
 class CpuScanner final : public Scanner {
  public:
   CpuScanner(const Context& context, std::shared_ptr<const RuleSetData> rules, const ScanPlan& plan)
       : Scanner(context, std::move(rules), plan) {
-    const Count threads = std::min<Count>(context.threads(), plan.scratch_bytes / plan.worker_bytes());
-    for (Count i = 0; i < threads; ++i) matchers_.emplace_back(view_of(this->rules().program), plan);
+    const ProgramView program = view_of(this->rules().program);
+    const Count threads = std::clamp<Count>(
+        plan.scratch_bytes / RecordMatcher::bytes_for(plan, program.filter_count), 1, context.threads());
+    for (Count i = 0; i < threads; ++i) matchers_.emplace_back(program, this->plan());
     const Count roomy_blocks = plan.result_bytes / std::max(plan.fullest_result(), least_result_quota) / 2;
     blocks_.resize(std::clamp<Count>(roomy_blocks, 1, threads * blocks_per_thread));
     result_quota_ = plan.result_bytes / std::ssize(blocks_) / 2;
   }
 
   void scan(Input input, const Matcher::Receive& receive) override {
-    while (!input.empty()) {
-      const std::span<Block> wave = cut_wave(input);
-      if (wave.empty()) {
-        if (!staged_) staged_ = make_staged_scanner(context(), shared_rules(), plan());
-        staged_->scan(input.take_one(), receive);
-        continue;
-      }
-      input = input.after(pass_on(match_wave(wave), receive));
-    }
+    while (!input.empty()) input = input.after(pass_on(match_wave(cut_wave(input)), receive));
   }
 
  private:
-  // It ends before a long record.
   std::span<Block> cut_wave(Input input) {
     std::size_t count = 0;
-    while (count < blocks_.size() && !input.empty()) {
-      const Input next = input.take_up_to(block_bytes_, block_bytes_);
-      if (next.size() > std::max(plan().longest_short_record, block_bytes_)) break;
-      blocks_[count++].input = next;
-    }
+    while (count < blocks_.size() && !input.empty())
+      blocks_[count++].input = input.take_up_to(block_bytes_, block_bytes_);
     return std::span(blocks_).first(count);
   }
 
@@ -79,17 +74,27 @@ class CpuScanner final : public Scanner {
   void match_block(Block& block, RecordMatcher& matcher) const {
     block.matched.clear();
     block.rules.clear();
+    block.spans.clear();
+    const bool locates = plan().locate != Locate::none;
+    block.span_offsets.assign(locates ? 1 : 0, 0);
+    matcher.start(bytes_in(block.input.text()));
     const LineEnding ending = block.input.ending();
     Input rest = block.input;
     Count records = 0;
-    for (; !rest.empty() && block.result_bytes() < result_quota_; ++records) {
+    for (; !rest.empty() && (records == 0 || block.result_bytes() < result_quota_); ++records) {
       const Count begin = block.input.size() - rest.size();
       const Input line = rest.take_one();
-      const std::span<const Index> rules = matcher.match(ending.record_of(bytes_in(line.text())));
+      const Bytes record = ending.record_of(bytes_in(line.text()));
+      const std::span<const Index> rules = matcher.match(record);
       if (rules.empty()) continue;
       const Count first = std::ssize(block.rules);
       block.matched.push_back({records, begin, begin + line.size(), first, first + std::ssize(rules)});
       block.rules.insert(block.rules.end(), rules.begin(), rules.end());
+      if (!locates) continue;
+      for (const Index rule : rules) {
+        matcher.locate(rule, record, block.spans);
+        block.span_offsets.push_back(std::ssize(block.spans));
+      }
     }
     block.records = records;
     block.done = Input(block.input).take_up_to(block.input.size() - rest.size(), records);
@@ -103,7 +108,9 @@ class CpuScanner final : public Scanner {
       receive({.text = block.done.text(),
                .lines = block.records,
                .matched = block.matched,
-               .rules = block.rules});
+               .rules = block.rules,
+               .span_offsets = block.span_offsets,
+               .spans = block.spans});
       fullest = std::max(fullest, block.result_bytes());
       if (block.input.empty()) continue;
       block_bytes_ =
@@ -118,7 +125,6 @@ class CpuScanner final : public Scanner {
   std::vector<Block> blocks_;
   Count result_quota_;
   Count block_bytes_ = most_block_bytes;
-  std::unique_ptr<Scanner> staged_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "match/limits.hpp"
+#include "match/scan/record_matcher.hpp"
 #include "runtime/descriptions.hpp"
 
 namespace headrace::match {
@@ -41,9 +42,8 @@ constexpr Count gpu_short_record = 16 << 10;
 // Among short lines even that is most of a stage's time, so a record this many times the mean is cut too.
 constexpr Count outlier_ratio = 32;
 constexpr Count gpu_shortest_outlier = 2 << 10;
-// A CPU thread walks several rules at once, so segments pay only where there are thousands.
+// For users' tables. A CPU thread walks several at once, so segments pay only where there are thousands.
 constexpr Count cpu_short_record = 8 << 20;
-// Segments wake more rules, and take about three times the work of a whole record.
 constexpr int fewest_threads_for_segments = 4;
 constexpr Count segment_bytes = 2048;
 
@@ -76,13 +76,24 @@ ScanPlan ScanPlan::for_records_of(Count mean_bytes) const {
 }
 
 ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const MatcherOptions& options) {
-  ScanPlan plan = {.rules = rules.size(), .first_only = options.first_only};
+  ScanPlan plan = {.rules = rules.size(),
+                   .first_only = options.first_only,
+                   .locate = options.locate,
+                   .confirms_words = rules.must_confirm_words()};
+  if (plan.locate != Locate::none || plan.confirms_words)
+    plan.searches = std::make_shared<const Searches>(compile_searches(rules, options.memory));
   for (const Nfa& nfa : rules.program.nfas) plan.nfa_words = std::max(plan.nfa_words, nfa.words);
 
+  // Patterns on the CPU have no slices.
+  const bool has_slices = device.is_gpu() || rules.is_raw;
+  const Count scratch_shares = has_slices ? 1 : 1 + slice_shares;
+  const Count worker_bytes =
+      has_slices ? Count{sizeof(Word)} * larger<Count>(Count{2} * plan.nfa_words, plan.search_words())
+                 : RecordMatcher::bytes_for(plan, std::ssize(rules.program.filters));
   const Count per_record = slice_bytes_per_record(plan.rules);
   const Count least = shares * std::max({least_share, word_bits * per_record / slice_shares,
-                                         plan.fullest_result(), 4 * plan.worker_bytes()});
-  const Count tables = bytes_of(rules.program);
+                                         plan.fullest_result(), divide_up(worker_bytes, scratch_shares)});
+  const Count tables = bytes_of(rules.program) + (plan.searches ? plan.searches->bytes() : 0);
   if (options.memory != 0 && options.memory < tables + least) {
     throw InputError(fmt::format("matching these rules needs {} bytes of memory, but only {} are allowed",
                                  tables + least, options.memory));
@@ -98,13 +109,14 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
   plan.copies_text = device.is_gpu();
   plan.slice_records = std::min(most_slice_records, std::min(slice_shares * share, most_slice_bytes) /
                                                         per_record / word_bits * word_bits);
-  plan.result_bytes = plan.scratch_bytes = share;
+  plan.scratch_bytes = scratch_shares * share;
+  // Spans take as much again.
+  plan.result_bytes = plan.locate == Locate::none ? share : share / 2;
   plan.cache_bytes = rules.is_raw && device.is_gpu() ? usable_cache_bytes(device) : 0;
   if (device.is_gpu())
     plan.launch_steps = launch_steps_per_multiprocessor * device.properties().multiprocessors;
-  plan.longest_short_record = device.is_gpu()                                   ? gpu_short_record
-                              : device.threads() >= fewest_threads_for_segments ? cpu_short_record
-                                                                                : any_span;
+  const bool cuts_on_cpu = rules.is_raw && device.threads() >= fewest_threads_for_segments;
+  plan.longest_short_record = device.is_gpu() ? gpu_short_record : cuts_on_cpu ? cpu_short_record : any_span;
   plan.segment_bytes = segment_bytes;
   // A user's table may never forget, and then segments gain nothing.
   if (device.is_gpu() && !rules.is_raw) plan.shortest_outlier = gpu_shortest_outlier;

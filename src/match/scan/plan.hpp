@@ -1,7 +1,7 @@
 // How a matcher shares out its memory, and how finely it cuts its work. No result depends on any of it.
 #pragma once
 
-#include "match/rule_set_data.hpp"
+#include "match/locate/searches.hpp"
 #include "runtime/device.hpp"
 
 namespace headrace::match {
@@ -11,6 +11,10 @@ struct ScanPlan {
   // Of the largest NFA.
   Index nfa_words = 0;
   bool first_only = false;
+  Locate locate = Locate::none;
+  bool confirms_words = false;
+  // Null unless one of those two needs them.
+  std::shared_ptr<const Searches> searches;
 
   // Of each of a stream's two buffers, and of each of the two that a GPU's text goes to.
   Count page_bytes = 0;
@@ -40,10 +44,7 @@ struct ScanPlan {
 
   // The result of a record that matches every rule.
   Count fullest_result() const { return Count{sizeof(MatchedLine)} + Count{sizeof(Index)} * rules; }
-  // What a CPU thread keeps.
-  Count worker_bytes() const {
-    return 2 * (Count{sizeof(Index)} * rules + Count{sizeof(Word)} * nfa_words) + 1;
-  }
+  Count search_words() const { return searches ? searches->most_words : 0; }
 };
 
 // Throws InputError where the memory is too little for the rules.

@@ -25,8 +25,6 @@ class Scanner {
   Scanner(Context context, std::shared_ptr<const RuleSetData> rules, const ScanPlan& plan)
       : context_(std::move(context)), rules_(std::move(rules)), plan_(plan) {}
 
-  const std::shared_ptr<const RuleSetData>& shared_rules() const { return rules_; }
-
  private:
   Context context_;
   std::shared_ptr<const RuleSetData> rules_;

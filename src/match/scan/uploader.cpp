@@ -12,30 +12,22 @@ const std::uint8_t* Uploader::upload_now(std::string_view text) {
 
 void Uploader::start(std::string_view text) {
   if (!second_stream_)
-    second_stream_.emplace(ContextOptions{.device = device_.properties().id, .threads = device_.threads()});
+    second_stream_.emplace(
+        ContextOptions{.device = device_.properties().id, .threads = larger(device_.threads() / 2, 1)});
   Device& second = *device_of(*second_stream_);
-  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
   std::uint8_t* slot = next_slot(std::ssize(text));
   // The second stream knows nothing of the work that made the text, or that allocated or last read the slot.
   device_.synchronize();
-
-  const std::scoped_lock lock(mutex_);
-  job_ = std::packaged_task<void()>([&second, slot, text] {
+  copier_.start([&second, slot, text] {
     const DeviceScope scope(second);
     second.copy(slot, text.data(), text.size());
     second.synchronize();
   });
-  uploaded_ = job_.get_future();
-  has_job_.notify_one();
 }
 
 const std::uint8_t* Uploader::finish() {
-  uploaded_.get();
+  copier_.finish();
   return slots_[slot_].data();
-}
-
-void Uploader::abandon() const noexcept {
-  if (uploaded_.valid()) uploaded_.wait();
 }
 
 std::uint8_t* Uploader::next_slot(Count bytes) {
@@ -47,11 +39,6 @@ std::uint8_t* Uploader::next_slot(Count bytes) {
     slot = Buffer<std::uint8_t>::zeros(device_, round_up(bytes + text_padding, size_step));
   }
   return slot.data();
-}
-
-void Uploader::serve(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (has_job_.wait(lock, stop, [&] { return job_.valid(); })) std::exchange(job_, {})();
 }
 
 }  // namespace headrace::match

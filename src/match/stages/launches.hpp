@@ -22,4 +22,33 @@ void for_each_walk(const Slice& slice, Count count, Count cost, const Body& body
   }
 }
 
+template <class Body>
+struct SharingOut {
+  Count first;
+  Count last;
+  Count threads;
+  Word* scratch;
+  Count words;
+  Body body;
+
+  HEADRACE_HD void operator()(Count thread) const {
+    for (Count i = first + thread; i < last; i += threads) body(i, scratch + thread * words);
+  }
+};
+
+// Queues body(i, scratch) for a slow walk that needs so many words. As many threads as have those share the
+// work.
+template <class Body>
+void share_out(const Slice& slice, Count count, Count words, const Body& body) {
+  // Of a step, against a DFA's.
+  constexpr Count cost = 32;
+  const Count threads = smaller(count, larger<Count>(slice.plan.scratch_bytes / (words * sizeof(Word)), 1));
+  const Buffer<Word> scratch(slice.device, threads * words);
+  for (Count first = 0, last = 0; first < count; first = last) {
+    last = first + smaller(slice.walks_per_launch(cost), count - first);
+    for_each(slice.device, smaller(threads, last - first),
+             SharingOut<Body>{first, last, threads, scratch.data(), words, body});
+  }
+}
+
 }  // namespace headrace::match

@@ -16,7 +16,7 @@ struct RelayedDfas {
   PairBits doubts;
 
   HEADRACE_HD static Index words(Index /*rule*/) { return 1; }
-  HEADRACE_HD void start(Index rule, Word* state) const { *state = program.rules[rule].start; }
+  HEADRACE_HD void start(Index rule, Word* state) const { *state = program.rules[rule].start(); }
   HEADRACE_HD void walk(Index rule, Word* state, Word* /*spare*/, Side /*before*/, Bytes text) const {
     DfaWalk dfa(program, program.rules[rule], *state);
     dfa.take(text);

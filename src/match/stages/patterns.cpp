@@ -1,8 +1,7 @@
 // Filters wake rules, their DFAs decide most pairs, and NFAs decide the rest.
 #include "match/stages/launches.hpp"
-#include "match/walk/dfa_walk.hpp"
 #include "match/walk/filter_walk.hpp"
-#include "match/walk/nfa_walk.hpp"
+#include "match/walk/rule_walk.hpp"
 
 namespace headrace::match {
 namespace {
@@ -32,37 +31,31 @@ void run_dfas_on_short_records(const Slice& slice, const PairSet& awake, PairBit
     const Bytes text = records[pair.record];
     if (text.size() > longest) return;
     const Rule& rule = program.rules[pair.rule];
-    DfaWalk walk(program, rule, rule.start);
+    DfaWalk walk(program, rule, rule.start());
     walk.take(text);
     const Verdict verdict = walk.verdict();
     if (verdict != Verdict::no) (verdict == Verdict::yes ? matches : doubts).add(pair);
   });
 }
 
-// As many threads as have scratch memory share the pairs out.
 void run_nfas_on_short_records(const Slice& slice, const PairSet& doubts, PairBits matches) {
-  // Of a step, against a DFA's.
-  constexpr Count cost = 32;
   const PairList list(slice.device, doubts);
   const ListedPairs pairs = list.pairs();
   const ProgramView program = slice.program;
   const Records records = slice.records;
   const Count longest = slice.plan.longest_short_record;
-  const Count words = Count{2} * slice.plan.nfa_words;
-  const Count threads = smaller<Count>(pairs.count, slice.plan.scratch_bytes / (words * sizeof(Word)));
-  const Buffer<Word> scratch_buffer(slice.device, threads * words);
-  Word* scratch = scratch_buffer.data();
-  for (Count first = 0, last = 0; first < pairs.count; first = last) {
-    last = first + smaller(slice.walks_per_launch(cost), pairs.count - first);
-    for_each(slice.device, smaller(threads, last - first), [=] HEADRACE_HD(Count thread) {
-      for (Count i = first + thread; i < last; i += threads) {
-        const Pair pair = pairs[i];
-        const Bytes text = records[pair.record];
-        if (text.size() <= longest && nfa_matches(program, pair.rule, text, scratch + thread * words))
-          matches.add(pair);
-      }
-    });
-  }
+  share_out(slice, pairs.count, Count{2} * slice.plan.nfa_words, [=] HEADRACE_HD(Count i, Word * scratch) {
+    // A GPU interleaves the arrays of a warp's threads, so that they share each access.
+    constexpr Index own_words = 32;
+    Word own[2 * own_words];
+    const Pair pair = pairs[i];
+    const Bytes text = records[pair.record];
+    if (text.size() > longest) return;
+    const Rule& rule = program.rules[pair.rule];
+    if (RuleWalk(program, rule, text, 0, text.size())
+            .finish(program, text, program.nfas[rule.nfa].words <= own_words ? own : scratch))
+      matches.add(pair);
+  });
 }
 
 }  // namespace

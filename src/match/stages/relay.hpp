@@ -22,10 +22,6 @@ struct Relay {
   // How many segments this round takes, and how many of them turn out right.
   Count legs;
   std::uint64_t right_legs;
-
-  HEADRACE_HD Side side_before(const std::uint8_t* place) const {
-    return place == record.begin ? Side::edge : side_of(place[-1]);
-  }
 };
 
 // An Automata has:
@@ -84,9 +80,9 @@ struct Relays {
                        relay.rest.begin + smaller(offset + relay.segment_bytes, relay.rest.size())};
     const Bytes lead = {own.begin - (offset > 0 ? relay.segment_bytes / 4 : 0), own.begin};
     copy(relay, guess(leg), known(i));
-    automata.walk(relay.pair.rule, guess(leg), spare(leg), relay.side_before(lead.begin), lead);
+    automata.walk(relay.pair.rule, guess(leg), spare(leg), relay.record.side_before(lead.begin), lead);
     copy(relay, end(leg), guess(leg));
-    automata.walk(relay.pair.rule, end(leg), spare(leg), relay.side_before(own.begin), own);
+    automata.walk(relay.pair.rule, end(leg), spare(leg), relay.record.side_before(own.begin), own);
   }
 
   HEADRACE_HD void check(Count leg) const {
@@ -106,7 +102,7 @@ struct Relays {
     copy(relay, known(i), end(last));
     relay.rest.begin += smaller(right * relay.segment_bytes, relay.rest.size());
     if (relay.rest.size() == 0 || automata.is_settled(relay.pair.rule, known(i))) {
-      automata.finish(relay.pair, known(i), spare(last), relay.side_before(relay.rest.begin));
+      automata.finish(relay.pair, known(i), spare(last), relay.record.side_before(relay.rest.begin));
       return plan_round(i, 0);
     }
     if (right < relay.legs && right < growth)

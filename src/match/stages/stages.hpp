@@ -22,6 +22,7 @@ struct Slice {
   Device& device;
   const ScanPlan& plan;
   const ProgramView& program;
+  const SearchesView& searches;
   Records records;
   LongRecords long_records;
   // Of a record, or somewhat more.
@@ -44,14 +45,24 @@ void run_dfas_on_long_records(const Slice& slice, const PairSet& awake, const Pa
 void run_nfas_on_long_records(const Slice& slice, const PairSet& doubts, const PairSet& matches);
 void run_tables_on_long_records(const Slice& slice, const PairSet& matches);
 
-// Kept between slices, so that their pages are touched once.
-struct GatheredMatches {
-  HostArray<MatchedLine> matched;
-  HostArray<Index> rules;
+// Keeps the pairs whose match is a whole word in UTF-8 too.
+PairSet confirm_words(const Slice& slice, const PairSet& matches);
+
+// A LineBatch whose lists are on the device.
+struct DeviceBatch {
+  std::string_view text;
+  Count lines = 0;
+  Buffer<MatchedLine> matched;
+  Buffer<Index> rules;
+  Buffer<Count> span_offsets;
+  Buffer<Span> spans;
 };
+using PassOn = std::function<void(DeviceBatch batch)>;
+
+// Returns false where they are too many for a batch of several records.
+bool add_spans(const Slice& slice, Count first_record, DeviceBatch& batch);
 
 // Passes the slice on, in batches whose results fit their memory. `text` is where the caller has its text.
-void gather_matches(const Slice& slice, const PairSet& matches, std::string_view text,
-                    GatheredMatches& gathered, const Matcher::Receive& receive);
+void gather_matches(const Slice& slice, const PairSet& matches, std::string_view text, const PassOn& pass_on);
 
 }  // namespace headrace::match

@@ -19,10 +19,14 @@ constexpr Surroundings line_end = wherever([](Side, Side after) { return after <
 constexpr Surroundings word_boundary =
     wherever([](Side before, Side after) { return (before == Side::word) != (after == Side::word); });
 
+constexpr Surroundings after_no_word = wherever([](Side before, Side) { return before != Side::word; });
+constexpr Surroundings before_no_word = wherever([](Side, Side after) { return after != Side::word; });
+
 struct Flags {
   bool ignores_case = false;
   bool is_multi_line = false;
   bool dot_takes_newline = false;
+  bool swaps_greed = false;
 };
 
 // A subtree, with what the limits need to know of it.
@@ -52,18 +56,33 @@ Term join(Regex::Kind kind, std::vector<Term> terms) {
 
 class Parser {
  public:
-  Parser(std::string_view pattern, const RuleOptions& options)
-      : in_(pattern, !options.bytes), is_literal_(options.literal), flags_{options.ignore_case} {}
+  Parser(std::string_view pattern, const RuleOptions& options, Groups groups)
+      : in_(pattern, !options.bytes),
+        options_(options),
+        groups_(groups),
+        flags_{options.ignore_case, options.multi_line} {}
 
   ParsedPattern parse() {
     std::vector<Term> characters;
-    while (is_literal_ && !in_.at_end()) characters.push_back(character(in_.take_rune()));
-    Term whole = is_literal_ ? join(Regex::Kind::sequence, std::move(characters)) : choice();
+    while (options_.literal && !in_.at_end()) characters.push_back(character(in_.take_rune()));
+    Term whole = options_.literal ? join(Regex::Kind::sequence, std::move(characters)) : choice();
     if (const std::string_view mark = in_.rest(); in_.take(")")) in_.refuse(mark, "no group is open here");
-    return {std::move(whole.regex), std::move(warnings_)};
+    if (options_.whole_words) enclose(whole, after_no_word, before_no_word);
+    if (options_.whole_lines)
+      enclose(whole, options_.multi_line ? line_start : text_start,
+              options_.multi_line ? line_end : text_end);
+    return {std::move(whole.regex), std::move(warnings_), std::move(group_names_)};
   }
 
  private:
+  static void enclose(Term& term, Surroundings front, Surroundings back) {
+    std::vector<Term> terms(3);
+    terms[0].regex.surroundings = front;
+    terms[1] = std::move(term);
+    terms[2].regex.surroundings = back;
+    term = join(Regex::Kind::sequence, std::move(terms));
+  }
+
   Term choice() {
     std::vector<Term> branches;
     do {
@@ -78,10 +97,11 @@ class Parser {
       const std::string_view mark = in_.rest();
       const std::optional<Counts> counts = take_counts();
       if (counts) {
-        in_.take("?");
+        const bool is_lazy = in_.take("?") != flags_.swaps_greed;
         if (terms.empty()) in_.refuse(mark, "there is nothing to repeat");
         if (follows_repeat) in_.refuse(mark, "a repeat cannot follow a repeat, and none is possessive");
         repeat(terms.back(), *counts, mark);
+        terms.back().regex.is_lazy = is_lazy;
       } else if (in_.take("(")) {
         if (auto term = group(mark)) terms.push_back(std::move(*term));
       } else if (in_.take("\\Q")) {
@@ -139,13 +159,28 @@ class Parser {
   // After the parenthesis. Nothing, where it only sets flags for the rest of the enclosing group.
   std::optional<Term> group(std::string_view mark) {
     const Flags outside = flags_;
-    if (in_.take("?") && !take_group_head(mark)) return std::nullopt;
+    const std::size_t known = group_names_.size();
+    if (!in_.take("?")) {
+      group_names_.emplace_back();
+    } else if (!take_group_head(mark)) {
+      return std::nullopt;
+    }
+    const bool captures = group_names_.size() > known && groups_ == Groups::keep;
     if (++open_groups_ > deepest_nesting) refuse_depth(mark);
     Term inside = choice();
     if (!in_.take(")")) in_.refuse(mark, "this ( has no )");
     --open_groups_;
     flags_ = outside;
+    if (captures) capture(inside.regex, static_cast<int>(known) + 1);
     return inside;
+  }
+
+  [[gnu::noinline]] static void capture(Regex& regex, int number) {
+    if (regex.kind != Regex::Kind::sequence || regex.group != 0) {
+      Regex only = std::exchange(regex, {.kind = Regex::Kind::sequence});
+      regex.parts.push_back(std::move(only));
+    }
+    regex.group = number;
   }
 
   // Returns whether a body follows.
@@ -154,12 +189,13 @@ class Parser {
       in_.refuse(mark, "look-around is not supported");
     if (in_.take("P=")) in_.refuse(mark, "back-references are not supported");
     if (in_.take("P<") || in_.take("<")) {
-      int length = 0;
-      for (; !in_.take(">"); ++length) {
+      const std::string_view name = in_.rest();
+      while (!in_.take(">")) {
         const Rune rune = in_.at_end() ? ' ' : in_.take_rune();
         if (rune < 0x80 && side_of(rune) != Side::word) in_.refuse(mark, "a group's name is a word in < >");
       }
-      if (length == 0) in_.refuse(mark, "the group's name is empty");
+      if (group_names_.emplace_back(name.substr(0, name.find('>'))).empty())
+        in_.refuse(mark, "the group's name is empty");
       return true;
     }
     bool value = true;
@@ -172,7 +208,9 @@ class Parser {
         flags_.is_multi_line = value;
       } else if (letter == 's') {
         flags_.dot_takes_newline = value;
-      } else if (letter != 'U' && (letter != '-' || !std::exchange(value, false))) {
+      } else if (letter == 'U') {
+        flags_.swaps_greed = value;
+      } else if (letter != '-' || !std::exchange(value, false)) {
         break;
       }
       previous = letter;
@@ -214,19 +252,21 @@ class Parser {
   }
 
   PatternReader in_;
-  bool is_literal_;
+  const RuleOptions& options_;
+  Groups groups_;
   Flags flags_;
   int open_groups_ = 0;
   Count ranges_ = 0;
   std::vector<RuleProblem> warnings_;
+  std::vector<std::string> group_names_;
 };
 
 }  // namespace
 
-ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options) {
+ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options, Groups groups) {
   if (std::ssize(pattern) > longest_pattern)
     throw BadPattern(0, fmt::format("the pattern is longer than {} bytes", longest_pattern));
-  return Parser(pattern, options).parse();
+  return Parser(pattern, options, groups).parse();
 }
 
 }  // namespace headrace::match

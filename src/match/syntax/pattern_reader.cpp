@@ -103,7 +103,7 @@ std::optional<RuneSet> PatternReader::take_class(bool ignores_case) {
 
 std::optional<RuneSet> PatternReader::take_class_escape(bool ignores_case) {
   const std::string_view mark = rest_;
-  if (!mark.starts_with('\\') || !starts_with_one_of(mark.substr(1), "dswpDSWP")) return std::nullopt;
+  if (!mark.starts_with('\\') || !starts_with_one_of(mark.substr(1), "dhswpDHSWP")) return std::nullopt;
   rest_.remove_prefix(2);
   const char letter = static_cast<char>(mark[1] | 0x20);
   bool is_negated = letter != mark[1];

@@ -1,6 +1,7 @@
-// A pattern as a tree. Only whether it matches is asked, so captures and greed leave no trace.
+// A pattern as a tree.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ struct Regex {
   std::vector<Regex> parts;
   int least = 0;
   int most = 0;
+  bool is_lazy = false;
+  // Of a sequence that is a capture group, from 1.
+  int group = 0;
 };
 
 // Thrown for a pattern that cannot be compiled. The caller knows which rule it is.
@@ -41,10 +45,19 @@ struct BadPattern : std::exception {
 struct ParsedPattern {
   Regex regex;
   std::vector<RuleProblem> warnings;
+  std::vector<std::string> group_names;
 };
 
+// Groups do not change whether a pattern matches, and would hide its form.
+enum class Groups { drop, keep };
+
 // RE2's syntax, with its default options.
-ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options);
+ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options,
+                            Groups groups = Groups::drop);
+
+// In bytes; `endless` where there is no bound.
+inline constexpr Count endless = std::numeric_limits<Index>::max();
+Count longest_match(const Regex& regex);
 
 // Drops the repeats at either end that cannot change whether a search finds a match.
 void trim_ends(Regex& regex);

@@ -92,6 +92,11 @@ std::optional<RuneSet> posix_class(std::string_view name) {
 }
 
 RuneSet perl_class(char letter) {
+  // Horizontal space, as PCRE has it.
+  if (letter == 'h') {
+    return {{'\t', '\t'},     {' ', ' '},       {0xA0, 0xA0},     {0x1680, 0x1680}, {0x180E, 0x180E},
+            {0x2000, 0x200A}, {0x202F, 0x202F}, {0x205F, 0x205F}, {0x3000, 0x3000}};
+  }
   return from_pairs(letter == 'd' ? "09" : letter == 's' ? "\t\n\f\r  " : "09AZ__az");
 }
 

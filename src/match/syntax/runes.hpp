@@ -20,7 +20,7 @@ RuneSet up_to(RuneSet runes, Rune last);
 // Runes past `highest` neither gain a case nor are one.
 RuneSet with_other_cases(RuneSet runes, Rune highest);
 
-// By a name such as "alpha", a letter of "dsw", and a name such as "Lu" or "Greek".
+// By a name such as "alpha", a letter of "dhsw", and a name such as "Lu" or "Greek".
 std::optional<RuneSet> posix_class(std::string_view name);
 RuneSet perl_class(char letter);
 std::optional<RuneSet> unicode_class(std::string_view name);

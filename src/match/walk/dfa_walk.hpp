@@ -14,20 +14,22 @@ class DfaWalk {
   HEADRACE_HD DfaWalk(const ProgramView& program, const Rule& rule, unsigned state)
       : table_(program.narrow + rule.table),
         classes_(program.byte_classes + rule.classes),
-        span_left_(rule.sure_span),
         sure_span_(rule.sure_span),
         columns_(rule.columns),
-        idle_(rule.idle),
+        idle_states_(rule.idle_states),
         state_(state) {}
 
   HEADRACE_HD unsigned state() const { return state_; }
   HEADRACE_HD bool is_settled() const { return state_ <= matched_state; }
+  HEADRACE_HD bool is_idle() const { return state_ - (matched_state + 1) < idle_states_; }
+  // Since it was last seen idle. No match that is under way started before that.
+  HEADRACE_HD Count busy_bytes() const { return busy_bytes_; }
 
   HEADRACE_HD void take(const Stride& stride) {
     unsigned state = state_;
     stride.for_each([&](unsigned byte) { state = (table_ + classes_[byte])[state * columns_]; });
     state_ = state;
-    span_left_ = state == idle_ ? sure_span_ : span_left_ - stride.size();
+    busy_bytes_ = is_idle() ? 0 : busy_bytes_ + stride.size();
   }
 
   HEADRACE_HD void take(Bytes text) {
@@ -37,17 +39,16 @@ class DfaWalk {
   // Once it is settled, or the record has ended.
   HEADRACE_HD Verdict verdict() const {
     if (table_[state_ * columns_ + columns_ - 1] != matched_state) return Verdict::no;
-    return span_left_ >= 0 ? Verdict::yes : Verdict::ask_the_nfa;
+    return busy_bytes_ <= sure_span_ ? Verdict::yes : Verdict::ask_the_nfa;
   }
 
  private:
   const std::uint16_t* table_;
   const std::uint8_t* classes_;
-  // A match starts no earlier than where the DFA was last seen idle.
-  Count span_left_;
+  Count busy_bytes_ = 0;
   Count sure_span_;
   unsigned columns_;
-  unsigned idle_;
+  unsigned idle_states_;
   unsigned state_;
 };
 

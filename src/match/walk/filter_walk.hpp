@@ -34,7 +34,7 @@ class Findings {
       for (Count number = waiting_[--count_]; number != 0; number = findings_[number].also) {
         const Finding& finding = findings_[number];
         for (Index i = finding.first_trigger; i < finding.last_trigger; ++i) {
-          if (signature.has(triggers_[i].needs)) wake_(static_cast<Index>(triggers_[i].rule));
+          if (signature.has(triggers_[i].needs)) wake_(triggers_[i].rule);
         }
       }
     }

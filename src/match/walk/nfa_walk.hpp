@@ -30,10 +30,14 @@ class NfaWalk {
   // In one of the two arrays.
   HEADRACE_HD const Word* active() const { return active_; }
   HEADRACE_HD bool has_matched() const { return has_matched_; }
+  HEADRACE_HD bool is_idle() const { return live_ == 0; }
+
+  HEADRACE_HD void take(const Stride& stride) {
+    stride.for_each([&](unsigned byte) { step(classes_[byte], side_of(byte)); });
+  }
 
   HEADRACE_HD void take(Bytes text) {
-    while (text.size() > 0 && !has_matched_)
-      Stride(text).for_each([&](unsigned byte) { step(classes_[byte], side_of(byte)); });
+    while (text.size() > 0 && !has_matched_) take(Stride(text));
   }
 
   HEADRACE_HD void take_end() { step(end_column_, Side::edge); }
@@ -86,15 +90,5 @@ class NfaWalk {
   Side before_;
   bool has_matched_ = (active_[0] & 1) != 0;
 };
-
-// `scratch` has twice the NFA's words.
-HEADRACE_HD inline bool nfa_matches(const ProgramView& program, Index rule, Bytes record, Word* scratch) {
-  const Nfa& nfa = program.nfas[program.rules[rule].nfa];
-  for (Index word = 0; word < nfa.words; ++word) scratch[word] = 0;
-  NfaWalk walk(program, nfa, scratch, scratch + nfa.words, Side::edge);
-  walk.take(record);
-  walk.take_end();
-  return walk.has_matched();
-}
 
 }  // namespace headrace::match

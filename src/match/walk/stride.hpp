@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "runtime/portable.hpp"
+#include "match/surroundings.hpp"
 
 namespace headrace::match {
 
@@ -16,6 +16,9 @@ struct Bytes {
   const std::uint8_t* end;
 
   HEADRACE_HD Count size() const { return end - begin; }
+  HEADRACE_HD Side side_before(const std::uint8_t* place) const {
+    return place == begin ? Side::edge : side_of(place[-1]);
+  }
 };
 
 inline Bytes bytes_in(std::string_view text) {
