@@ -50,9 +50,11 @@ target_compile_definitions(headrace-bench-links PRIVATE OMPI_SKIP_MPICXX)
 target_link_libraries(headrace-bench-links PRIVATE headrace_base MPI::MPI_CXX)
 
 find_library(HYPERSCAN_LIBRARY hs REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 add_executable(headrace-bench-match match.cpp hyperscan_peer.cpp)
 headrace_configure(headrace-bench-match)
-target_link_libraries(headrace-bench-match PRIVATE headrace_match headrace_io ${HYPERSCAN_LIBRARY})
+target_link_libraries(headrace-bench-match PRIVATE headrace_match headrace_io ${HYPERSCAN_LIBRARY} PkgConfig::RE2)
 
 add_executable(headrace-bench-queens queens.cpp)
 headrace_configure(headrace-bench-queens)

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <sstream>
+
+#include <re2/re2.h>
 
 #include "base/tasks.hpp"
 #include "hyperscan_peer.hpp"
@@ -17,6 +20,7 @@ namespace {
 
 constexpr std::string_view usage =
     "usage: headrace-bench-match DEVICES THREADS MEGABYTES patterns RULES TEXT [RULES TEXT ...]\n"
+    "       headrace-bench-match DEVICES THREADS MEGABYTES groups RULES TEXT [RULES TEXT ...]\n"
     "       headrace-bench-match DEVICES THREADS MEGABYTES tables\n"
     "DEVICES is such as cuda+cpu. TEXT is repeated, or cut, to MEGABYTES. THREADS of 0 is all.\n";
 constexpr int runs = 3;
@@ -104,6 +108,88 @@ void compare_patterns(std::span<const Context> contexts, Count bytes, const std:
   }
 }
 
+Count mixed_with(Count place, std::span<const Span> spans) {
+  for (const auto [begin, end] : spans) place = (place * 1021 + begin * 257 + end + 258) & 0xFF'FFFF'FFFF;
+  return place;
+}
+
+// Of each line's lowest rule, with any spans.
+PairDigest first_digest_of(Matcher& matcher, std::string_view text) {
+  PairDigest digest;
+  matcher.scan_lines(text, [&](const LineBatch& batch) {
+    const Count origin = batch.text.data() - text.data();
+    const auto spans_before = [&](Count pair) {
+      return batch.spans.begin() + (batch.spans.empty() ? 0 : batch.span_offsets[pair]);
+    };
+    for (const MatchedLine& line : batch.matched)
+      digest.add(
+          mixed_with(origin + line.begin, {spans_before(line.rules_begin), spans_before(line.rules_end)}),
+          batch.rules[line.rules_begin]);
+  });
+  return digest;
+}
+
+// The same by RE2, which takes the text's one period and adds it up.
+PairDigest first_digest_by_re2(const RuleSet& rules, std::string_view text, Count period, int threads) {
+  std::deque<RE2> judges;
+  for (const std::string& pattern : rules.patterns()) judges.emplace_back(pattern, RE2::Latin1);
+  struct Line {
+    Count begin;
+    Count end;
+    std::int32_t rule = -1;
+    std::vector<Span> spans;
+  };
+  std::vector<Line> lines;
+  for (Count begin = 0; begin < period; begin = lines.back().end + 1)
+    lines.push_back({begin, static_cast<Count>(text.find('\n', begin))});
+  run_tasks(std::ssize(lines), threads, [&](Count i, int /*worker*/) {
+    Line& line = lines[i];
+    const re2::StringPiece record(&text[line.begin], line.end - line.begin);
+    for (std::int32_t rule = 0; rule < rules.size() && line.rule < 0; ++rule) {
+      if (!rules.is_compiled(rule) || !RE2::PartialMatch(record, judges[rule])) continue;
+      std::vector<re2::StringPiece> groups(judges[rule].NumberOfCapturingGroups() + 1);
+      judges[line.rule = rule].Match(record, 0, record.size(), RE2::UNANCHORED, groups.data(),
+                                     static_cast<int>(groups.size()));
+      for (const re2::StringPiece group : groups)
+        line.spans.push_back(group.data() == nullptr
+                                 ? Span{-1, -1}
+                                 : Span{group.begin() - record.begin(), group.end() - record.begin()});
+    }
+  });
+  PairDigest digest;
+  for (Count origin = 0; origin < std::ssize(text); origin += period) {
+    for (const Line& line : lines) {
+      if (line.rule >= 0) digest.add(mixed_with(origin + line.begin, line.spans), line.rule);
+    }
+  }
+  return digest;
+}
+
+void compare_groups(std::span<const Context> contexts, Count bytes, const std::string& rules_path,
+                    const std::string& text_path, Table& table) {
+  const RuleSet rules = RuleSet::compile_lines(read_file(rules_path), {.bytes = true, .skip_invalid = true});
+  std::string once = read_file(text_path);
+  once.resize(once.rfind('\n', bytes) + 1);
+  const HostArray<char> storage = repeated_to(once, bytes / std::ssize(once) * std::ssize(once));
+  const std::string_view text(storage.data(), storage.size());
+  const PairDigest expected = first_digest_by_re2(rules, text, std::ssize(once), contexts.front().threads());
+  for (const Context& context : contexts) {
+    const auto time_with = [&](Locate locate) {
+      Matcher matcher(context, rules, {.first_only = true, .locate = locate});
+      return fastest([&] { return first_digest_of(matcher, text); });
+    };
+    const Timed alone = time_with(Locate::none);
+    const Timed located = time_with(Locate::first);
+    if (located.digest != expected || alone.digest.pairs != expected.pairs)
+      throw Error("the groups are not RE2's");
+    const auto speed = [&](const Timed& timed) {
+      return fmt::format("{:.1f}", static_cast<double>(text.size()) / timed.seconds / 1e6);
+    };
+    table.row({rules_path, context.device_id(), speed(alone), speed(located),
+               fmt::format("{:.2f}", alone.seconds / located.seconds)});
+  }
+}
+
 void measure_tables(const Context& context, Count bytes) {
   constexpr Count table_count = 1024;
   constexpr Count states = 1024;
@@ -147,7 +233,8 @@ void measure_tables(const Context& context, Count bytes) {
 }
 
 int run(const std::vector<std::string>& words) {
-  const bool has_patterns = words.size() >= 6 && words.size() % 2 == 0 && words[3] == "patterns";
+  const bool has_patterns =
+      words.size() >= 6 && words.size() % 2 == 0 && (words[3] == "patterns" || words[3] == "groups");
   if ((!has_patterns && (words.size() != 4 || words[3] != "tables")) || words[0].empty()) {
     fmt::print(stderr, "{}", usage);
     return 2;
@@ -163,6 +250,12 @@ int run(const std::vector<std::string>& words) {
   }
   if (!has_patterns) {
     for (const Context& context : contexts) measure_tables(context, bytes);
+    return 0;
+  }
+  if (words[3] == "groups") {
+    Table table("Each line's lowest rule", {"rules", "device", "alone, MB/s", "with its groups", "share"});
+    for (std::size_t i = 4; i < words.size(); i += 2)
+      compare_groups(contexts, bytes, words[i], words[i + 1], table);
     return 0;
   }
   Table table("Lines against rules", {"rules", "device", "pairs", "Hyperscan MB/s", "Headrace MB/s", "ratio",

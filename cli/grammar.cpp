@@ -84,6 +84,17 @@ void Grammar::flag(const std::string& names, bool& target, const std::string& he
   app_.add_flag_callback(names, [&target] { target = true; }, help);
 }
 
+void Grammar::action(const std::string& names, const std::string& help,
+                     const std::function<void()>& act) const {
+  app_.add_flag_callback(names, act, help)->trigger_on_parse();
+}
+
+void Grammar::flag_or_word(const std::string& names, const std::string& help, const Assign& assign) const {
+  app_.add_flag(names, help)->each(assign);
+}
+
+void Grammar::free_short_help() const { app_.set_help_flag("--help", "Print this help message and exit"); }
+
 void Grammar::option(const std::string& names, const std::string& value_name, const std::string& help,
                      const Assign& assign, Use use) const {
   const CLI::callback_t assign_all = [assign](const CLI::results_t& values) {
@@ -92,6 +103,7 @@ void Grammar::option(const std::string& names, const std::string& value_name, co
   };
   CLI::Option& option = *app_.add_option(names, assign_all, help)->type_name(value_name);
   option.required(use == Use::required);
+  if (use == Use::in_order) option.trigger_on_parse();
   if (use != Use::repeated) return;
   option.take_all();
   // A positional takes words until it has its least count, which take_all does not enforce. With

@@ -24,7 +24,8 @@ using Run = std::function<ExitStatus()>;
 class Grammar {
  public:
   using Assign = std::function<void(const std::string& value)>;
-  enum class Use { optional, required, repeated };
+  // Options that are `in_order` may be repeated too, and are assigned as they stand among each other.
+  enum class Use { optional, required, repeated, in_order };
 
   // Parsing fills `common`, and sets `chosen` to the command that was named.
   Grammar(CLI::App& app, const Launch& launch, CommonArguments& common, Run& chosen)
@@ -42,6 +43,11 @@ class Grammar {
   void add_common() const;
 
   void flag(const std::string& names, bool& target, const std::string& help) const;
+  void action(const std::string& names, const std::string& help, const std::function<void()>& act) const;
+  // Its names have the word that it takes alone, as in --color{auto}. Another follows an equals sign.
+  void flag_or_word(const std::string& names, const std::string& help, const Assign& assign) const;
+  // Leaves -h for another option.
+  void free_short_help() const;
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               const Assign& assign, Use use = Use::optional) const;
   void text(const std::string& names, const std::string& value_name, std::string& target,

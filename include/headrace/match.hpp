@@ -99,7 +99,7 @@ class RuleSet {
   std::string_view name(std::int32_t rule) const;
   // One for each of its capture groups, in the order of their parentheses; empty where a group has none.
   std::vector<std::string> group_names(std::int32_t rule) const;
-  // True only for a rule that can match some record, but none that lacks this byte.
+  // True only for a rule that asks for this byte, and matches no record without it.
   bool needs_byte(std::int32_t rule, char byte) const;
   // Those that it was compiled with.
   const RuleOptions& options() const;

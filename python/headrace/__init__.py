@@ -10,6 +10,7 @@ x = headrace.jax.solve(A, b)  # under jit, grad and vmap
 A = headrace.read_matrix("part.rb.gz")
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
+spans = headrace.Matcher(rules).find(strings)  # where, with the groups
 boards = headrace.queens.solve(50_000, boards=100).boards
 """
 
@@ -21,7 +22,7 @@ from ._cg import cg
 from ._devices import release_memory
 from ._eigs import EigsResult, eigs
 from ._eigsh import eigsh
-from ._errors import DeviceError, Error, InputError, OutOfMemory, RuleError, RuleProblem, SolveError
+from ._errors import DeviceError, Error, FileError, InputError, OutOfMemory, RuleError, RuleProblem, SolveError
 from ._files import read_matrix
 from ._krylov import bicgstab, gmres, minres
 from ._lstsq import LstsqResult, lsmr, lsqr, lstsq
@@ -30,6 +31,7 @@ from ._matrix import Matrix
 from ._result import Progress, Result, Timings
 from ._rules import RuleSet
 from ._solver import Solver, solve
+from ._spans import Spans
 from ._splu import Factors, factorized, splu
 from ._spsolve import spsolve
 
@@ -40,6 +42,7 @@ __all__ = [
     "EigsResult",
     "Error",
     "Factors",
+    "FileError",
     "InputError",
     "LstsqResult",
     "Matcher",
@@ -52,6 +55,7 @@ __all__ = [
     "RuleSet",
     "SolveError",
     "Solver",
+    "Spans",
     "Timings",
     "bicgstab",
     "cg",

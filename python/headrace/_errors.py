@@ -38,5 +38,9 @@ class DeviceError(Error, RuntimeError):
     """A device that was asked for is missing, or has failed."""
 
 
+class FileError(Error, OSError):
+    """The machine failed to read or write a file, as on a full disk."""
+
+
 class OutOfMemory(Error, MemoryError):
     """Host or device memory ran out. The package stays usable."""

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from ._errors import InputError
 
+# About so much of a column is joined at a time. Polars holds no string past 4 GB.
+_POLARS_PIECE_BYTES = 1 << 24
+
 
 class Piece(NamedTuple):
     """Consecutive records. Those that are missing are left out of the offsets."""
@@ -50,6 +53,21 @@ def piece_of_buffer(text: Any, offsets: object) -> Piece:
         raise InputError(f"with offsets, the records must be one contiguous buffer of bytes: {error}") from None
 
 
+def joined(pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+    texts = [piece.text[piece.offsets[0] : piece.offsets[-1]] for piece in pieces]
+    lengths = [np.diff(piece.offsets) for piece in pieces]
+    masks = [
+        np.ones(len(piece.offsets) - 1, bool) if piece.is_present is None else piece.is_present for piece in pieces
+    ]
+    return Piece(
+        np.concatenate([np.empty(0, np.uint8), *texts]),
+        np.concatenate([[0], *lengths]).cumsum(),
+        np.concatenate([np.empty(0, bool), *masks]),
+    )
+
+
 def check_sequence(given: object, name: str) -> None:
     """Refuses what iterates over something other than the strings meant, or in no order that a result could follow."""
     if isinstance(given, Mapping):
@@ -67,13 +85,17 @@ def check_sequence(given: object, name: str) -> None:
 
 def pieces_of(records: Any) -> Iterator[Piece]:
     check_sequence(records, "the records")
-    arrow = sys.modules.get("pyarrow")
+    arrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
     if arrow is not None and getattr(getattr(records, "dtype", None), "storage", None) == "pyarrow":
         # A column of pandas whose text is in Arrow's buffers already.
         records = arrow.array(records)
     if arrow is not None and isinstance(records, arrow.Array | arrow.ChunkedArray):
         for chunk in getattr(records, "chunks", [records]):
             yield _piece_of_arrow(arrow, chunk)
+    elif polars is not None and isinstance(records, polars.Series) and _holds_text(polars, records):
+        step = max(1, _POLARS_PIECE_BYTES * len(records) // max(1, records.estimated_size()))
+        for first in range(0, len(records), step):
+            yield _piece_of_polars(polars, records.slice(first, step))
     else:
         yield _piece_of_strings(records if isinstance(records, list) else list(records))
 
@@ -100,6 +122,19 @@ def _piece_of_strings(records: list[Any]) -> Piece:
     offsets = np.zeros(len(records) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, records), np.int64, len(records)), out=offsets[1:])
     return Piece(np.frombuffer(text, np.uint8), offsets, is_present)
+
+
+def _holds_text(polars: Any, column: Any) -> bool:
+    return column.dtype in (polars.String, polars.Categorical, polars.Enum)
+
+
+def _piece_of_polars(polars: Any, column: Any) -> Piece:
+    """Polars keeps each string apart, and joins them sooner than PyArrow would."""
+    is_present = column.is_not_null().to_numpy() if column.null_count() > 0 else None
+    strings = column.drop_nulls().cast(polars.String)
+    offsets = np.zeros(len(strings) + 1, np.int64)
+    np.cumsum(strings.str.len_bytes().to_numpy(), out=offsets[1:])
+    return Piece(np.frombuffer(strings.str.join("").cast(polars.Binary).item(), np.uint8), offsets, is_present)
 
 
 def _piece_of_arrow(arrow: Any, array: Any) -> Piece:

@@ -16,8 +16,6 @@
 namespace headrace::python {
 namespace {
 
-std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
 nb::tuple read_csr(const nb::bytes& path, const std::string& format, std::string_view triangle, int threads) {
   Watch watch{nb::none()};
   const ReadOptions options = {.threads = threads,

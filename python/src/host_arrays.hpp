@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include <nanobind/ndarray.h>
 
@@ -20,11 +21,16 @@ std::span<const T> span_of(const HostInput<T>& array) {
   return {array.data(), array.size()};
 }
 
-template <class T>
+inline std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// With a `Field`, each item is a structure of those.
+template <class Field = void, class T>
 auto numpy_of(HostArray<T> array) {
+  using Item = std::conditional_t<std::is_void_v<Field>, T, Field>;
   auto* owned = new HostArray<T>(std::move(array));
   const nb::capsule owner(owned, [](void* held) noexcept { delete static_cast<HostArray<T>*>(held); });
-  return nb::ndarray<nb::numpy, T>(owned->data(), {owned->size()}, owner);
+  return nb::ndarray<nb::numpy, Item>(reinterpret_cast<Item*>(owned->data()),
+                                      {owned->size() * sizeof(T) / sizeof(Item)}, owner);
 }
 
 template <class Work>

@@ -3,12 +3,16 @@
 #include <memory>
 #include <tuple>
 
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "callbacks.hpp"
 #include "headrace/match.hpp"
 #include "host_arrays.hpp"
+#include "match/rule_document.hpp"
+#include "match/rule_set_data.hpp"
 
 namespace headrace::python {
 namespace {
@@ -31,13 +35,68 @@ void translate_rule_error(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-RuleSet compile(const std::vector<nb::bytes>& patterns, bool ignore_case, bool literal, bool bytes,
-                bool skip_invalid, std::int64_t memory, int threads) {
-  std::vector<std::string> texts;
-  texts.reserve(patterns.size());
-  for (const nb::bytes& pattern : patterns) texts.emplace_back(pattern.c_str(), pattern.size());
-  return unlocked(
-      [&] { return RuleSet::compile(texts, {ignore_case, literal, bytes, skip_invalid, memory, threads}); });
+template <class Strings>
+nb::list bytes_of(const Strings& strings) {
+  nb::list list;
+  for (const std::string_view text : strings) list.append(nb::bytes(text.data(), text.size()));
+  return list;
+}
+
+RuleSet compile(const std::vector<std::pair<nb::bytes, std::optional<nb::bytes>>>& given, bool ignore_case,
+                bool literal, bool bytes, bool skip_invalid, std::int64_t memory, int threads,
+                bool whole_words, bool whole_lines, bool multi_line) {
+  std::vector<NamedRule> rules;
+  rules.reserve(given.size());
+  for (const auto& [name, pattern] : given)
+    rules.push_back({string_of(name), pattern ? std::optional(string_of(*pattern)) : std::nullopt});
+  return unlocked([&] {
+    return RuleSet::compile_named(rules, {ignore_case, literal, bytes, skip_invalid, memory, threads,
+                                          whole_words, whole_lines, multi_line});
+  });
+}
+
+std::string text_of(nb::handle value) {
+  return string_of(nb::isinstance<nb::bytes>(value)
+                       ? nb::borrow<nb::bytes>(value)
+                       : nb::cast<nb::bytes>(nb::str(value).attr("encode")("utf-8", "surrogateescape")));
+}
+
+match::DocumentNode node_of(nb::handle value, match::DocumentLimits& limits, int depth) {
+  using Kind = match::DocumentNode::Kind;
+  const bool is_list = nb::isinstance<nb::list>(value) || nb::isinstance<nb::tuple>(value);
+  match::DocumentNode node = {nb::isinstance<nb::dict>(value) ? Kind::map
+                              : is_list                       ? Kind::list
+                              : value.is_none()               ? Kind::nothing
+                                                              : Kind::value};
+  if (node.kind == Kind::value) node.text = text_of(value);
+  limits.admit(depth, node.text.size());
+  if (is_list) {
+    for (const nb::handle child : value) node.children.push_back(node_of(child, limits, depth + 1));
+  } else if (node.kind == Kind::map) {
+    for (const auto [key, child] : nb::borrow<nb::dict>(value))
+      limits.admit(depth,
+                   (node.children.emplace_back(node_of(child, limits, depth + 1)).key = text_of(key)).size());
+  }
+  return node;
+}
+
+nb::tuple rules_in_document(nb::handle document, bool are_literal) {
+  match::DocumentLimits limits;
+  const match::DocumentRules found = match::rules_in_document(node_of(document, limits, 0), are_literal);
+  const auto bytes = [](const std::string& text) { return nb::bytes(text.data(), text.size()); };
+  nb::list rules;
+  for (const auto& [name, pattern] : found.rules)
+    rules.append(nb::make_tuple(bytes(name), pattern ? nb::object(bytes(*pattern)) : nb::none()));
+  return nb::make_tuple(rules, bytes(found.warning()));
+}
+
+// Piece i starts at starts[i], and goes to offsets[i] up to offsets[i + 1].
+auto gather_text(const HostInput<std::uint8_t>& text, const HostInput<std::int64_t>& starts,
+                 const HostInput<std::int64_t>& offsets) {
+  HostArray<std::uint8_t> joined(span_of(offsets).back());
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    std::copy_n(text.data() + starts(i), offsets(i + 1) - offsets(i), joined.data() + offsets(i));
+  return numpy_of(std::move(joined));
 }
 
 RuleSet from_tables(
@@ -58,13 +117,20 @@ nb::tuple scan(Matcher& matcher, const HostInput<std::uint8_t>& text,
                           if (!watch({})) watch.rethrow();
                         });
   });
-  return nb::make_tuple(numpy_of(std::move(matches.offsets)), numpy_of(std::move(matches.rules)));
+  return nb::make_tuple(numpy_of(std::move(matches.offsets)), numpy_of(std::move(matches.rules)),
+                        numpy_of(std::move(matches.span_offsets)),
+                        numpy_of<std::int64_t>(std::move(matches.spans)));
 }
 
 }  // namespace
 
 void bind_match(nb::module_& module) {
   nb::register_exception_translator(translate_rule_error);
+  module.def("rules_in_document", &rules_in_document, "document"_a.none(), "are_literal"_a);
+  module.def("rule_lines", [](const nb::bytes& text) {
+    return bytes_of(match::lines_of_rules({text.c_str(), text.size()}, 0));
+  });
+  module.def("gather_text", &gather_text);
   nb::class_<RuleSet>(module, "RuleSet")
       .def_static("compile", &compile)
       .def_static("from_tables", &from_tables)
@@ -80,13 +146,16 @@ void bind_match(nb::module_& module) {
              return nb::bytes(saved.data(), saved.size());
            })
       .def_prop_ro("size", &RuleSet::size)
-      .def_prop_ro("patterns",
+      .def_prop_ro("patterns", [](const RuleSet& self) { return bytes_of(self.patterns()); })
+      .def_prop_ro("names",
                    [](const RuleSet& self) {
-                     nb::list list;
-                     for (const std::string& pattern : self.patterns())
-                       list.append(nb::bytes(pattern.data(), pattern.size()));
-                     return list;
+                     std::vector<std::string_view> names(self.size());
+                     for (std::int32_t rule = 0; rule < self.size(); ++rule) names[rule] = self.name(rule);
+                     return bytes_of(names);
                    })
+      .def(
+          "group_names",
+          [](const RuleSet& self, std::int32_t rule) { return bytes_of(self.group_names(rule)); }, "rule"_a)
       .def_prop_ro("skipped", [](const RuleSet& self) { return list_of(self.skipped()); })
       .def_prop_ro("warnings", [](const RuleSet& self) { return list_of(self.warnings()); });
 
@@ -94,10 +163,13 @@ void bind_match(nb::module_& module) {
       .def(
           "__init__",
           [](Matcher* self, const Context& context, const RuleSet& rules, std::int64_t memory,
-             bool first_only) {
-            new (self) Matcher(context, rules, {.memory = memory, .first_only = first_only});
+             bool first_only, int locate) {
+            new (self)
+                Matcher(context, rules,
+                        {.memory = memory, .first_only = first_only, .locate = static_cast<Locate>(locate)});
           },
-          "context"_a, "rules"_a, "memory"_a, "first_only"_a, nb::call_guard<nb::gil_scoped_release>())
+          "context"_a, "rules"_a, "memory"_a, "first_only"_a, "locate"_a,
+          nb::call_guard<nb::gil_scoped_release>())
       .def("scan", &scan, "text"_a, "offsets"_a);
 }
 

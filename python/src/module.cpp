@@ -59,6 +59,8 @@ void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
     raise("DeviceError", error);
   } catch (const OutOfMemory& error) {
     raise("OutOfMemory", error);
+  } catch (const IoError& error) {
+    raise("FileError", error);
   } catch (const Stopped& error) {
     if (PyErr_Occurred() == nullptr) raise("Error", error);
   } catch (const Error& error) {

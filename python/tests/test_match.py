@@ -84,7 +84,8 @@ def test_a_column_of_empty_cells(matcher, options):
     ],
 )
 def test_what_iterates_over_the_wrong_strings_is_refused(given, advice):
-    for call in (RuleSet.compile, Matcher(RuleSet.compile(["err"]), device="cpu").scan):
+    scan = Matcher(RuleSet.compile(["err"]), device="cpu").scan
+    for call in (scan,) if isinstance(given, dict) else (RuleSet.compile, scan):
         with pytest.raises(InputError, match=advice):
             call(given)
     with pytest.raises(InputError, match="must be a RuleSet"):

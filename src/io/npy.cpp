@@ -204,6 +204,8 @@ template NpyArray<std::int64_t> read_npy_array(Stream&, const Input&, Keep);
 NpyIntegers::NpyIntegers(Stream& stream) : stream_(stream) {
   const Header header = read_header(stream);
   shape_ = header.shape;
+  is_boolean_ = header.type == "b1";
+  is_fortran_order_ = header.is_fortran_order;
   const bool is_by_columns = header.is_fortran_order && shape_.size() == 2 && shape_[0] > 1;
   with_stored_type<std::int32_t>(header.type, [&](auto stored) {
     const std::int64_t count =

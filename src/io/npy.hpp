@@ -46,12 +46,17 @@ class NpyIntegers {
   explicit NpyIntegers(Stream& stream);
 
   const std::vector<std::int64_t>& shape() const { return shape_; }
+  bool is_boolean() const { return is_boolean_; }
+  // Only an array of two dimensions is then put in the order of its rows.
+  bool is_fortran_order() const { return is_fortran_order_; }
   void read_row(std::span<std::int32_t> row);
   void expect_end() const;
 
  private:
   Stream& stream_;
   std::vector<std::int64_t> shape_;
+  bool is_boolean_ = false;
+  bool is_fortran_order_ = false;
   std::function<void(std::span<std::int32_t>)> read_items_;
   // An array in Fortran's order has to be read whole.
   HostArray<std::int32_t> by_columns_;

@@ -57,13 +57,16 @@ class TextWalk final : public Text {
   void walk() { walk(file_, 0); }
 
   const std::string& member() const override { return member_; }
-  bool has_nul() const override { return has_nul_; }
+  std::optional<std::int64_t> first_nul() const override {
+    const std::int64_t first = first_nul_;
+    return first != no_nul ? std::optional(first) : std::nullopt;
+  }
   double fraction_read() const override { return file_.fraction_read(); }
 
   std::size_t read_some(std::span<char> buffer) override {
-    if (offset_) return read_together(buffer, *offset_);
-    const std::size_t count = text_->read_some(buffer);
-    look_for_nul(buffer.first(count));
+    const std::size_t count = offset_ ? read_together(buffer, *offset_) : text_->read_some(buffer);
+    if (!offset_) look_for_nul(buffer.first(count), 0);
+    text_bytes_ += static_cast<std::int64_t>(count);
     count_expanded(count);
     return count;
   }
@@ -84,7 +87,8 @@ class TextWalk final : public Text {
     text_ = &unwrapped.content();
     if (options_.threads > 1 && depth == 0 && file_.size() && unwrapped.is_as_stored())
       offset_ = text_->position();
-    has_nul_ = false;
+    first_nul_ = no_nul;
+    text_bytes_ = 0;
     visit_(*this);
   }
 
@@ -117,8 +121,15 @@ class TextWalk final : public Text {
     check_expansion(file_.bytes_read(), expanded_bytes_);
   }
 
-  void look_for_nul(std::span<const char> bytes) {
-    if (!has_nul_ && std::string_view(bytes.data(), bytes.size()).find('\0') != not_found) has_nul_ = true;
+  // `offset` is where they lie in this read.
+  void look_for_nul(std::span<const char> bytes, std::int64_t offset) {
+    std::int64_t first = first_nul_;
+    const std::size_t place =
+        first < text_bytes_ ? not_found : std::string_view(bytes.data(), bytes.size()).find('\0');
+    if (place == not_found) return;
+    const std::int64_t own = text_bytes_ + offset + static_cast<std::int64_t>(place);
+    while (own < first && !first_nul_.compare_exchange_weak(first, own)) {
+    }
   }
 
   std::size_t read_together(std::span<char> buffer, std::int64_t& offset) {
@@ -126,7 +137,7 @@ class TextWalk final : public Text {
     std::vector<std::int64_t> ends(blocks.count());
     run_blocks(blocks, options_.threads, [&](std::int64_t begin, std::int64_t end) {
       const std::size_t count = file_.read_at(offset + begin, buffer.subspan(begin, end - begin));
-      look_for_nul(buffer.subspan(begin, count));
+      look_for_nul(buffer.subspan(begin, count), begin);
       ends[begin / blocks.length] = begin + count;
     });
     // Up to the first short block, even if the file has grown since.
@@ -138,6 +149,7 @@ class TextWalk final : public Text {
 
   // Starting on a member takes longer than reading this much, and empty ones compress without limit.
   static constexpr std::size_t member_cost_bytes = 4 << 10;
+  static constexpr std::int64_t no_nul = INT64_MAX;
 
   InputFile file_;
   const TextOptions& options_;
@@ -147,7 +159,8 @@ class TextWalk final : public Text {
   // Of the next byte, where threads read the file together.
   std::optional<std::int64_t> offset_;
   std::int64_t expanded_bytes_ = 0;
-  std::atomic<bool> has_nul_ = false;
+  std::int64_t text_bytes_ = 0;
+  std::atomic<std::int64_t> first_nul_ = no_nul;
 };
 
 }  // namespace

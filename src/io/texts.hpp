@@ -2,7 +2,9 @@
 // are read once, in order, and a pipe's lines are given as they come.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,8 +24,8 @@ class Text {
   virtual const std::string& member() const = 0;
   // As a Source does.
   virtual std::size_t read_some(std::span<char> buffer) = 0;
-  // In what has been read.
-  virtual bool has_nul() const = 0;
+  // Its offset, in what has been read.
+  virtual std::optional<std::int64_t> first_nul() const = 0;
   // Of the whole file; 0 for a pipe.
   virtual double fraction_read() const = 0;
 

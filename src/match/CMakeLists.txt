@@ -7,7 +7,7 @@ add_custom_command(OUTPUT ${unicode_tables} COMMAND generate_unicode_tables ${un
   DEPENDS generate_unicode_tables)
 
 headrace_library(match
-  SOURCES compile.cpp matcher.cpp raw_tables.cpp rule_set.cpp saved.cpp soundness.cpp
+  SOURCES compile.cpp matcher.cpp raw_tables.cpp rule_document.cpp rule_set.cpp saved.cpp soundness.cpp
     syntax/length.cpp syntax/parse.cpp syntax/pattern_reader.cpp syntax/runes.cpp syntax/share_prefixes.cpp
     syntax/trim.cpp locate/searches.cpp
     automata/byte_graph.cpp automata/determinize.cpp automata/minimize.cpp automata/nfa.cpp

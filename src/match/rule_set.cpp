@@ -50,6 +50,15 @@ bool can_match(const match::Program& program, const match::Rule& rule, int banne
   return is_reached[match::matched_state];
 }
 
+bool always_holds(const match::Regex& regex, unsigned char byte) {
+  using Kind = match::Regex::Kind;
+  const auto holds = [&](const match::Regex& part) { return always_holds(part, byte); };
+  if (regex.kind == Kind::bytes)
+    return regex.runes.size() == 1 && regex.runes[0].first == byte && regex.runes[0].last == byte;
+  if (regex.kind == Kind::choice) return std::ranges::all_of(regex.parts, holds);
+  return (regex.kind != Kind::repeat || regex.least > 0) && std::ranges::any_of(regex.parts, holds);
+}
+
 auto shared(match::RuleSetData data) { return std::make_shared<const match::RuleSetData>(std::move(data)); }
 
 }  // namespace
@@ -108,8 +117,11 @@ std::vector<std::string> RuleSet::group_names(std::int32_t rule) const {
 bool RuleSet::needs_byte(std::int32_t rule, char byte) const {
   if (!is_compiled(rule) || data_->is_raw) return false;
   const match::Rule& own = data_->program.rules[rule];
-  return !can_match(data_->program, own, static_cast<unsigned char>(byte)) &&
-         can_match(data_->program, own, -1);
+  const auto classes = std::span(data_->program.byte_classes).subspan(own.classes, 256);
+  if (std::ranges::count(classes, classes[static_cast<unsigned char>(byte)]) > 1) return false;
+  if (can_match(data_->program, own, static_cast<unsigned char>(byte))) return false;
+  return can_match(data_->program, own, -1) ||
+         always_holds(match::parse_compiled(data_->source, rule).regex, byte);
 }
 
 const RuleOptions& RuleSet::options() const { return data_->source.options; }

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
-headrace_tests(cli SOURCES cli_test.cpp complex_test.cpp faults_test.cpp match_test.cpp modes_and_fits_test.cpp
+headrace_tests(cli SOURCES cli_test.cpp complex_test.cpp faults_test.cpp match_rules_test.cpp match_test.cpp modes_and_fits_test.cpp
   overwriting_test.cpp probe_test.cpp queens_test.cpp ranks_test.cpp
   LINKS headrace_io headrace_probe nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(test_cli headrace)

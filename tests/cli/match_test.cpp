@@ -1,24 +1,10 @@
 // `headrace match`, as a shell runs it.
-#include "cli/shell.hpp"
+#include "cli/match_shell.hpp"
 
 namespace headrace::testing {
 namespace {
 
 using namespace std::string_literals;
-
-class MatchCli : public Cli {
- protected:
-  MatchCli() {
-    write("rules.txt", "an\n\n^b\nzebra\n");
-    write("text.txt", "apple\nbanana\r\n\nbean");
-  }
-
-  void expect_output(const std::string& arguments, const std::string& output, int status = 0) const {
-    const Ran ran = run("match " + arguments);
-    EXPECT_EQ(ran.out, output) << arguments;
-    EXPECT_EQ(ran.status, status) << arguments << ran.err;
-  }
-};
 
 TEST_F(MatchCli, PrintsEachKindOfOutput) {
   expect_output("-f rules.txt text.txt", "banana\r\nbean\n");
@@ -40,6 +26,99 @@ TEST_F(MatchCli, TakesGrepsFlags) {
   expect_output("--bytes -e 'a.$' text.txt", "banana\r\nbean\n");
   write("nul.txt", "a\nb\0c\0b"s);
   expect_output("-z -e 'b$' nul.txt", "a\nb\0b\0"s);
+}
+
+TEST_F(MatchCli, PrintsEachMatchWithItsPlaceAndGroups) {
+  expect_output("-e 'a(n)' -e '^b' --output matches text.txt",
+                "text.txt\t2\t0\t1\t2\tb\ntext.txt\t2\t1\t3\t1\tan\ntext.txt\t2\t3\t5\t1\tan\n"
+                "text.txt\t4\t0\t1\t2\tb\ntext.txt\t4\t2\t4\t1\tan\n");
+  expect_output("-e 'a(n)' -e '^b' --output matches --first -m1 <text.txt",
+                "(standard input)\t2\t1\t3\t1\tan\n");
+  EXPECT_EQ(run("match -e '(x)?(?P<n>z)?(?P<n>e)(.)' --output matches --json text.txt").object()["matches"],
+            json::parse(R"([{"file":"text.txt","line":4,"start":1,"end":3,"rule":1,"text":"ea",
+                             "groups":[null,null,"e","a"],"named":{"n":"e"}}])"));
+}
+
+TEST_F(MatchCli, MatchesAcrossLines) {
+  write("key.pem", "x\r\nso BEGIN\r\nab\r\nEND it\r\ny");
+  const std::string rule = R"(-e 'BEGIN$\n(\w+)\nEND' )";
+  expect_output(rule + "-Un key.pem", "2:so BEGIN\r\n3:ab\r\n4:END it\r\n");
+  expect_output(rule + "-Uo key.pem", "BEGIN\nab\nEND\n");
+  expect_output(rule + "-Uv key.pem", "x\r\ny\n");
+  expect_output(rule + "-e ^y -U --output rules key.pem", "2\t1\n5\t2\n");
+  expect_output(rule + "-U --output matches text.txt key.pem", "key.pem\t2\t3\t17\t1\tBEGIN\\nab\\nEND\n");
+  EXPECT_EQ(run("match -U --output matches --json key.pem " + rule).object()["matches"][0]["groups"],
+            json({"ab"}));
+  expect_output("-Uc -e '^' -e 'e\n' text.txt", "4\n");
+  expect_output("-Uc -e '^$' b.txt", "0\n", 1);
+  expect_failure("match -e x key.pem " + rule, 2,
+                 "across a line break; -U lets them, and --skip-invalid goes on without them\n  rule 2");
+  expect_output("--skip-invalid -e y key.pem " + rule, "y\n");
+  expect_output("-U --save wide.hrdb " + rule, "");
+  expect_output("--db wide.hrdb -c key.pem", "3\n");
+}
+
+TEST_F(MatchCli, PrintsWhatGrepPrints) {
+  write("one", "foo\nbar foo_\n\nbaz\nqux\nquux\nfoobar foo\n-\nfoo");
+  write("two", "bar\n");
+  write("none", "");
+  write("raw", "foo\0\0\0\nfoo\n"s);
+  for (const std::string flags :
+       {"", "-o -n", "-l", "-L", "-w", "-x -h", "-q", "-c -m2", "-m1 -A2", "-n -B1", "-C1 -A0", "-vn -C1",
+        "-ow", "-a", "-I -c", "--color=always -n -A1", "--color=always -v -B1"}) {
+    const std::string arguments = flags + " -e foo -e foobar one none two raw one";
+    const Ran ran = run("match " + arguments, "grep " + arguments + " >expected 2>/dev/null;");
+    EXPECT_EQ(ran.out, text_of("expected")) << flags;
+    EXPECT_EQ(ran.status, 0) << flags;
+  }
+  expect_output("-H -e bar two", "two:bar\n");
+  EXPECT_THAT(run("match -e foo raw").err, HasSubstr("raw: binary file matches"));
+  expect_output("-e zebra raw", "", 1);
+  expect_output("-q -e bar missing two", "");
+}
+
+TEST_F(MatchCli, ReadsDirectories) {
+  const std::string tree =
+      "mkdir -p t/b t/.git && echo x1 >t/b/z.py && echo x2 >t/a.txt && echo x3 | gzip >t/c.gz && echo x4 "
+      ">t/.git/d && ln -sf a.txt t/link &&";
+  EXPECT_EQ(run("match -e x -r t/", tree).out, "t/.git/d:x4\nt/a.txt:x2\nt/b/z.py:x1\nt/c.gz:x3\n");
+  expect_output("-e x -r t --exclude-dir .git --exclude '*.gz' -h", "x2\nx1\n");
+  expect_output("-e x -r --include '*.py'", "t/b/z.py:x1\n");
+  expect_failure("match -e x t", 2, "t: it is a directory; -r reads");
+}
+
+TEST_F(MatchCli, KeepsSmallFilesApartAndInOrder) {
+  std::string names;
+  std::string expected;
+  for (int file = 0; file < 120; ++file) {
+    const int lines = file == 60 ? 90'000 : file * 38 % 900;
+    std::string text;
+    for (int line = 1; line <= lines; ++line)
+      text += (line == 1 ? "" : "\n") + (line == 1 || line == lines ? "hit"s : "no such thing");
+    const std::string name = "f" + std::to_string(file);
+    write(name, text + (file % 3 == 0 && lines > 0 ? "\n" : ""));
+    names += ' ' + name;
+    if (lines > 0) expected += name + ":1:hit\n" + name + ':' + std::to_string(lines) + ":hit\n";
+  }
+  for (const std::string flags : {"", "--memory 1M", "--threads 1", "-U"})
+    expect_output("-n -e '^hit$' " + flags + names, expected);
+}
+
+TEST_F(MatchCli, LeavesAnOpenPipeOnceItHasItsAnswer) {
+  const std::string writer =
+      "rm -f slow; mkfifo slow && exec 7<>slow && printf 'a\\nb\\na\\n' >&7 && timeout 60";
+  EXPECT_EQ(run("match -q -e b <slow", writer).status, 0);
+  const Ran ran = run("match -m1 -e a <slow", writer);
+  EXPECT_EQ(ran.out, "a\n");
+  EXPECT_EQ(ran.status, 0);
+}
+
+TEST_F(MatchCli, EscapesAnyBytesForJson) {
+  std::string ascii;
+  for (char byte = 0; byte < 127; ++byte) ascii += byte == '\n' ? "plain text between" : std::string(1, byte);
+  write("odd.txt", ascii + "é\xFF\xED\xA0\x80\xC0\xAF€\xE2\x82");
+  const std::string text = run("match -e é --json odd.txt").object()["matches"][0]["text"];
+  EXPECT_EQ(text, ascii + "é\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD\uFFFD€\uFFFD\uFFFD");
 }
 
 TEST_F(MatchCli, TakesAnyTextAsAPattern) {
@@ -153,7 +232,11 @@ TEST_F(MatchCli, GoesOnAfterAFileThatItCannotRead) {
 TEST_F(MatchCli, RefusesArgumentsThatMakeNoSense) {
   expect_failure("match -F -e 'apple\nbean' text.txt", 2, "line break");
   expect_failure("match an text.txt", 2, "-e PATTERN");
-  expect_failure("match -e a -f rules.txt", 2, "in one way");
+  expect_failure("match -e a --db rules.txt", 2, "in one way");
+  expect_failure("match -e a --first", 2, "only with --output matches");
+  EXPECT_THAT(run("match -e a -C 1 --json").err, HasSubstr("do not go with --json"));
+  expect_failure("match -e a --color=maybe", 2, "auto, always, never");
+  expect_failure("match -e a -Uz text.txt", 2, "does not go with -z");
   expect_failure("match -e a -v --output rules", 2, "only with --output lines");
   expect_failure("match -f -", 2, "both the rules and the text");
   expect_failure("match -e a out", 2, "also the output");

@@ -119,7 +119,7 @@ void read_texts(std::string_view bytes) {
       if (count == 0) break;
       has_nul |= buffer.find('\0') < count;
     }
-    require(has_nul == text.has_nul(), "a NUL was missed");
+    require(has_nul == text.first_nul().has_value(), "a NUL was missed");
   });
 }
 

@@ -18,7 +18,7 @@ class Texts : public FileTest {
       auto& [name, content] = all.emplace_back(text.member(), "");
       std::string buffer(step, '\0');
       while (const std::size_t count = text.read_some(buffer)) content.append(buffer, 0, count);
-      if (text.has_nul()) name += " (NUL)";
+      if (text.first_nul()) name += " (NUL)";
     });
     return all;
   }

@@ -184,6 +184,34 @@ TEST(SavedSet, OfFormatOneLoads) {
             (Answers{{}, {0}}));
 }
 
+void expect_named_set(const RuleSet& rules) {
+  EXPECT_EQ(rules.name(0), "pair");
+  EXPECT_EQ(rules.name(2), "");
+  EXPECT_EQ(rules.group_names(0), (Strings{"key", ""}));
+  EXPECT_FALSE(rules.is_compiled(1));
+  Matcher matcher(Context({.device = "cpu"}), rules, {.locate = Locate::all});
+  const Packed packed({"-", "a=b\nxy\nx", "éx"});
+  const Matches matches = matcher.scan(packed.bytes, packed.offsets);
+  EXPECT_EQ(answers_of(matches), (Answers{{}, {0, 2}, {}}));
+  EXPECT_THAT(matches.span_offsets, ::testing::ElementsAre(0, 3, 4));
+  EXPECT_THAT(matches.spans, ::testing::ElementsAre(Span{0, 3}, Span{0, 1}, Span{2, 3}, Span{7, 8}));
+}
+
+TEST(SavedSet, KeepsItsNamesAndOptions) {
+  const RuleSet rules =
+      RuleSet::compile_named({{"pair", "(?P<key>\\w)=(\\w)"}, {"gap", std::nullopt}, {"", "x$"}},
+                             {.whole_words = true, .multi_line = true});
+  expect_named_set(rules);
+  expect_named_set(RuleSet::load(rules.save()));
+  expect_named_set(RuleSet::load(read_file(HEADRACE_SAVED_SETS "/named-2.hrdb")));
+}
+
+TEST(RuleSet, TellsWhichRulesNeedALineBreak) {
+  const RuleSet rules = RuleSet::compile(
+      {"a\\nb", "a$\\nb", "(?m)a$\\s^b", "(\\n|\\r\\n)+", "a\\sb", "a\\n?", "a$b.", "a|\\n", "[^\\n]"});
+  for (int rule = 0; rule < rules.size(); ++rule) EXPECT_EQ(rules.needs_byte(rule, '\n'), rule < 4) << rule;
+}
+
 TEST(RuleSet, GivesBytesNoCasesPastAscii) {
   const Strings patterns = {"\\xe9", "[\\xe0-\\xef]", "[^\\xc9]", "k", "\\p{Lu}"};
   const Strings records = {"\xe9", "\xc9", "K"};

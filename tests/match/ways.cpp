@@ -53,7 +53,7 @@ Answers scan_in_way(const std::string& way, const Context& context, match::RuleS
   match::ScanPlan plan = match::plan_scan(*rules, *device_of(context), options);
   plan.copies_text |= way != "cpu";
   // So that long records are cut on any number of threads.
-  plan.longest_short_record = std::min<Count>(plan.longest_short_record, 1 << 19);
+  plan.longest_short_record = std::min<Count>(plan.longest_short_record, way == "cpu" ? 1 << 12 : 1 << 19);
   if (way != "cpu") plan.shortest_outlier = 2048;
   if (way.ends_with("cramped")) {
     plan.chunk_bytes = 3000;

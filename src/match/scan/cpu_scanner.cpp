@@ -49,14 +49,21 @@ class CpuScanner final : public Scanner {
   }
 
   void scan(Input input, const Matcher::Receive& receive) override {
-    while (!input.empty()) input = input.after(pass_on(match_wave(cut_wave(input)), receive));
+    while (!input.empty()) {
+      const std::span<Block> wave = cut_wave(input);
+      input = input.after(pass_on(wave.empty() ? match_long_record(input) : match_wave(wave), receive));
+    }
   }
 
  private:
+  // It ends before a long record.
   std::span<Block> cut_wave(Input input) {
     std::size_t count = 0;
-    while (count < blocks_.size() && !input.empty())
-      blocks_[count++].input = input.take_up_to(block_bytes_, block_bytes_);
+    while (count < blocks_.size() && !input.empty()) {
+      const Input next = input.take_up_to(block_bytes_, block_bytes_);
+      if (next.size() > std::max(plan().longest_short_record, block_bytes_)) break;
+      blocks_[count++].input = next;
+    }
     return std::span(blocks_).first(count);
   }
 
@@ -69,6 +76,40 @@ class CpuScanner final : public Scanner {
       if (block.is_started) match_block(block, matchers_[worker]);
     });
     return {wave.begin(), std::ranges::find(wave, false, &Block::is_started)};
+  }
+
+  // Each thread seeks the literals in a part of it. A rule may read the whole for any of them, so there are
+  // no more parts than threads.
+  std::span<const Block> match_long_record(Input input) {
+    Block& block = blocks_[0] = {.done = input.take_one(), .records = 1};
+    const Bytes record = input.ending().record_of(bytes_in(block.done.text()));
+    const auto threads = static_cast<int>(matchers_.size());
+    std::vector<std::pair<Index, Span>> parts;
+    for (auto filter = static_cast<Index>(rules().program.filters.size()); filter-- > 0;) {
+      const Count count = rules().program.filters[filter].reach > 0 ? threads : 1;
+      for (Count part = 0; part < count; ++part)
+        parts.emplace_back(filter, Span{record.size() * part / count, record.size() * (part + 1) / count});
+    }
+    std::vector<std::atomic<bool>> has_matched(plan().rules);
+    run_tasks(std::ssize(parts), threads, [&](Count part, int worker) {
+      for (const Index rule : matchers_[worker].match_part(record, parts[part].first, parts[part].second))
+        has_matched[rule] = true;
+    });
+    for (Index rule = 0; rule < plan().rules && (!plan().first_only || block.rules.empty()); ++rule) {
+      if (has_matched[rule]) block.rules.push_back(rule);
+    }
+    if (!block.rules.empty()) block.matched.push_back({0, 0, block.done.size(), 0, std::ssize(block.rules)});
+    if (plan().locate == Locate::none) return {&block, 1};
+
+    std::vector<std::vector<Span>> spans(block.rules.size());
+    run_tasks(std::ssize(spans), threads,
+              [&](Count i, int worker) { matchers_[worker].locate(block.rules[i], record, spans[i]); });
+    block.span_offsets = {0};
+    for (const std::vector<Span>& own : spans) {
+      block.spans.insert(block.spans.end(), own.begin(), own.end());
+      block.span_offsets.push_back(std::ssize(block.spans));
+    }
+    return {&block, 1};
   }
 
   void match_block(Block& block, RecordMatcher& matcher) const {

@@ -42,8 +42,10 @@ constexpr Count gpu_short_record = 16 << 10;
 // Among short lines even that is most of a stage's time, so a record this many times the mean is cut too.
 constexpr Count outlier_ratio = 32;
 constexpr Count gpu_shortest_outlier = 2 << 10;
-// For users' tables. A CPU thread walks several at once, so segments pay only where there are thousands.
-constexpr Count cpu_short_record = 8 << 20;
+// A longer one would keep a wave's other threads waiting.
+constexpr Count cpu_short_record = 512 << 10;
+// A CPU thread walks several tables at once, so segments pay only where there are thousands.
+constexpr Count cpu_short_table_record = 8 << 20;
 constexpr int fewest_threads_for_segments = 4;
 constexpr Count segment_bytes = 2048;
 
@@ -115,8 +117,10 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
   plan.cache_bytes = rules.is_raw && device.is_gpu() ? usable_cache_bytes(device) : 0;
   if (device.is_gpu())
     plan.launch_steps = launch_steps_per_multiprocessor * device.properties().multiprocessors;
-  const bool cuts_on_cpu = rules.is_raw && device.threads() >= fewest_threads_for_segments;
-  plan.longest_short_record = device.is_gpu() ? gpu_short_record : cuts_on_cpu ? cpu_short_record : any_span;
+  const Count on_cpu = !rules.is_raw                                     ? cpu_short_record
+                       : device.threads() >= fewest_threads_for_segments ? cpu_short_table_record
+                                                                         : any_span;
+  plan.longest_short_record = device.is_gpu() ? gpu_short_record : on_cpu;
   plan.segment_bytes = segment_bytes;
   // A user's table may never forget, and then segments gain nothing.
   if (device.is_gpu() && !rules.is_raw) plan.shortest_outlier = gpu_shortest_outlier;

@@ -36,18 +36,31 @@ Count RecordMatcher::bytes_for(const ScanPlan& plan, Count filters) {
 
 std::span<const Index> RecordMatcher::match(Bytes record) {
   record_ = record;
-  // Triggers wait for the end of the record, when its signature is known.
-  Signature signature;
+  return match_by(passes_, record, {});
+}
+
+std::span<const Index> RecordMatcher::match_part(Bytes record, Index filter, Span part) {
+  record_ = record;
+  const Bytes text = {record.begin + std::max<Count>(part.begin - program_.filters[filter].reach, 0),
+                      record.begin + part.end};
+  passes_[filter].start(text);
+  return match_by({&passes_[filter], 1}, text, Signature::full());
+}
+
+// Triggers wait for the end of the text, when its signature is known.
+std::span<const Index> RecordMatcher::match_by(std::span<FilterPass> passes, Bytes text,
+                                               Signature signature) {
   std::size_t count = 0;
-  const auto note = [&, findings = program_.findings](const std::uint8_t* end, std::uint32_t number) {
+  const auto note = [&, findings = program_.findings, begin = record_.begin](const std::uint8_t* end,
+                                                                             std::uint32_t number) {
     const Finding& finding = findings[number];
     signature |= finding.signature;
     // A branch on the finding would be mispredicted, and wait for its load.
-    hits_[count] = {end - record.begin, number};
+    hits_[count] = {end - begin, number};
     count += ((finding.last_trigger - finding.first_trigger) | finding.also) != 0 ? 1 : 0;
     if (count == most_hits) fire({hits_.data(), std::exchange(count, 0)}, Signature::full());
   };
-  for (FilterPass& pass : passes_) pass.walk(record, note);
+  for (FilterPass& pass : passes) pass.walk(text, note);
   if (count > 0) fire({hits_.data(), count}, signature);
   if (awake_count_ == 0) return {};
 

@@ -23,6 +23,9 @@ class alignas(64) RecordMatcher {
 
   // The rules that match, in rising order, until the next call.
   std::span<const Index> match(Bytes record);
+  // Those of them that one filter wakes within a part of the record, and perhaps some others that match. Only
+  // a filter of bounded reach takes less than the whole.
+  std::span<const Index> match_part(Bytes record, Index filter, Span part);
   // Appends the spans that the plan asks for.
   void locate(Index rule, Bytes record, std::vector<Span>& spans);
 
@@ -44,6 +47,7 @@ class alignas(64) RecordMatcher {
   };
   static constexpr std::size_t most_hits = 128;
 
+  std::span<const Index> match_by(std::span<FilterPass> passes, Bytes text, Signature signature);
   void fire(std::span<const Hit> hits, Signature signature);
   // For a trigger that ended at both places.
   void wake(const Trigger& trigger, Count first, Count last);
