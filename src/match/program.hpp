@@ -93,6 +93,8 @@ struct Finding {
   Index last_trigger = 0;
   // A lower finding whose triggers also fire, as those of a literal's suffix do.
   Count also = 0;
+
+  HEADRACE_HD bool has_triggers() const { return ((last_trigger - first_trigger) | also) != 0; }
 };
 
 // An automaton that reads every record. A state is the offset of its row, and a row has the next state for
@@ -103,9 +105,11 @@ struct Filter {
   std::uint32_t class_count;
   std::uint32_t entries;
   std::uint32_t start;
+  // States are in the order of these two.
   std::uint32_t first_with_finding;
+  std::uint32_t first_with_trigger;
   // A state depends on no more bytes than these. 0 where there is no such bound.
-  Count reach;
+  Index reach;
 };
 
 // A user's DFA, with its accepting states numbered last.

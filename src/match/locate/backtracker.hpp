@@ -21,10 +21,11 @@ class Backtracker {
 
   HEADRACE_HD Count effort_left() const { return effort_; }
 
-  HEADRACE_HD Sought seek(Count from) {
+  // For a match that starts at one of these places.
+  HEADRACE_HD Sought seek(Count first, Count last) {
     for (Index slot = 0; slot < subject_.search.slots; ++slot) slots_[slot] = no_place;
-    for (Count start = from; start <= subject_.record.size(); ++start) {
-      slots_[0] = at_ = start = subject_.next_start(start);
+    for (Count start = first; (start = subject_.next_start(start, last)) <= last; ++start) {
+      slots_[0] = at_ = start;
       step_ = subject_.search.entry;
       do {
         if (--effort_ < 0 || limit_ - top_ < 2) return Sought::given_up;

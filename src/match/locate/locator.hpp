@@ -56,27 +56,37 @@ class Locator {
   }
 
   HEADRACE_HD Sought seek(Count from) {
-    if (from > 0 || subject_.record.size() > short_record) from = first_possible_start(from);
-    if (from == no_place) return Sought::absent;
-    if (effort_ > 0 && subject_.search.slots < words_) {
-      Backtracker backtracker(subject_, scratch_, words_, effort_);
-      const Sought sought = backtracker.seek(from);
-      effort_ = sought == Sought::given_up ? 0 : backtracker.effort_left();
-      if (sought != Sought::given_up) return sought;
+    const Count size = subject_.record.size();
+    for (Span starts = {from, from - 1}; starts.end < size;) {
+      starts = from == 0 && size <= short_record ? Span{0, size} : possible_starts(starts.end + 1);
+      if (starts.begin == no_place) break;
+      if (effort_ > 0 && subject_.search.slots < words_) {
+        Backtracker backtracker(subject_, scratch_, words_, effort_);
+        const Sought sought = backtracker.seek(starts.begin, starts.end);
+        effort_ = sought == Sought::given_up ? 0 : backtracker.effort_left();
+        if (sought == Sought::found) return sought;
+        if (sought == Sought::absent) continue;
+      }
+      if (subject_.search.slots + subject_.search.thread_words() > words_) return Sought::given_up;
+      return Pike(subject_, scratch_).seek(starts.begin) ? Sought::found : Sought::absent;
     }
-    if (subject_.search.slots + subject_.search.thread_words() > words_) return Sought::given_up;
-    return Pike(subject_, scratch_).seek(from) ? Sought::found : Sought::absent;
+    return Sought::absent;
   }
 
-  // No match ends before the first that the DFA finds.
-  HEADRACE_HD Count first_possible_start(Count from) const {
+  // The first and the last of the places around the DFA's next match. No match starts between `from` and
+  // those.
+  HEADRACE_HD Span possible_starts(Count from) const {
     const Bytes record = subject_.record;
     Bytes rest = {record.begin + from, record.end};
     DfaWalk dfa(program_, rule_, rule_.start(record.side_before(rest.begin)));
     while (rest.size() > 0 && !dfa.is_settled()) dfa.take(Stride(rest));
-    if (dfa.verdict() == Verdict::no) return no_place;
-    const Count longest = subject_.search.longest;
-    return longest == endless ? from : larger(from, rest.begin - record.begin - Stride::most_bytes - longest);
+    if (dfa.verdict() == Verdict::no) return {no_place, no_place};
+    const Search& search = subject_.search;
+    const Count last = rest.begin - record.begin;
+    Count first = last - dfa.busy_bytes();
+    const Count least = search.longest_front == endless ? from : larger(from, first - search.longest_front);
+    while (first > least && Search::has(search.front_bytes, record.begin[first - 1])) --first;
+    return {first, last};
   }
 
   const ProgramView& program_;

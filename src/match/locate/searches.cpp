@@ -38,17 +38,20 @@ class SearchWriter {
     if (confirms_words) class_of(parse_pattern("[\\pL\\p{Mn}\\p{Mc}\\p{Nd}\\p{Nl}_]", {}).regex);
   }
 
-  Search write(const ParsedPattern& pattern) {
+  Search write(ParsedPattern pattern) {
     classes_by_node_.clear();
     search_ = {.steps = std::ssize(searches_.steps),
                .slots = 2 * static_cast<Index>(pattern.group_names.size() + 1),
-               .most_threads = 1,
-               .longest = longest_match(pattern.regex)};
+               .most_threads = 1};
     Index entry = add({Op::match});
     if (confirms_words_) entry = add({.op = Op::before_no_word, .next = entry});
     entry = write(pattern.regex, entry);
     search_.entry = confirms_words_ ? add({.op = Op::after_no_word, .next = entry}) : entry;
     find_first_bytes();
+    const Trimmings front = trim_ends(pattern.regex);
+    search_.longest_front = front.longest;
+    for (int byte = 0; byte < 256; ++byte)
+      search_.front_bytes[byte / word_bits] |= Word{front.bytes[byte]} << byte % word_bits;
     return search_;
   }
 

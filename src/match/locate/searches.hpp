@@ -47,11 +47,17 @@ struct Search {
   Index slots = 2;
   // That can be under way at one place.
   Index most_threads = 0;
-  Count longest = endless;
+  // A match may have up to so many of these bytes in front of the one that its DFA finds.
+  Count longest_front = endless;
+  Word front_bytes[4] = {};
   // A loop whose body can match nothing would never end without a memory of where it has been.
   bool may_backtrack = true;
   // The bytes at which a match can start, other than at the record's beginning.
   Word first_bytes[4] = {};
+
+  HEADRACE_HD static bool has(const Word* bytes, unsigned byte) {
+    return (bytes[byte / word_bits] >> byte % word_bits & 1) != 0;
+  }
 
   // In which its threads can run side by side.
   HEADRACE_HD Count thread_words() const {

@@ -43,12 +43,10 @@ class Subject {
     return at == 0 || rune_start(at - 1) + length_at(rune_start(at - 1), 0) != at;
   }
 
-  // The first place from there on, the end included, at which a match may start.
-  HEADRACE_HD Count next_start(Count at) const {
-    const auto opens = [&](unsigned byte) {
-      return (search.first_bytes[byte / word_bits] >> byte % word_bits & 1) != 0;
-    };
-    while (at > 0 && at < record.size() && !opens(record.begin[at])) ++at;
+  // The first place from there on, the end included, at which a match may start; or one past `last`.
+  HEADRACE_HD Count next_start(Count at, Count last = any_span) const {
+    while (at > 0 && at <= last && at < record.size() && !Search::has(search.first_bytes, record.begin[at]))
+      ++at;
     return at;
   }
 

@@ -1,5 +1,7 @@
 #include "match/prefilter/marker.hpp"
 
+#include <utility>
+
 namespace headrace::match {
 
 std::uint32_t add_finding(Program& program, Signature signature, std::span<const Trigger> triggers,
@@ -14,7 +16,7 @@ std::uint32_t add_finding(Program& program, Signature signature, std::span<const
   return static_cast<std::uint32_t>(program.findings.size() - 1);
 }
 
-// States with a finding go last, so that one comparison tells them.
+// States with a finding go last, and of those the ones with triggers, so that one comparison tells them.
 void add_filter(Program& program, const Marker& marker) {
   const std::size_t states = marker.findings.size();
   const std::uint32_t classes = marker.classes.count;
@@ -24,12 +26,13 @@ void add_filter(Program& program, const Marker& marker) {
   Filter filter = {.table = std::ssize(program.wide),
                    .classes = append(program.byte_classes, marker.classes.of),
                    .class_count = classes,
-                   .reach = marker.reach};
+                   .reach = static_cast<Index>(marker.reach)};
   std::vector<std::uint32_t> offsets(states);
-  for (const bool has_finding : {false, true}) {
-    filter.first_with_finding = filter.entries;
+  for (const int rank : {0, 1, 2}) {
+    filter.first_with_finding = std::exchange(filter.first_with_trigger, filter.entries);
     for (std::size_t state = 0; state < states; ++state) {
-      if ((marker.findings[state] != 0) != has_finding) continue;
+      const std::uint32_t finding = marker.findings[state];
+      if ((finding == 0 ? 0 : program.findings[finding].has_triggers() ? 2 : 1) != rank) continue;
       offsets[state] = filter.entries;
       filter.entries += row;
     }

@@ -1,6 +1,7 @@
 #include "match/scan/filter_pass.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "runtime/cpu/vectorized.hpp"
 
@@ -20,8 +21,8 @@ template <unsigned Lanes, unsigned Length>
   }
 }
 
-HEADRACE_VECTORIZED void mark_findings(const std::uint32_t* states, std::uint32_t first, Word* marks,
-                                       unsigned words) {
+HEADRACE_VECTORIZED void mark_from(const std::uint32_t* states, std::uint32_t first, Word* marks,
+                                   unsigned words) {
   for (unsigned word = 0; word < words; ++word, states += word_bits) {
     std::uint8_t flags[word_bits];
 #pragma omp simd
@@ -47,7 +48,17 @@ void FilterPass::fill(const std::uint8_t* from) {
     from = padded.data();
   }
   walk_lanes<lanes, lane_bytes>(table_, classes_, filter_.start, from, states_.data());
-  mark_findings(states_.data(), filter_.first_with_finding, marks_.data(), piece_bytes / word_bits);
+  if (filter_.reach > 0) {
+    // A literal may lie across two lanes.
+    for (unsigned seam = lane_bytes; seam < piece_bytes; seam += lane_bytes) {
+      for (unsigned place = seam; place < piece_bytes; ++place) {
+        const std::uint32_t state = table_[states_[place - 1] + classes_[from[place]]];
+        if (std::exchange(states_[place], state) == state) break;
+      }
+    }
+    mark_from(states_.data(), filter_.first_with_trigger, triggers_.data(), piece_bytes / word_bits);
+  }
+  mark_from(states_.data(), filter_.first_with_finding, findings_.data(), piece_bytes / word_bits);
 }
 
 }  // namespace headrace::match

@@ -26,9 +26,11 @@ class FilterPass {
     piece_ = {block.begin, block.begin};
   }
 
-  // Calls visit(end, finding) for each finding in turn. The records come in the block's order.
+  // Calls visit(end, finding) for each finding in turn, unless none has triggers. The records come in the
+  // block's order.
   template <class Visit>
   void walk(Bytes record, const Visit& visit) {
+    if (filter_.reach > 0 && is_quiet(record)) return;
     std::uint32_t state = filter_.start;
     const auto report = [&](const std::uint8_t* end, std::uint32_t own) {
       visit(end, table_[own + filter_.class_count]);
@@ -47,7 +49,7 @@ class FilterPass {
       }
       if (place == last) continue;
       for (; place < last; place += word_bits) {
-        for (Word bits = marks_from(place, last); bits != 0; bits &= bits - 1) {
+        for (Word bits = marks_from(findings_, place, last); bits != 0; bits &= bits - 1) {
           const unsigned marked = place + std::countr_zero(bits);
           report(piece_.begin + marked + 1, states_[marked]);
         }
@@ -67,10 +69,22 @@ class FilterPass {
 
   void fill(const std::uint8_t* from);
 
-  Word marks_from(unsigned place, unsigned last) const {
+  using Marks = std::array<Word, piece_bytes / word_bits + 1>;
+
+  // A lane has seen every literal of a record that lies within the piece.
+  bool is_quiet(Bytes record) const {
+    if (record.begin < piece_.begin || record.end > piece_.end) return false;
+    const auto last = static_cast<unsigned>(record.end - piece_.begin);
+    for (auto place = static_cast<unsigned>(record.begin - piece_.begin); place < last; place += word_bits) {
+      if (marks_from(triggers_, place, last) != 0) return false;
+    }
+    return true;
+  }
+
+  static Word marks_from(const Marks& marks, unsigned place, unsigned last) {
     const unsigned skew = place % word_bits;
-    const Word bits = marks_[place / word_bits] >> skew | marks_[place / word_bits + 1]
-                                                              << 1 << (word_bits - 1 - skew);
+    const Word bits = marks[place / word_bits] >> skew | marks[place / word_bits + 1]
+                                                             << 1 << (word_bits - 1 - skew);
     return bits & ~Word{0} >> (word_bits - std::min<unsigned>(last - place, word_bits));
   }
 
@@ -79,9 +93,10 @@ class FilterPass {
   const std::uint8_t* classes_;
   const std::uint8_t* block_end_ = nullptr;
   Bytes piece_ = {};
-  // After each of the piece's bytes, and a bit for those with a finding.
+  // After each of the piece's bytes, and a bit for those with a finding, and with triggers.
   std::array<std::uint32_t, piece_bytes> states_;
-  std::array<Word, piece_bytes / word_bits + 1> marks_ = {};
+  Marks findings_ = {};
+  Marks triggers_ = {};
 };
 
 }  // namespace headrace::match

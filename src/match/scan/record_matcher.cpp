@@ -57,7 +57,7 @@ std::span<const Index> RecordMatcher::match_by(std::span<FilterPass> passes, Byt
     signature |= finding.signature;
     // A branch on the finding would be mispredicted, and wait for its load.
     hits_[count] = {end - begin, number};
-    count += ((finding.last_trigger - finding.first_trigger) | finding.also) != 0 ? 1 : 0;
+    count += finding.has_triggers() ? 1 : 0;
     if (count == most_hits) fire({hits_.data(), std::exchange(count, 0)}, Signature::full());
   };
   for (FilterPass& pass : passes) pass.walk(text, note);

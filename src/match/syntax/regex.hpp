@@ -1,6 +1,7 @@
 // A pattern as a tree.
 #pragma once
 
+#include <bitset>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -59,8 +60,14 @@ ParsedPattern parse_pattern(std::string_view pattern, const RuleOptions& options
 inline constexpr Count endless = std::numeric_limits<Index>::max();
 Count longest_match(const Regex& regex);
 
+// What a match may have in front of the trimmed pattern's: up to so many of these bytes.
+struct Trimmings {
+  Count longest = 0;
+  std::bitset<256> bytes;
+};
+
 // Drops the repeats at either end that cannot change whether a search finds a match.
-void trim_ends(Regex& regex);
+Trimmings trim_ends(Regex& regex);
 
 // Branches of a large choice that start alike come to share their start.
 void share_prefixes(Regex& regex);

@@ -8,8 +8,23 @@ namespace {
 
 enum class End { front, back };
 
+void add_bytes(const Regex& regex, std::bitset<256>& bytes) {
+  for (const auto [first, last] : regex.runes) {
+    const bool is_wide = regex.kind == Regex::Kind::runes && last >= 0x80;
+    for (Rune byte = is_wide ? std::min<Rune>(first, 0x80) : first; byte <= (is_wide ? 0xFF : last); ++byte)
+      bytes.set(byte);
+  }
+  for (const Regex& part : regex.parts) add_bytes(part, bytes);
+}
+
+void note_dropped(const Regex& regex, Count copies, Trimmings& trimmings) {
+  if (copies == 0) return;
+  trimmings.longest = smaller(trimmings.longest + copies * longest_match(regex), endless);
+  add_bytes(regex, trimmings.bytes);
+}
+
 // Returns whether nothing is left, so that the neighbour is now at the end.
-bool trim(Regex& regex, End end) {
+bool trim(Regex& regex, End end, Trimmings& trimmings) {
   std::vector<Regex>& parts = regex.parts;
   bool is_gone = false;
   switch (regex.kind) {
@@ -19,7 +34,7 @@ bool trim(Regex& regex, End end) {
     case Regex::Kind::runes:
       return false;
     case Regex::Kind::sequence: {
-      const auto trim_part = [&](Regex& part) { return trim(part, end); };
+      const auto trim_part = [&](Regex& part) { return trim(part, end, trimmings); };
       if (end == End::front) {
         parts.erase(parts.begin(), std::find_if_not(parts.begin(), parts.end(), trim_part));
       } else {
@@ -29,11 +44,13 @@ bool trim(Regex& regex, End end) {
       break;
     }
     case Regex::Kind::choice:
-      for (Regex& part : parts) is_gone |= trim(part, end);
+      for (Regex& part : parts) is_gone |= trim(part, end, trimmings);
+      note_dropped(regex, is_gone ? 1 : 0, trimmings);
       break;
     case Regex::Kind::repeat:
+      note_dropped(parts[0], regex.most == unbounded ? endless : regex.most - regex.least, trimmings);
       regex.most = regex.least;
-      is_gone = regex.least == 0 || (regex.least == 1 && trim(parts[0], end));
+      is_gone = regex.least == 0 || (regex.least == 1 && trim(parts[0], end, trimmings));
   }
   if (is_gone) regex = {};
   return is_gone;
@@ -41,9 +58,12 @@ bool trim(Regex& regex, End end) {
 
 }  // namespace
 
-void trim_ends(Regex& regex) {
-  trim(regex, End::front);
-  trim(regex, End::back);
+Trimmings trim_ends(Regex& regex) {
+  Trimmings front;
+  Trimmings back;
+  trim(regex, End::front, front);
+  trim(regex, End::back, back);
+  return front;
 }
 
 }  // namespace headrace::match

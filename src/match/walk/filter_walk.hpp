@@ -19,7 +19,7 @@ class Findings {
     latest_ = number;
     const Finding& finding = findings_[number];
     signature_ |= finding.signature;
-    if (finding.first_trigger == finding.last_trigger && finding.also == 0) return;
+    if (!finding.has_triggers()) return;
     if (count_ == most_waiting) fire(Signature::full());
     waiting_[count_++] = number;
   }
