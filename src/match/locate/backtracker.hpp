@@ -28,7 +28,7 @@ class Backtracker {
       slots_[0] = at_ = start;
       step_ = subject_.search.entry;
       do {
-        if (--effort_ < 0 || limit_ - top_ < 2) return Sought::given_up;
+        if ((effort_ -= step_effort) < 0 || limit_ - top_ < 2) return Sought::given_up;
         if (subject_.step(step_).op == Step::Op::match) {
           slots_[1] = at_;
           return Sought::found;
@@ -40,6 +40,8 @@ class Backtracker {
 
  private:
   using Op = Step::Op;
+  // Against that of one character in a run.
+  static constexpr Count step_effort = 4;
 
   // What to come back to: a step with a count, and a place.
   HEADRACE_HD void push(Index step, Count count, Count place) {
@@ -67,25 +69,40 @@ class Backtracker {
       Index count = 0;
       while (count < (step.is_lazy ? step.least : step.most) && take(step.run_class)) ++count;
       effort_ -= count;
-      if (count < step.least) return false;
-      go_past_run(number, count);
+      return count >= step.least && go_past_run(number, count);
+    } else if (step.op == Op::branch) {
+      step_ = subject_.branch_at(step, at_);
     } else {
       return subject_.passes(step, at_);
     }
     return true;
   }
 
-  HEADRACE_HD void go_past_run(Index number, Count count) {
-    const Step& run = subject_.step(number);
+  // To the run's next length in the order of preference, if it has one.
+  HEADRACE_HD bool change_length(const Step& run, Count& count) {
+    --effort_;
+    if (run.is_lazy) return ++count <= run.most && take(run.run_class);
+    if (--count < run.least) return false;
+    at_ = run.takes_runes ? subject_.rune_start(at_ - 1) : at_ - 1;
+    return true;
+  }
+
+  // Returns whether this length or a later one can be followed.
+  HEADRACE_HD bool go_past_run(Index number, Count count) {
+    const Step run = subject_.step(number);
+    while (!subject_.may_follow(run, at_)) {
+      if (!change_length(run, count)) return false;
+    }
     if (run.is_lazy ? count < run.most : count > run.least) push(number, count, at_);
     step_ = run.operand;
+    return true;
   }
 
   // Returns whether a choice was left.
   HEADRACE_HD bool go_back() {
     while (top_ != bottom_) {
       at_ = *--top_;
-      const Count count = *--top_ >> 32;
+      Count count = *--top_ >> 32;
       const auto number = static_cast<Index>(*top_);
       const Step& step = subject_.step(number);
       if (step.op == Op::save) {
@@ -93,9 +110,7 @@ class Backtracker {
       } else if (step.op == Op::fork) {
         step_ = step.operand;
         return true;
-      } else if (!step.is_lazy || take(step.run_class)) {
-        if (!step.is_lazy) at_ = step.takes_runes ? subject_.rune_start(at_ - 1) : at_ - 1;
-        go_past_run(number, step.is_lazy ? count + 1 : count - 1);
+      } else if (change_length(step, count) && go_past_run(number, count)) {
         return true;
       }
     }

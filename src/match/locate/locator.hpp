@@ -39,8 +39,8 @@ class Locator {
   }
 
  private:
-  static constexpr Count least_effort = 1024;
-  static constexpr Count effort_per_byte = 48;
+  static constexpr Count least_effort = 1 << 16;
+  static constexpr Count effort_per_byte = 128;
   // A match is known to be there, and is as soon found in a record of this length as the DFA could point to
   // it.
   static constexpr Count short_record = 256;
@@ -85,7 +85,7 @@ class Locator {
     const Count last = rest.begin - record.begin;
     Count first = last - dfa.busy_bytes();
     const Count least = search.longest_front == endless ? from : larger(from, first - search.longest_front);
-    while (first > least && Search::has(search.front_bytes, record.begin[first - 1])) --first;
+    while (first > least && search.front_bytes.has(record.begin[first - 1])) --first;
     return {first, last};
   }
 

@@ -84,10 +84,10 @@ class Pike {
         *top++ = step.op == Op::save ? slots[step.operand] : 0;
         *top++ = number;
         if (step.op == Op::save) slots[step.operand] = at;
-      } else if (goes_on && step.op != Op::run) {
+      } else if (goes_on && step.op != Op::run && step.op != Op::branch) {
         goes_on = subject_.passes(step, at);
       }
-      number = step.next;
+      number = step.op == Op::branch ? subject_.branch_at(step, at) : step.next;
       for (; !goes_on; top -= 2) {
         if (top == stack_) return;
         const Step& earlier = subject_.step(top[-1]);

@@ -3,6 +3,7 @@
 #include "match/locate/searches.hpp"
 
 #include <map>
+#include <set>
 
 #include "match/automata/byte_graph.hpp"
 #include "match/budget.hpp"
@@ -11,6 +12,8 @@ namespace headrace::match {
 namespace {
 
 using Op = Step::Op;
+
+constexpr std::size_t fewest_branches = 4;
 
 bool can_be_empty(const Regex& regex) {
   switch (regex.kind) {
@@ -47,11 +50,18 @@ class SearchWriter {
     if (confirms_words_) entry = add({.op = Op::before_no_word, .next = entry});
     entry = write(pattern.regex, entry);
     search_.entry = confirms_words_ ? add({.op = Op::after_no_word, .next = entry}) : entry;
-    find_first_bytes();
+    search_.first_bytes = bytes_from(
+        search_.entry, wherever([](Side before, Side) { return before != Side::edge; }), search_.step_count);
+    for (Index step = 0; step < search_.step_count; ++step) {
+      if (step_at(step).op != Op::run) continue;
+      step_at(step).followers = static_cast<Index>(searches_.byte_sets.size());
+      searches_.byte_sets.push_back(bytes_from(step_at(step).operand));
+    }
     const Trimmings front = trim_ends(pattern.regex);
     search_.longest_front = front.longest;
-    for (int byte = 0; byte < 256; ++byte)
-      search_.front_bytes[byte / word_bits] |= Word{front.bytes[byte]} << byte % word_bits;
+    for (int byte = 0; byte < 256; ++byte) {
+      if (front.bytes[byte]) search_.front_bytes.add(byte);
+    }
     return search_;
   }
 
@@ -84,16 +94,48 @@ class SearchWriter {
         if (regex.group != 0) next = add({.op = Op::save, .next = next, .operand = 2 * regex.group + 1});
         for (auto part = regex.parts.rbegin(); part != regex.parts.rend(); ++part) next = write(*part, next);
         return regex.group != 0 ? add({.op = Op::save, .next = next, .operand = 2 * regex.group}) : next;
-      case Regex::Kind::choice: {
-        Index entry = write(regex.parts.back(), next);
-        for (auto part = regex.parts.rbegin() + 1; part != regex.parts.rend(); ++part)
-          entry = add(fork(write(*part, next), entry, false));
-        return entry;
-      }
+      case Regex::Kind::choice:
+        return write_choice(regex, next);
       case Regex::Kind::repeat:
         break;
     }
     return write_repeat(regex, next);
+  }
+
+  Index add_forks(std::span<const Index> entries) {
+    Index entry = entries.empty() ? add({Op::fail}) : entries.back();
+    for (Count i = std::ssize(entries) - 2; i >= 0; --i) entry = add(fork(entries[i], entry, false));
+    return entry;
+  }
+
+  [[gnu::noinline]] Index write_choice(const Regex& regex, Index next) {
+    std::vector<Index> entries;
+    entries.reserve(regex.parts.size());
+    for (const Regex& part : regex.parts) entries.push_back(write(part, next));
+    return add_branches(entries);
+  }
+
+  // Of many, it tries only those that can start with the byte that comes.
+  [[gnu::noinline]] Index add_branches(const std::vector<Index>& entries) {
+    if (entries.size() < fewest_branches) return add_forks(entries);
+    std::array<std::vector<Index>, 256> by_byte;
+    for (const Index entry : entries) {
+      const ByteBits bytes = bytes_from(entry);
+      for (int byte = 0; byte < 256; ++byte) {
+        if (bytes.has(byte)) by_byte[byte].push_back(entry);
+      }
+    }
+    std::map<std::vector<Index>, Index> chains;
+    std::array<Index, 256> row{};
+    for (int byte = 0; byte < 256; ++byte) {
+      const auto [chain, is_new] = chains.try_emplace(by_byte[byte]);
+      if (is_new) chain->second = add_forks(by_byte[byte]);
+      row[byte] = chain->second;
+    }
+    const Index at_end = add_forks(entries);
+    return add({.op = Op::branch,
+                .next = at_end,
+                .operand = static_cast<Index>(append(searches_.branches, row) / 256)});
   }
 
   [[gnu::noinline]] Index write_repeat(const Regex& regex, const Index next) {
@@ -103,7 +145,8 @@ class SearchWriter {
     if (regex.most == unbounded) {
       const bool may_stand_still = can_be_empty(part);
       search_.may_backtrack = search_.may_backtrack && !may_stand_still;
-      const Index loop = add({Op::fork});
+      // Until it is known where it leads, it stands for anything.
+      const Index loop = add({Op::match});
       const Index body = write(part, loop);
       step_at(loop) = fork(body, next, regex.is_lazy);
       entry = required > 0 ? body : may_stand_still ? add(fork(body, next, regex.is_lazy)) : loop;
@@ -143,26 +186,33 @@ class SearchWriter {
     }
   }
 
-  void find_first_bytes() {
-    constexpr Surroundings inside = wherever([](Side before, Side) { return before != Side::edge; });
-    std::vector<bool> is_seen(search_.step_count);
-    for (std::vector<Index> left = {search_.entry}; !left.empty();) {
-      const Index at = left.back();
+  // Those that can come next at this step, in such surroundings. It is all where a match may end, or where
+  // there are more ways than it is to look at.
+  ByteBits bytes_from(Index entry, Surroundings surroundings = anywhere, Count most_steps = 64) {
+    constexpr ByteBits all = {{~Word{0}, ~Word{0}, ~Word{0}, ~Word{0}}};
+    ByteBits bytes;
+    std::set<Index> seen;
+    for (std::vector<Index> left = {entry}; !left.empty();) {
+      const Step step = step_at(left.back());
+      const bool is_new = seen.insert(left.back()).second;
       left.pop_back();
-      if (is_seen[at]) continue;
-      is_seen[at] = true;
-      const Step& step = step_at(at);
-      if (step.op == Op::take || step.op == Op::match) {
+      if (!is_new || step.op == Op::fail || (step.op == Op::check && (step.operand & surroundings) == 0))
+        continue;
+      if (step.op == Op::match || std::ssize(seen) > most_steps) return all;
+      if (step.op == Op::take || step.op == Op::run || step.op == Op::branch) {
+        const Count row = Count{256} * (step.op == Op::run ? step.run_class : step.operand);
         for (int byte = 0; byte < 256; ++byte) {
-          const bool opens = step.op == Op::match ||
-                             searches_.classes[Count{256} * step.operand + byte] != ClassEntry::refused;
-          search_.first_bytes[byte / word_bits] |= Word{opens} << byte % word_bits;
+          if (step.op == Op::branch ? step_at(searches_.branches[row + byte]).op != Op::fail
+                                    : searches_.classes[row + byte] != ClassEntry::refused)
+            bytes.add(byte);
         }
-      } else if (step.op != Op::check || (step.operand & inside) != 0) {
+        if (step.op == Op::run && step.least == 0) left.push_back(step.operand);
+      } else {
         left.push_back(step.next);
         if (step.op == Op::fork) left.push_back(step.operand);
       }
     }
+    return bytes;
   }
 
   Searches& searches_;

@@ -8,10 +8,19 @@
 
 namespace headrace::match {
 
+struct ByteBits {
+  Word words[4] = {};
+
+  void add(unsigned byte) { words[byte / word_bits] |= Word{1} << byte % word_bits; }
+  HEADRACE_HD bool has(unsigned byte) const { return (words[byte / word_bits] >> byte % word_bits & 1) != 0; }
+};
+
 struct Step {
   enum class Op : std::uint8_t {
-    take,   // a character of the class `operand`
-    fork,   // to `next`, or failing that to `operand`
+    take,    // a character of the class `operand`
+    fork,    // to `next`, or failing that to `operand`
+    branch,  // by the next byte, to a step in the row `operand` of `branches`; at the record's end to `next`
+    fail,
     save,   // the place, in the slot `operand`
     check,  // that the surroundings are among `operand`
     run,    // `next` starts a repeat of one class, which `least` to `most` characters also lead past, to
@@ -30,6 +39,8 @@ struct Step {
   Index least = 0;
   Index most = 0;
   Index run_class = 0;
+  // In `byte_sets`: the bytes with which the search can go on past it.
+  Index followers = 0;
 };
 
 // A class is a row of 256 entries in `classes`, for a character's first byte.
@@ -49,15 +60,11 @@ struct Search {
   Index most_threads = 0;
   // A match may have up to so many of these bytes in front of the one that its DFA finds.
   Count longest_front = endless;
-  Word front_bytes[4] = {};
+  ByteBits front_bytes;
   // A loop whose body can match nothing would never end without a memory of where it has been.
   bool may_backtrack = true;
   // The bytes at which a match can start, other than at the record's beginning.
-  Word first_bytes[4] = {};
-
-  HEADRACE_HD static bool has(const Word* bytes, unsigned byte) {
-    return (bytes[byte / word_bits] >> byte % word_bits & 1) != 0;
-  }
+  ByteBits first_bytes;
 
   // In which its threads can run side by side.
   HEADRACE_HD Count thread_words() const {
@@ -70,6 +77,9 @@ struct SearchesOf {
   Array<Search> rules;
   Array<Step> steps;
   Array<std::uint16_t> classes;
+  // Rows of 256 steps.
+  Array<Index> branches;
+  Array<ByteBits> byte_sets;
 };
 
 template <class Visit, class... Sets>
@@ -77,6 +87,8 @@ void for_each_search_array(const Visit& visit, Sets&... sets) {
   visit(sets.rules...);
   visit(sets.steps...);
   visit(sets.classes...);
+  visit(sets.branches...);
+  visit(sets.byte_sets...);
 }
 
 struct SearchesView : SearchesOf<ArrayStart> {
@@ -92,7 +104,9 @@ struct Searches : SearchesOf<OwnedArray> {
   // Of scratch memory, for any rule.
   Count most_words = usual_search_words;
 
-  SearchesView view() const { return {{rules.data(), steps.data(), classes.data()}, is_utf8}; }
+  SearchesView view() const {
+    return {{rules.data(), steps.data(), classes.data(), branches.data(), byte_sets.data()}, is_utf8};
+  }
   Count bytes() const {
     Count bytes = 0;
     for_each_search_array([&](const auto& array) { bytes += array.size() * sizeof array[0]; }, *this);

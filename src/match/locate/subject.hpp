@@ -11,7 +11,7 @@ inline constexpr Count no_place = -1;
 class Subject {
  public:
   HEADRACE_HD Subject(const SearchesView& searches, const Search& own, Bytes text)
-      : search(own), record(text), steps_(searches.steps + own.steps), classes_(searches.classes) {}
+      : search(own), record(text), steps_(searches.steps + own.steps), searches_(searches) {}
 
   const Search& search;
   Bytes record;
@@ -23,7 +23,7 @@ class Subject {
 
   // Of the character there, or 0 where it is not of that class.
   HEADRACE_HD int length_at(Count at, Index class_row) const {
-    const std::uint16_t* rows = classes_ + Count{256} * class_row;
+    const std::uint16_t* rows = searches_.classes + Count{256} * class_row;
     unsigned entry = ClassEntry::complete;
     for (int length = 0; at + length < record.size();) {
       entry = rows[256 * (entry - ClassEntry::complete) + record.begin[at + length++]];
@@ -32,8 +32,16 @@ class Subject {
     return 0;
   }
 
+  HEADRACE_HD Index branch_at(const Step& step, Count at) const {
+    return at < record.size() ? searches_.branches[Count{256} * step.operand + record.begin[at]] : step.next;
+  }
+  HEADRACE_HD bool may_follow(const Step& run, Count at) const {
+    return at == record.size() || searches_.byte_sets[run.followers].has(record.begin[at]);
+  }
+
   // For a step that only looks around.
   HEADRACE_HD bool passes(const Step& step, Count at) const {
+    if (step.op == Step::Op::fail) return false;
     if (step.op == Step::Op::check) {
       const Side after = at < record.size() ? side_of(record.begin[at]) : Side::edge;
       return (step.operand & between(record.side_before(record.begin + at), after)) != 0;
@@ -45,8 +53,7 @@ class Subject {
 
   // The first place from there on, the end included, at which a match may start; or one past `last`.
   HEADRACE_HD Count next_start(Count at, Count last = any_span) const {
-    while (at > 0 && at <= last && at < record.size() && !Search::has(search.first_bytes, record.begin[at]))
-      ++at;
+    while (at > 0 && at <= last && at < record.size() && !search.first_bytes.has(record.begin[at])) ++at;
     return at;
   }
 
@@ -58,7 +65,7 @@ class Subject {
 
  private:
   const Step* steps_;
-  const std::uint16_t* classes_;
+  const SearchesView& searches_;
 };
 
 }  // namespace headrace::match

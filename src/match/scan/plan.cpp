@@ -109,8 +109,11 @@ ScanPlan plan_scan(const RuleSetData& rules, const Device& device, const Matcher
   plan.chunk_bytes = std::min(text_bytes, gpu_largest_chunk);
   plan.longest_record = options.memory == 0 ? any_span : text_bytes;
   plan.copies_text = device.is_gpu();
-  plan.slice_records = std::min(most_slice_records, std::min(slice_shares * share, most_slice_bytes) /
-                                                        per_record / word_bits * word_bits);
+  // With no limit on a record, what the chunks leave of the text's shares is free.
+  const Count slice_bytes =
+      slice_shares * share + (options.memory == 0 ? 2 * (text_bytes - plan.chunk_bytes) : 0);
+  plan.slice_records = std::min(most_slice_records,
+                                std::min(slice_bytes, most_slice_bytes) / per_record / word_bits * word_bits);
   plan.scratch_bytes = scratch_shares * share;
   // Spans take as much again.
   plan.result_bytes = plan.locate == Locate::none ? share : share / 2;

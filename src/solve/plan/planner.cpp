@@ -25,10 +25,9 @@ constexpr int most_moves = 2;
 // Before any iteration, a mere guess at them must promise this.
 constexpr double first_choice_share = 0.6;
 // A guess at the factors may be far too high, so they are analysed anyway once iterating has cost this many
-// analyses and has as many to go. Half of that will do where the second count lies ahead.
+// analyses.
 constexpr double analyses_before_doubt = 1.25;
-constexpr double many_analyses = 4;
-// What a column takes among others, of its time alone.
+// What a column's substitution takes among others, of its time alone.
 constexpr double column_share = 0.4;
 // A forecast from a plateau is cut to this many times the iterations so far.
 constexpr double longest_forecast = 16;
@@ -132,14 +131,12 @@ bool are_factors_due(const Features& features, const Agenda& agenda, const Candi
   const Attempt& current = agenda.current();
   const Traits traits = traits_of(current.precond);
   const double check = is_cg(current.method) && traits.is_multilevel ? 1 : checked_jacobi_price;
-  const double later = column_share * static_cast<double>(features.later_solves);
+  const double later = features.forecast.column_share() * static_cast<double>(features.later_solves);
   const double left = check * (stake.left + later * (stake.spent + stake.left));
   const double seen = agenda.earlier_seconds + stake.spent * (1 + later);
   const double allowed =
       std::min(left, seen / (traits.is_diagonal ? jacobi_share_before_factoring : share_before_factoring));
-  const double analysis = features.forecast.direct_analysis();
-  const double patience = analyses_before_doubt * analysis / (left > many_analyses * analysis ? 2 : 1);
-  const bool is_overdue = std::min(seen, left) > patience;
+  const bool is_overdue = std::min(seen, left) > analyses_before_doubt * features.forecast.direct_analysis();
   if (!is_overdue && !are_factors_within(features, agenda, allowed)) return false;
   const std::optional<Cost> cost = features.analyse(exact.attempt.precond, allowed);
   return cost && price_of_factors(features, *cost) < left;
