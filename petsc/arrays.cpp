@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include <petscdevice.h>
+
 namespace headrace::petsc {
 namespace {
 
@@ -13,39 +15,63 @@ bool has_base(Mat matrix, MatType type) {
   return has == PETSC_TRUE;
 }
 
-// The caller destroys it.
-Mat sequential_rows(Mat given) {
-  Mat local = nullptr;
-  if (has_base(given, MATSEQAIJ)) {
+// The caller destroys both. Where the columns are numbered anew, `numbers` gets the old number of each.
+Mat sequential_rows(Mat given, IS& numbers) {
+  Mat whole = nullptr;
+  if (has_base(given, MATSEQAIJ) || has_base(given, MATMPIAIJ)) {
     check(PetscObjectReference(as_object(given)));
-    local = given;
-  } else if (has_base(given, MATMPIAIJ)) {
-    check(MatMPIAIJGetLocalMat(given, MAT_INITIAL_MATRIX, &local));
+    whole = given;
   } else {
-    Mat converted = nullptr;
-    check(MatConvert(given, MATAIJ, MAT_INITIAL_MATRIX, &converted));
-    const std::unique_ptr<Mat, decltype(&MatDestroy)> owner(&converted, MatDestroy);
-    if (has_base(converted, MATSEQAIJ)) return std::exchange(converted, nullptr);
-    check(MatMPIAIJGetLocalMat(converted, MAT_INITIAL_MATRIX, &local));
+    check(MatConvert(given, MATAIJ, MAT_INITIAL_MATRIX, &whole));
   }
+  const std::unique_ptr<Mat, decltype(&MatDestroy)> owner(&whole, MatDestroy);
+  if (has_base(whole, MATSEQAIJ)) return std::exchange(whole, nullptr);
+  // Unlike MatMPIAIJGetLocalMat, this leaves the values on a GPU.
+  Mat local = nullptr;
+  check(MatMPIAIJGetLocalMatMerge(whole, MAT_INITIAL_MATRIX, &numbers, &local));
   return local;
 }
 
 }  // namespace
 
-OwnRows::OwnRows(Mat given) : local_(sequential_rows(given)) {
+OwnRows::OwnRows(Mat given, Memory memory) : memory_(memory) {
+  IS numbers = nullptr;
+  const std::unique_ptr<IS, decltype(&ISDestroy)> owner(&numbers, ISDestroy);
+  local_ = sequential_rows(given, numbers);
   PetscBool is_done = PETSC_FALSE;
   check(MatGetSize(given, nullptr, &columns_));
   check(MatGetRowIJ(local_, 0, PETSC_FALSE, PETSC_FALSE, &rows_, &offsets_, &indices_, &is_done));
-  check(MatSeqAIJGetArrayRead(local_, &values_));
+  if (numbers != nullptr) {
+    const PetscInt* old = nullptr;
+    check(ISGetIndices(numbers, &old));
+    renumbered_.assign(indices_, indices_ + offsets_[rows_]);
+    for (PetscInt& column : renumbered_) column = old[column];
+    check(ISRestoreIndices(numbers, &old));
+  }
+  if (memory == Memory::host) {
+    check(MatSeqAIJGetArrayRead(local_, &values_));
+  } else {
+    PetscScalar* values = nullptr;
+    check(MatSeqAIJGetCSRAndMemType(local_, nullptr, nullptr, &values, nullptr));
+    values_ = values;
+  }
 }
 
 OwnRows::~OwnRows() {
   PetscBool is_done = PETSC_FALSE;
-  static_cast<void>(MatSeqAIJRestoreArrayRead(local_, &values_));
+  if (memory_ == Memory::host) static_cast<void>(MatSeqAIJRestoreArrayRead(local_, &values_));
   static_cast<void>(
       MatRestoreRowIJ(local_, 0, PETSC_FALSE, PETSC_FALSE, &rows_, &offsets_, &indices_, &is_done));
   static_cast<void>(MatDestroy(&local_));
+}
+
+void finish_queued_work([[maybe_unused]] Memory memory) {
+#if PetscDefined(HAVE_CUDA)
+  if (memory == Memory::host || PetscDeviceInitialized(PETSC_DEVICE_CUDA) == PETSC_FALSE) return;
+  PetscDeviceContext queue = nullptr;
+  check(PetscDeviceContextGetCurrentContext(&queue));
+  check(PetscDeviceContextSynchronize(queue));
+#endif
 }
 
 std::vector<PetscScalar> near_null_of(Mat matrix) {
@@ -62,7 +88,7 @@ std::vector<PetscScalar> near_null_of(Mat matrix) {
   const PetscInt constants = has_constant == PETSC_TRUE ? 1 : 0;
   std::vector<PetscScalar> all(static_cast<std::size_t>(constants * rows), 1);
   for (PetscInt i = 0; i < std::min(count, most - constants); ++i) {
-    const OwnValues<const PetscScalar> vector(vectors[i]);
+    const OwnValues<const PetscScalar> vector(vectors[i], Memory::host);
     all.insert(all.end(), vector.span().begin(), vector.span().end());
   }
   return all;

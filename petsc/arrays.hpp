@@ -1,4 +1,4 @@
-// PETSc's matrices and vectors as the library's arrays, in host memory.
+// PETSc's matrices and vectors as the library's arrays.
 #pragma once
 
 #include <exception>
@@ -27,26 +27,35 @@ PetscObject as_object(Handle handle) {
   return reinterpret_cast<PetscObject>(handle);
 }
 
-// This rank's rows of a matrix of any type that has entries, with the whole matrix's column indices.
+// With `anywhere`, values that PETSc holds on a GPU stay there. Its work on them may still be queued.
+enum class Memory { host, anywhere };
+
+// This rank's rows of a matrix of any type that has entries, with the whole matrix's column indices. The
+// pattern is in host memory, where PETSc always has it.
 class OwnRows {
  public:
   // Collective.
-  explicit OwnRows(Mat given);
+  OwnRows(Mat given, Memory memory);
   OwnRows(const OwnRows&) = delete;
   OwnRows& operator=(const OwnRows&) = delete;
   ~OwnRows();
 
   std::span<const PetscInt> offsets() const { return {offsets_, static_cast<std::size_t>(rows_) + 1}; }
-  std::span<const PetscInt> indices() const { return {indices_, static_cast<std::size_t>(offsets_[rows_])}; }
+  std::span<const PetscInt> indices() const {
+    if (!renumbered_.empty()) return renumbered_;
+    return {indices_, static_cast<std::size_t>(offsets_[rows_])};
+  }
   std::span<const PetscScalar> values() const { return {values_, indices().size()}; }
   CsrView view() const { return {rows_, columns_, offsets(), indices(), values()}; }
 
  private:
+  Memory memory_;
   Mat local_ = nullptr;
   PetscInt rows_ = 0;
   PetscInt columns_ = 0;
   const PetscInt* offsets_ = nullptr;
   const PetscInt* indices_ = nullptr;
+  std::vector<PetscInt> renumbered_;
   const PetscScalar* values_ = nullptr;
 };
 
@@ -54,21 +63,25 @@ class OwnRows {
 template <class Scalar>
 class OwnValues {
  public:
-  explicit OwnValues(Vec vector) : vector_(vector) {
+  OwnValues(Vec vector, Memory memory) : vector_(vector), is_on_host_(memory == Memory::host) {
     check(VecGetLocalSize(vector, &size_));
     if constexpr (std::is_const_v<Scalar>) {
-      check(VecGetArrayRead(vector, &values_));
+      check(is_on_host_ ? VecGetArrayRead(vector, &values_)
+                        : VecGetArrayReadAndMemType(vector, &values_, nullptr));
     } else {
-      check(VecGetArrayWrite(vector, &values_));
+      check(is_on_host_ ? VecGetArrayWrite(vector, &values_)
+                        : VecGetArrayWriteAndMemType(vector, &values_, nullptr));
     }
   }
   OwnValues(const OwnValues&) = delete;
   OwnValues& operator=(const OwnValues&) = delete;
   ~OwnValues() {
     if constexpr (std::is_const_v<Scalar>) {
-      static_cast<void>(VecRestoreArrayRead(vector_, &values_));
+      static_cast<void>(
+          (is_on_host_ ? VecRestoreArrayRead : VecRestoreArrayReadAndMemType)(vector_, &values_));
     } else {
-      static_cast<void>(VecRestoreArrayWrite(vector_, &values_));
+      static_cast<void>(
+          (is_on_host_ ? VecRestoreArrayWrite : VecRestoreArrayWriteAndMemType)(vector_, &values_));
     }
   }
 
@@ -76,9 +89,13 @@ class OwnValues {
 
  private:
   Vec vector_;
+  bool is_on_host_;
   PetscInt size_ = 0;
   Scalar* values_ = nullptr;
 };
+
+// Waits for what PETSc has queued on its GPU.
+void finish_queued_work(Memory memory);
 
 // This rank's rows of the vectors from MatSetNearNullSpace, one after another, as far as multigrid takes
 // them.

@@ -105,6 +105,12 @@ Context open_context(PC pc) {
   return Context(where);
 }
 
+// Another maker's GPU is closed to this library.
+Memory memory_for(const Context& context) {
+  return context.is_gpu() && !PetscDefined(HAVE_HIP) && !PetscDefined(HAVE_SYCL) ? Memory::anywhere
+                                                                                 : Memory::host;
+}
+
 int block_size_of(Mat matrix) {
   PetscInt block = 1;
   check(MatGetBlockSize(matrix, &block));
@@ -116,7 +122,9 @@ PetscErrorCode set_up(PC pc) {
     State& state = state_of(pc);
     pc->failedreason = PC_NOERROR;
     if (!state.context) state.context = open_context(pc);
-    const OwnRows rows(pc->pmat);
+    const Memory memory = memory_for(*state.context);
+    const OwnRows rows(pc->pmat, memory);
+    finish_queued_work(memory);
     const bool is_same = std::ranges::equal(rows.offsets(), state.offsets) &&
                          std::ranges::equal(rows.indices(), state.indices);
     const int own_change = is_same ? 0 : 1;
@@ -174,14 +182,17 @@ Solver& solver_for(PC pc, const Matrix& matrix, bool preconditions) {
 std::optional<std::string> solve(PC pc, Vec b, Vec x, bool transposes) {
   State& state = state_of(pc);
   if (!state.matrix) return state.refusal;
-  const OwnValues<const PetscScalar> in(b);
-  const OwnValues<PetscScalar> out(x);
+  const Memory memory = memory_for(state.matrix->context());
+  const OwnValues<const PetscScalar> in(b, memory);
+  const OwnValues<PetscScalar> out(x, memory);
+  finish_queued_work(memory);
   try {
     const bool preconditions = !state.solves.value_or(!state.is_in_iteration);
     Solver& solver = solver_for(pc, *state.matrix, preconditions);
     // The preconditioner has no transpose, so a whole solve takes its place.
     if (preconditions && (!transposes || state.matrix->is_symmetric())) {
       solver.precondition(in.span(), out.span());
+      state.matrix->context().synchronize();
       return std::nullopt;
     }
     SolveOptions options;
@@ -294,6 +305,9 @@ PetscErrorCode view(PC pc, PetscViewer viewer) {
         std::string(to_string(last.status)).c_str(), std::string(to_string(last.method)).c_str(),
         std::string(to_string(last.precond)).c_str(), static_cast<int>(last.iterations),
         last.relative_residual, last.error_estimate, last.reason.c_str()));
+    check(PetscViewerASCIIPrintf(viewer, "  Headrace's own time: %.3f s to set up, %.3f s to solve\n",
+                                 last.seconds.upload + last.seconds.setup,
+                                 last.seconds.solve + last.seconds.download));
     for (const std::string& warning : last.warnings)
       check(PetscViewerASCIIPrintf(viewer, "  warning: %s\n", warning.c_str()));
   });
