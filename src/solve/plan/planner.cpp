@@ -28,7 +28,7 @@ constexpr double first_choice_share = 0.6;
 // analyses.
 constexpr double analyses_before_doubt = 1.25;
 // What a column's substitution takes among others, of its time alone.
-constexpr double column_share = 0.4;
+constexpr double column_share = 0.2;
 // A forecast from a plateau is cut to this many times the iterations so far.
 constexpr double longest_forecast = 16;
 // The default rule takes Jacobi's iterations this much further, and multigrid's on a mesh no further.
