@@ -6,7 +6,6 @@
 #include "base/stopwatch.hpp"
 #include "base/tasks.hpp"
 #include "headrace/error.hpp"
-#include "runtime/portable.hpp"
 
 namespace headrace::bench {
 namespace {
@@ -42,11 +41,6 @@ bool compiles_alone(const std::string& pattern) {
 }
 
 }  // namespace
-
-void PairDigest::add(std::int64_t place, std::int32_t rule) {
-  ++pairs;
-  sum += scramble(static_cast<std::uint64_t>(place) << 24 | rule);
-}
 
 HyperscanPeer::HyperscanPeer(const std::vector<std::string>& patterns) : has_(patterns.size()) {
   std::vector<const char*> texts;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/portable.hpp"
+
 struct hs_database;
 
 namespace headrace::bench {
@@ -17,7 +19,10 @@ struct PairDigest {
   std::uint64_t sum = 0;
 
   // `place` is where the line starts in the whole text.
-  void add(std::int64_t place, std::int32_t rule);
+  void add(std::int64_t place, std::int32_t rule) {
+    ++pairs;
+    sum += scramble(static_cast<std::uint64_t>(place) << 24 | rule);
+  }
   bool operator==(const PairDigest&) const = default;
 };
 

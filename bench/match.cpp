@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <deque>
+#include <mutex>
 #include <sstream>
 
 #include <re2/re2.h>
@@ -52,18 +53,33 @@ HostArray<char> repeated_to(std::string text, Count bytes) {
   return all;
 }
 
-// Of the rules that the peer has too.
-PairDigest digest_of(Matcher& matcher, std::string_view text, const HyperscanPeer& peer) {
-  PairDigest digest;
+// Calls add(digest, batch, line, place) for each line that matches. As the peer's is, that is spread over
+// threads.
+template <class Add>
+PairDigest digest_of(Matcher& matcher, std::string_view text, const Add& add) {
+  constexpr int threads = 4;
+  PairDigest all;
+  std::mutex mutex;
   matcher.scan_lines(text, [&](const LineBatch& batch) {
-    const Count origin = batch.text.data() - text.data();
-    for (const MatchedLine& line : batch.matched) {
-      for (Count i = line.rules_begin; i < line.rules_end; ++i) {
-        if (peer.has(batch.rules[i])) digest.add(origin + line.begin, batch.rules[i]);
-      }
-    }
+    run_blocks({.size = std::ssize(batch.matched)}, threads, [&](Count first, Count last) {
+      PairDigest own;
+      for (const MatchedLine& line : batch.matched.subspan(first, last - first))
+        add(own, batch, line, batch.text.data() - text.data() + line.begin);
+      const std::scoped_lock lock(mutex);
+      all = {all.pairs + own.pairs, all.sum + own.sum};
+    });
   });
-  return digest;
+  return all;
+}
+
+// Of the rules that the peer has too.
+PairDigest shared_digest_of(Matcher& matcher, std::string_view text, const HyperscanPeer& peer) {
+  return digest_of(matcher, text,
+                   [&](PairDigest& digest, const LineBatch& batch, const MatchedLine& line, Count place) {
+                     for (Count i = line.rules_begin; i < line.rules_end; ++i) {
+                       if (peer.has(batch.rules[i])) digest.add(place, batch.rules[i]);
+                     }
+                   });
 }
 
 void compare_patterns(std::span<const Context> contexts, Count bytes, const std::string& rules_path,
@@ -88,7 +104,7 @@ void compare_patterns(std::span<const Context> contexts, Count bytes, const std:
   for (const Context& context : contexts) {
     const auto time_ours = [&](const RuleSet& set) {
       Matcher matcher(context, set);
-      return fastest([&] { return digest_of(matcher, text, peer); });
+      return fastest([&] { return shared_digest_of(matcher, text, peer); });
     };
     const Timed ours = time_ours(rules);
     if (ours.digest != theirs.digest)
@@ -115,18 +131,14 @@ Count mixed_with(Count place, std::span<const Span> spans) {
 
 // Of each line's lowest rule, with any spans.
 PairDigest first_digest_of(Matcher& matcher, std::string_view text) {
-  PairDigest digest;
-  matcher.scan_lines(text, [&](const LineBatch& batch) {
-    const Count origin = batch.text.data() - text.data();
-    const auto spans_before = [&](Count pair) {
-      return batch.spans.begin() + (batch.spans.empty() ? 0 : batch.span_offsets[pair]);
-    };
-    for (const MatchedLine& line : batch.matched)
-      digest.add(
-          mixed_with(origin + line.begin, {spans_before(line.rules_begin), spans_before(line.rules_end)}),
-          batch.rules[line.rules_begin]);
-  });
-  return digest;
+  return digest_of(
+      matcher, text, [](PairDigest& digest, const LineBatch& batch, const MatchedLine& line, Count place) {
+        const auto spans_before = [&](Count pair) {
+          return batch.spans.begin() + (batch.spans.empty() ? 0 : batch.span_offsets[pair]);
+        };
+        digest.add(mixed_with(place, {spans_before(line.rules_begin), spans_before(line.rules_end)}),
+                   batch.rules[line.rules_begin]);
+      });
 }
 
 // The same by RE2, which takes the text's one period and adds it up.

@@ -64,11 +64,22 @@ bool LineSelector::take(const LineBatch& batch, const Nuls& nuls) {
   totals_.matched_lines += std::ssize(batch.matched);
   if (arguments_.inverts || (arguments_.has_context() && arguments_.lists_lines())) {
     take_every_line(batch);
+  } else if (!arguments_.lists_lines() && most_lines_ == INT64_MAX && !arguments_.skips_binary) {
+    count(batch);
   } else {
     for (auto matched = batch.matched.begin(); matched != batch.matched.end() && !is_full(); ++matched)
       select(line_of(batch, *matched));
   }
   return !is_full() || context_left_ > 0;
+}
+
+void LineSelector::count(const LineBatch& batch) {
+  selected_ += std::ssize(batch.matched);
+  totals_.selected_lines += std::ssize(batch.matched);
+  if (lines_by_rule_.empty() || batch.matched.empty()) return;
+  const std::int64_t first = batch.matched.front().rules_begin;
+  for (const std::int32_t rule : batch.rules.subspan(first, batch.matched.back().rules_end - first))
+    ++lines_by_rule_[rule];
 }
 
 void LineSelector::take_every_line(const LineBatch& batch) {

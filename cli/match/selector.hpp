@@ -52,6 +52,7 @@ class LineSelector {
     std::vector<Span> spans;
   };
 
+  void count(const LineBatch& batch);
   void take_every_line(const LineBatch& batch);
   PrintedLine line_of(const LineBatch& batch, const MatchedLine& matched);
   void select(const PrintedLine& line);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/tasks.hpp"
 #include "match/scan/line_reader.hpp"
 #include "match/scan/scanner.hpp"
 #include "runtime/host_memory.hpp"
@@ -28,6 +29,31 @@ T* extend(HostArray<T>& array, std::size_t more, double done) {
     array.reserve(static_cast<std::size_t>(static_cast<double>(size) * std::clamp(1.125 / done, 1.25, 16.0)));
   array.resize(size);
   return array.data() + size - more;
+}
+
+// One thread could not keep up with a GPU, mostly for the new pages.
+void append_batch(const LineBatch& batch, Count first_record, double done, int threads, Matches& matches) {
+  const Count first_rule = std::ssize(matches.rules);
+  const Count first_span = std::ssize(matches.spans);
+  const bool locates = !matches.span_offsets.empty();
+  Index* rules = extend(matches.rules, batch.rules.size(), done);
+  Count* span_ends = extend(matches.span_offsets, locates ? batch.rules.size() : 0, done);
+  Span* spans = extend(matches.spans, batch.spans.size(), done);
+  Count* ends = &matches.offsets[first_record + 1];
+  run_blocks({.size = batch.lines}, threads, [&](Count line, Count last_line) {
+    auto matched = std::ranges::lower_bound(batch.matched, line, {}, &MatchedLine::line);
+    const Count first = matched != batch.matched.end() ? matched->rules_begin : std::ssize(batch.rules);
+    Count last = first;
+    for (; line < last_line; ++line) {
+      if (matched != batch.matched.end() && matched->line == line) last = (matched++)->rules_end;
+      ends[line] = first_rule + last;
+    }
+    std::ranges::copy(batch.rules.subspan(first, last - first), rules + first);
+    if (!locates || first == last) return;
+    for (Count pair = first; pair < last; ++pair) span_ends[pair] = first_span + batch.span_offsets[pair + 1];
+    const Count from = batch.span_offsets[first];
+    std::ranges::copy(batch.spans.subspan(from, batch.span_offsets[last] - from), spans + from);
+  });
 }
 
 // Returns the number of the next line.
@@ -66,24 +92,10 @@ Matches Matcher::scan(std::string_view bytes, std::span<const std::int64_t> offs
 
   Count record = 0;
   scanner_->scan({bytes, offsets}, [&](const LineBatch& batch) {
-    const Count base = std::ssize(matches.rules);
-    Count* const ends = &matches.offsets[record + 1];
-    Count line = 0;
-    for (const MatchedLine& matched : batch.matched) {
-      for (; line < matched.line; ++line) ends[line] = base + matched.rules_begin;
-    }
-    const Count end = base + std::ssize(batch.rules);
-    std::fill(ends + line, ends + batch.lines, end);
-    record += batch.lines;
+    const Count first = std::exchange(record, record + batch.lines);
     const double done = static_cast<double>(record + offsets[record] - offsets.front()) /
                         static_cast<double>(std::ssize(offsets) - 1 + offsets.back() - offsets.front());
-    std::ranges::copy(batch.rules, extend(matches.rules, batch.rules.size(), done));
-    if (locates && !batch.rules.empty()) {
-      std::ranges::transform(batch.span_offsets.subspan(1),
-                             extend(matches.span_offsets, batch.rules.size(), done),
-                             [first = std::ssize(matches.spans)](Count offset) { return first + offset; });
-      std::ranges::copy(batch.spans, extend(matches.spans, batch.spans.size(), done));
-    }
+    append_batch(batch, first, done, scanner_->context().threads() / 4 + 1, matches);
     if (progress) progress(done);
   });
   return matches;

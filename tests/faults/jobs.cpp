@@ -46,9 +46,10 @@ Job in_two_parts(Job job) {
 bool match_records(const ContextOptions& where) {
   const RuleSet rules =
       RuleSet::compile({"needle", "x.{20}y", "^\\d$"}, {.bytes = true, .threads = where.threads});
-  Matcher matcher(Context(where), RuleSet::load(rules.save()), {.memory = 32 << 20});
+  Matcher matcher(Context(where), RuleSet::load(rules.save()), {.memory = 32 << 20, .locate = Locate::all});
   const std::vector<std::int64_t> offsets = {0, 8, 9, 12};
-  return matcher.scan("a needle7hay", offsets).rules == HostArray<std::int32_t>{0, 2};
+  const Matches matches = matcher.scan("a needle7hay", offsets);
+  return matches.rules == HostArray<std::int32_t>{0, 2} && matches.spans == HostArray<Span>{{2, 8}, {0, 1}};
 }
 
 bool match_a_stream(const ContextOptions& where) {

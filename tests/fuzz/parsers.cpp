@@ -10,6 +10,7 @@
 #include "headrace/match.hpp"
 #include "io/boards.hpp"
 #include "io/descriptor.hpp"
+#include "io/dfa_tables.hpp"
 #include "io/numpy_files.hpp"
 #include "io/puzzle.hpp"
 #include "io/scalar.hpp"
@@ -157,8 +158,10 @@ void read_a_pattern(std::string_view bytes) {
       .ignore_case = (flags & 1) != 0, .bytes = (flags & 2) != 0, .memory = rule_memory, .threads = 1};
   const RuleSet rules = RuleSet::compile({pattern}, options);
   const std::array<std::int64_t, 2> offsets = {0, std::ssize(bytes)};
-  const bool matches =
-      surely([&] { return !Matcher(one_thread(), rules).scan(bytes, offsets).rules.empty(); });
+  const Matches found =
+      surely([&] { return Matcher(one_thread(), rules, {.locate = Locate::first}).scan(bytes, offsets); });
+  const bool matches = !found.rules.empty();
+  require(matches != found.spans.empty(), "a match has no place");
 
   // Older versions of RE2 give cases to bytes past ASCII.
   if (options.bytes && !is_ascii(bytes) && (options.ignore_case || pattern.find("(?") != std::string::npos))
@@ -169,6 +172,14 @@ void read_a_pattern(std::string_view bytes) {
   const RE2 judge(pattern, judge_options);
   require(!judge.ok() || matches == RE2::PartialMatch({bytes.data(), bytes.size()}, judge),
           matches ? "RE2 finds no match" : "RE2 finds a match");
+  if (!judge.ok() || !matches) return;
+  std::vector<re2::StringPiece> groups(found.spans.size());
+  judge.Match({bytes.data(), bytes.size()}, 0, bytes.size(), RE2::UNANCHORED, groups.data(),
+              static_cast<int>(groups.size()));
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const std::int64_t begin = groups[i].data() != nullptr ? groups[i].data() - bytes.data() : -1;
+    require(found.spans[i] == Span{begin, begin + std::ssize(groups[i])}, "RE2 has other groups");
+  }
 }
 
 void read_a_rule_set(std::string_view bytes) {
@@ -176,8 +187,17 @@ void read_a_rule_set(std::string_view bytes) {
                                       {.memory = rule_memory, .threads = 1});
   constexpr std::string_view text = "a needle7x\xc3\xa9 and then thirty more bytes, or so, y\xff";
   const std::array<std::int64_t, 5> offsets = {0, 0, 8, 9, text.size()};
-  for (const std::int32_t rule : Matcher(one_thread(), rules).scan(text, offsets).rules)
+  for (const std::int32_t rule :
+       Matcher(one_thread(), rules, {.locate = rules.patterns().empty() ? Locate::none : Locate::all})
+           .scan(text, offsets)
+           .rules)
     require(rule >= 0 && rule < rules.size(), "there is no such rule");
+}
+
+void read_dfas(std::string_view bytes) {
+  for (const auto& [next, start, accepting] :
+       io::read_dfa_tables(MemoryFile(with_members_zipped(bytes)).path()))
+    require(RuleSet::from_tables({{next, start, accepting}}).size() == 1, "a table is lost");
 }
 
 void read_a_puzzle(std::string_view bytes) {
@@ -241,6 +261,7 @@ const std::vector<Parser>& parsers() {
                                           {"texts", text_samples, read_texts},
                                           {"patterns", pattern_samples, read_a_pattern},
                                           {"rule_sets", rule_set_samples, read_a_rule_set},
+                                          {"dfas", dfa_samples, read_dfas},
                                           {"puzzles", puzzle_samples, read_a_puzzle},
                                           {"boards", board_samples, read_boards},
                                           {"checkpoints", checkpoint_samples, read_a_checkpoint}};

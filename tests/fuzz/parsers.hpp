@@ -27,6 +27,7 @@ Samples table_samples();
 Samples text_samples();
 Samples pattern_samples();
 Samples rule_set_samples();
+Samples dfa_samples();
 Samples puzzle_samples();
 Samples board_samples();
 Samples checkpoint_samples();

@@ -139,11 +139,20 @@ Samples rule_set_samples() {
   std::vector<std::int32_t> next(512);
   next['7'] = 1;
   const std::vector<std::int32_t> accepting = {1};
-  Samples saved = {RuleSet::compile_lines("needle\n\n(a)\\1\n^\\d$\na{,3}\n", {.skip_invalid = true}).save(),
-                   RuleSet::compile({"x.{30}y"}, {.bytes = true}).save(),
-                   RuleSet::from_tables({{next, 0, accepting}}).save()};
+  Samples saved = {
+      RuleSet::compile_lines("needle\n\n(a)\\1\n^\\d$\na{,3}\n", {.skip_invalid = true}).save(),
+      RuleSet::compile({"x.{30}y"}, {.bytes = true}).save(),
+      RuleSet::compile_named({{"n", "(?P<a>ne+)|(hay)"}, {"", std::nullopt}}, {.whole_words = true}).save(),
+      RuleSet::from_tables({{next, 0, accepting}}).save()};
   for (std::string& bytes : saved) bytes.resize(bytes.size() - 8);
   return saved;
+}
+
+Samples dfa_samples() {
+  return {npy("|u1", "1, 257", std::string(257, '\0')),
+          "~~next.npy:" + npy("|u1", "2, 1, 256", std::string(512, '\0')) +
+              "~~accepting.npy:" + npy("|b1", "2, 1", std::string("\0\1", 2)) +
+              "~~start.npy:" + npy("<i4", "", bytes_of<std::int32_t>({0}))};
 }
 
 Samples puzzle_samples() {

@@ -57,6 +57,24 @@ Answers scan_stream(Matcher& matcher, std::string_view text, std::size_t most_at
   return answers;
 }
 
+TEST_P(Scan, KeepsEachRecordsSpansAmongManyAndInLittleMemory) {
+  Strings records(150'000);
+  HostArray<Span> expected;
+  for (std::int64_t i = 0; i < std::ssize(records); ++i) {
+    const std::int64_t count = i == 777 ? 9000 : i % 3;
+    records[i] = repeated("-", static_cast<int>(i % 5)) + repeated("a", static_cast<int>(count));
+    for (std::int64_t at = i % 5; at < i % 5 + count; ++at) expected.push_back({at, at + 1});
+  }
+  const Packed packed(records);
+  for (const std::int64_t memory : {0, 400'000}) {
+    const Matches matches =
+        matcher_for({"b", "a"}, {.memory = memory, .locate = Locate::all}).scan(packed.bytes, packed.offsets);
+    EXPECT_TRUE(matches.spans == expected);
+    EXPECT_EQ(matches.offsets.back(), 100'001);
+    EXPECT_EQ(matches.span_offsets[matches.offsets[140'000]], std::ssize(expected) - 10'001);
+  }
+}
+
 TEST_P(Scan, TakesRecordsFromAnyOffsetAndFromTheDevice) {
   Matcher matcher = matcher_for({"^b", "c$", "\n"});
   const std::string bytes = "abc\nbc";
