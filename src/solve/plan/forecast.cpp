@@ -59,9 +59,6 @@ double Forecast::multigrid_iteration() const {
   return seconds_of((is_gpu_ ? gpu_costs : cpu_costs).multigrid_iteration, pass_);
 }
 
-// Columns share the matrix, and not their vectors.
-double Forecast::column_share() const { return 0.22 + 0.4 * streaming(88 * rows_) / pass_; }
-
 bool Forecast::is_bound_by_memory() const {
   return pass_ > 4 * (is_gpu_ ? gpu_costs : cpu_costs).jacobi_iteration.latency;
 }

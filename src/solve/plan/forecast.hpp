@@ -20,8 +20,6 @@ class Forecast {
   // One product with the matrix and Jacobi's preconditioner, or with multigrid, and a method's vector steps.
   double jacobi_iteration() const;
   double multigrid_iteration() const;
-  // What a column's iteration takes among others, of its time alone.
-  double column_share() const;
   double multigrid_setup() const;
   // Whether the passes over memory so outweigh Jacobi's launches that two more of those cost little.
   bool is_bound_by_memory() const;

@@ -27,8 +27,8 @@ constexpr double first_choice_share = 0.6;
 // A guess at the factors may be far too high, so they are analysed anyway once iterating has cost this many
 // analyses.
 constexpr double analyses_before_doubt = 1.25;
-// What a column's substitution takes among others, of its time alone.
-constexpr double column_share = 0.2;
+// What a column takes among others, of its time alone.
+constexpr double column_share = 0.4;
 // A forecast from a plateau is cut to this many times the iterations so far.
 constexpr double longest_forecast = 16;
 // The default rule takes Jacobi's iterations this much further, and multigrid's on a mesh no further.
@@ -131,7 +131,7 @@ bool are_factors_due(const Features& features, const Agenda& agenda, const Candi
   const Attempt& current = agenda.current();
   const Traits traits = traits_of(current.precond);
   const double check = is_cg(current.method) && traits.is_multilevel ? 1 : checked_jacobi_price;
-  const double later = features.forecast.column_share() * static_cast<double>(features.later_solves);
+  const double later = column_share * static_cast<double>(features.later_solves);
   const double left = check * (stake.left + later * (stake.spent + stake.left));
   const double seen = agenda.earlier_seconds + stake.spent * (1 + later);
   const double allowed =
