@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/nearest_name.hpp"
 #include "console.hpp"
 #include "headrace/error.hpp"
 #include "headrace/version.hpp"
@@ -39,7 +40,7 @@ Outline outline_of(const CLI::App& app, std::vector<std::string> words) {
   for (const CLI::Option* option : app.get_options()) {
     if (option->get_group().empty()) continue;
     Argument argument = {
-        {}, option->get_expected() > 0 ? option->get_type_name() : "", option->get_description()};
+        {}, option->get_items_expected_max() > 0 ? option->get_type_name() : "", option->get_description()};
     for (const std::string& name : option->get_snames()) argument.flags.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) argument.flags.push_back("--" + name);
     if (argument.flags.empty()) {
@@ -54,7 +55,34 @@ Outline outline_of(const CLI::App& app, std::vector<std::string> words) {
   return outline;
 }
 
+// A mistyped word makes those after it fall into wrong places, so it is named before any other fault.
+void refuse_mistyped_word(const CLI::App& app) {
+  std::vector<std::string> options;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    for (const std::string& name : option->get_lnames()) options.push_back("--" + name);
+  }
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") break;
+    const bool is_option = word.starts_with('-') && word != "-";
+    if (!is_option && (commands.empty() || !app.get_subcommands().empty())) continue;
+    const std::string name = word.substr(0, word.find('='));
+    const std::string suggestion = suggest_name(name, is_option ? options : commands);
+    throw InputError(fmt::format("{} has no {} '{}'{}", app.get_name(), is_option ? "option" : "command",
+                                 name, suggestion.empty() ? "; see --help" : suggestion));
+  }
+  for (const CLI::App* command : app.get_subcommands()) refuse_mistyped_word(*command);
+}
+
 }  // namespace
+
+void refuse_choice(const std::string& names, const std::vector<std::string>& words, const std::string& text) {
+  throw InputError(fmt::format("{} takes one of {}; got '{}'{}", names, fmt::join(words, ", "), text,
+                               suggest_name(text, words)));
+}
 
 Grammar Grammar::command(const std::string& name, const std::string& purpose,
                          const std::string& footer) const {
@@ -104,6 +132,7 @@ void Grammar::option(const std::string& names, const std::string& value_name, co
   CLI::Option& option = *app_.add_option(names, assign_all, help)->type_name(value_name);
   option.required(use == Use::required);
   if (use == Use::in_order) option.trigger_on_parse();
+  if (use == Use::may_stand_alone) option.expected(0, 1);
   if (use != Use::repeated) return;
   option.take_all();
   // A positional takes words until it has its least count, which take_all does not enforce. With
@@ -155,14 +184,12 @@ void Grammar::add_number(const std::string& names, bool is_whole, double least, 
 
 void Grammar::add_choice(const std::string& names, const std::vector<std::string>& words,
                          const std::string& help, const std::function<void(std::size_t)>& assign) const {
-  option(
-      names, fmt::format("{}", fmt::join(words, "|")), fmt::format("{} (default: {})", help, words[0]),
-      [=](const std::string& text) {
-        const auto word = std::ranges::find(words, CLI::detail::to_lower(text));
-        if (word == words.end())
-          throw InputError(fmt::format("{} takes one of {}; got '{}'", names, fmt::join(words, ", "), text));
-        assign(word - words.begin());
-      });
+  option(names, fmt::format("{}", fmt::join(words, "|")), fmt::format("{} (default: {})", help, words[0]),
+         [=](const std::string& text) {
+           const auto word = std::ranges::find(words, CLI::detail::to_lower(text));
+           if (word == words.end()) refuse_choice(names, words, text);
+           assign(word - words.begin());
+         });
 }
 
 Run parse_command(const Launch& launch, int argc, const char* const* argv) {
@@ -203,7 +230,11 @@ Run parse_command(const Launch& launch, int argc, const char* const* argv) {
   } catch (const CLI::CallForVersion& version_line) {
     return printing(std::string(version_line.what()) + '\n');
   } catch (const CLI::ParseError& error) {
+    refuse_mistyped_word(app);
     throw InputError(fmt::format("{}; see --help", error.what()));
+  } catch (const InputError&) {
+    refuse_mistyped_word(app);
+    throw;
   }
   if (!form.empty()) return printing(forms.at(form)(outline_of(app, {})));
   if (chosen) return [common, chosen] { return chosen(); };

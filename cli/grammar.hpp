@@ -24,8 +24,9 @@ using Run = std::function<ExitStatus()>;
 class Grammar {
  public:
   using Assign = std::function<void(const std::string& value)>;
-  // Options that are `in_order` may be repeated too, and are assigned as they stand among each other.
-  enum class Use { optional, required, repeated, in_order };
+  // Options that are `in_order` may be repeated too, and are assigned as they stand among each other. One
+  // that `may_stand_alone` is then assigned an empty value.
+  enum class Use { optional, required, repeated, in_order, may_stand_alone };
 
   // Parsing fills `common`, and sets `chosen` to the command that was named.
   Grammar(CLI::App& app, const Launch& launch, CommonArguments& common, Run& chosen)
@@ -84,6 +85,10 @@ class Grammar {
   CommonArguments& common_;
   Run& chosen_;
 };
+
+// Throws InputError with the words that the option takes, and the nearest of them.
+[[noreturn]] void refuse_choice(const std::string& names, const std::vector<std::string>& words,
+                                const std::string& text);
 
 // --triangle and --format. `without_triangle` says what happens then.
 void add_reading_options(const Grammar& command, const std::string& without_triangle);

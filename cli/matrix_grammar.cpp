@@ -182,7 +182,7 @@ void add_reading_options(const Grammar& command, const std::string& without_tria
       [&common](const std::string& text) {
         const std::string word = io::lower_case(text);
         if (word != "mirror" && word != "hermitian" && word != "keep")
-          throw InputError(fmt::format("--triangle takes one of mirror, hermitian, keep; got '{}'", text));
+          refuse_choice("--triangle", {"mirror", "hermitian", "keep"}, text);
         common.triangle = word == "mirror" ? Triangle::mirror
                           : word == "keep" ? Triangle::keep
                                            : Triangle::hermitian;

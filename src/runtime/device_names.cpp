@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/nearest_name.hpp"
 #include "headrace/error.hpp"
 #include "runtime/device.hpp"
 
@@ -17,12 +18,14 @@ DeviceNames parse_any_device(const std::string& device) {
   std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (text == "auto") return {};
 
-  const auto refuse = [&] {
-    throw InputError(fmt::format(
-        "unknown device '{}': use auto, cpu, cuda, cuda:N, opencl:N or a list such as cuda:0,1", device));
+  const auto refuse = [&](const std::string& suggestion = "") {
+    throw InputError(
+        fmt::format("unknown device '{}': use auto, cpu, cuda, cuda:N, opencl:N or a list such as cuda:0,1{}",
+                    device, suggestion));
   };
   const std::string kind = text.substr(0, text.find(':'));
-  if (kind != "cpu" && kind != "cuda" && kind != "opencl") refuse();
+  if (kind != "cpu" && kind != "cuda" && kind != "opencl")
+    refuse(suggest_name(kind, std::vector<std::string>{"auto", "cpu", "cuda", "opencl"}));
 
   DeviceNames names = {kind == "cpu"    ? DeviceKind::cpu
                        : kind == "cuda" ? DeviceKind::cuda

@@ -165,6 +165,19 @@ TEST_F(Cli, HelpsAndTellsItsVersion) {
   EXPECT_THAT(run("--version").out, ::testing::MatchesRegex("headrace [0-9.]+\n"));
 }
 
+TEST_F(Cli, SuggestsTheNearestWord) {
+  expect_failure("slove a.mtx --tol 1e-3", 2, "headrace has no command 'slove'; did you mean solve?");
+  expect_failure("queens cuont 8", 2, "queens has no command 'cuont'; did you mean count?");
+  expect_failure("solve a.mtx --ouput=x.txt", 2, "solve has no option '--ouput'; did you mean --output?");
+  // Each also has another fault: a file in the place of N, and no file at all.
+  expect_failure("queens solve --strats b.txt", 2, "did you mean --starts?");
+  expect_failure("info --JSON", 2, "did you mean --json?");
+  expect_failure("plan --reg 32", 2, "did you mean --registers or --register-granule?");
+  expect_failure("solve a.mtx --precond jacobbi", 2, "did you mean jacobi?");
+  expect_failure("solve a.mtx --device cdua:0", 2, "did you mean cuda?");
+  expect_failure("probe --banana", 2, "no option '--banana'; see --help");
+}
+
 TEST_F(Cli, NamesBadArguments) {
   expect_failure("", 2, "name a command");
   expect_failure("solve", 2, "MATRIX is required");
