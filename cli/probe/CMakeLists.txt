@@ -1,1 +1,2 @@
-headrace_batches(headrace host devices.cpp grammar.cpp plan.cpp probe.cpp probe_json.cpp probe_page.cpp probe_text.cpp)
+headrace_batches(headrace host cards.cpp devices.cpp grammar.cpp plan.cpp probe.cpp probe_json.cpp probe_page.cpp
+  probe_text.cpp)

@@ -19,7 +19,9 @@ struct PlanArguments {
   std::int64_t bytes_per_thread = 0;
   std::optional<std::int64_t> items;
   std::int64_t memory_bytes = 0;
-  // A card that is not here.
+  // A card that is not here: its name, its figures, or both.
+  std::optional<std::string> card_name;
+  bool lists_cards = false;
   Hardware card = {.issue_width = 0, .limits = {.register_granule = 0}};
 };
 

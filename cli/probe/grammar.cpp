@@ -30,9 +30,10 @@ void declare_plan(const Grammar& program) {
   const auto arguments = std::make_shared<PlanArguments>();
   const Grammar command = program.command(
       "plan", "Count the threads that fill a device, a kernel's occupancy, and the chunks of a job",
-      "Without --device it plans for the first GPU, or else the CPU. --units, --simd-width and --wavefront\n"
-      "describe a card that you do not have.\n\n"
+      "Without --device it plans for the first GPU, or else the CPU. --card names a card that you do not\n"
+      "have, and --units, --simd-width and --wavefront describe any other.\n\n"
       "Examples:\n"
+      "  headrace plan --card \"HD 5870\"\n"
       "  headrace plan --block 256 --registers 64 --shared 16K\n"
       "  headrace plan --per-thread 1K --items 2.5e9\n"
       "  headrace plan --units 20 --simds 1 --simd-width 16 --issue-width 5 --wavefront 64");
@@ -47,6 +48,9 @@ void declare_plan(const Grammar& program) {
   command.size("--memory", arguments->memory_bytes,
                "Memory for a chunk (default: nine tenths of the device's)");
 
+  command.option("--card", "NAME", "A card such as RTX 4090, RX 7900 XTX or Arc A770",
+                 [&name = arguments->card_name](const std::string& text) { name = text; });
+  command.flag("--list-cards", arguments->lists_cards, "List the cards that --card knows");
   Hardware& card = arguments->card;
   command.number("--units", card.units, 1, "Another card's compute units");
   command.number("--simds", card.simds_per_unit, 1, "Its SIMDs in a unit (default: 1)");

@@ -7,6 +7,7 @@
 #include "../report/facts.hpp"
 #include "base/format.hpp"
 #include "base/memory_limit.hpp"
+#include "cards.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
 #include "findings.hpp"
@@ -27,6 +28,9 @@ struct Answer {
   std::vector<std::string> advice;
   // The architecture that a described card has its other limits from.
   std::string model;
+  // As the table has it, whatever the options change.
+  std::optional<KnownCard> card;
+  bool is_changed = false;
   PlanRequest request;
   LaunchPlan plan;
 
@@ -55,6 +59,24 @@ Answer for_described_card(Hardware card, const CommonArguments& common) {
   card.issue_width = std::max(card.issue_width, 1);
   Answer answer = {.model = borrow_limits(card)};
   answer.device = {.is_gpu = true, .hardware = card, .arithmetic = lane_arithmetic(card)};
+  return answer;
+}
+
+Answer for_named_card(const std::string& name, const Hardware& given, const CommonArguments& common) {
+  if (common.device != "auto") throw InputError("name a --device or a --card, not both");
+  const KnownCard known = card_named(name);
+  Answer answer = {.device = known.device, .card = known, .is_changed = describes_a_card(given)};
+  Hardware& card = answer.device.hardware;
+  const auto replace = [](auto& figure, auto by) { figure = by > 0 ? by : figure; };
+  for (const auto figure : {&Hardware::units, &Hardware::simds_per_unit, &Hardware::simd_width,
+                            &Hardware::issue_width, &Hardware::wavefront})
+    replace(card.*figure, given.*figure);
+  for (const auto limit :
+       {&UnitLimits::wavefronts, &UnitLimits::blocks, &UnitLimits::registers, &UnitLimits::register_granule})
+    replace(card.limits.*limit, given.limits.*limit);
+  replace(card.limits.shared_bytes, given.limits.shared_bytes);
+  replace(card.limits.shared_bytes_per_block, given.limits.shared_bytes);
+  answer.device.arithmetic = lane_arithmetic(card);
   return answer;
 }
 
@@ -87,8 +109,10 @@ Answer answer_for(const CommonArguments& common, const PlanArguments& arguments)
   if ((arguments.items || arguments.memory_bytes > 0) && arguments.bytes_per_thread == 0)
     throw InputError(fmt::format("{} needs --per-thread, the memory that each item holds",
                                  arguments.items ? "--items" : "--memory"));
-  const bool is_described = describes_a_card(arguments.card);
-  Answer answer = is_described ? for_described_card(arguments.card, common) : for_present_device(common);
+  const bool is_described = arguments.card_name || describes_a_card(arguments.card);
+  Answer answer = arguments.card_name ? for_named_card(*arguments.card_name, arguments.card, common)
+                  : is_described      ? for_described_card(arguments.card, common)
+                                      : for_present_device(common);
   answer.request = arguments.request;
   answer.bytes_per_item = arguments.bytes_per_thread;
   answer.items = arguments.items;
@@ -139,6 +163,11 @@ std::string occupancy_text(const Answer& answer) {
   if (!occupancy) {
     if (answer.device.hardware.limits.do_blocks_span_units)
       return "unknown, since a block may span several units";
+    if (answer.card) {
+      return answer.device.hardware.limits.wavefronts > 0
+                 ? "unknown without --unit-registers"
+                 : "unknown without --unit-wavefronts and --unit-registers";
+    }
     return answer.device.id.empty() ? "unknown without --unit-wavefronts, --unit-registers and --unit-shared"
                                     : "unknown, since a unit's limits are";
   }
@@ -160,17 +189,24 @@ std::string limits_text(const Answer& answer) {
                                           : "what is not given is as on " + answer.model);
 }
 
+std::string planned_title(const Answer& answer) {
+  const DeviceInfo& device = answer.device;
+  if (!answer.card) return device.id.empty() ? "as described" : device_title(device);
+  return fmt::format("{} ({}){}", device.name, device.architecture,
+                     answer.is_changed ? ", changed as described" : "");
+}
+
 Facts facts_of(const Answer& answer) {
   const LaunchPlan& plan = answer.plan;
   const DeviceInfo& device = answer.device;
   Facts facts = {
-      {"device", device.id.empty() ? "as described" : device_title(device)},
+      {"device", planned_title(answer)},
       {"elements", elements_text(device)},
       {"fill",
        plan.threads_to_fill ? counted(*plan.threads_to_fill, "thread") + ", a wavefront a SIMD" : "unknown"},
       {"latency", latency_text(answer)},
       {"occupancy", occupancy_text(answer)}};
-  if (device.id.empty() && plan.occupancy) facts.push_back({"limits", limits_text(answer)});
+  if (device.id.empty() && !answer.card && plan.occupancy) facts.push_back({"limits", limits_text(answer)});
   if (const auto threads = plan.resident_threads.value_or(0); threads > 0) {
     facts.push_back(
         {"resident", counted(threads, "thread") +
@@ -190,6 +226,7 @@ Facts facts_of(const Answer& answer) {
   } else if (answer.bytes_per_item > 0) {
     facts.push_back({"chunks", "unknown without --memory"});
   }
+  if (answer.card) add_card_facts(facts, *answer.card);
   return facts;
 }
 
@@ -203,6 +240,7 @@ Json json_of(const Answer& answer) {
                  {"limited_by", names_of(plan.occupancy->limited_by)}};
   }
   return {{"device", or_null(answer.device.id)},
+          {"card", answer.card ? card_json(*answer.card) : Json()},
           {"processing_elements", or_null(plan.processing_elements)},
           {"threads_to_fill", or_null(plan.threads_to_fill)},
           {"threads_to_hide_latency", or_null(plan.threads_to_hide_latency)},
@@ -221,6 +259,7 @@ Json json_of(const Answer& answer) {
 }  // namespace
 
 ExitStatus run_plan(const CommonArguments& common, const PlanArguments& arguments) {
+  if (arguments.lists_cards) return list_cards(common);
   const Answer answer = answer_for(common, arguments);
   if (common.json) {
     print_json(json_of(answer));

@@ -75,6 +75,22 @@ TEST_F(CliProbe, PlansForACardThatIsNotHere) {
   EXPECT_EQ(run(limited + "--shared 33K").status, 1);
 }
 
+TEST_F(CliProbe, PlansForACardByItsName) {
+  EXPECT_THAT(
+      run("plan --card 'HD 5870'").out,
+      AllOf(HasSubstr("1,280 threads"), HasSubstr("1,600 stream processors"), HasSubstr("320 stream cores"),
+            HasSubstr("20 compute units"), HasSubstr("OpenCL Programming Guide")));
+  const json plan = run("plan --card h100sxm --block 128 --registers 33 --per-thread 1M --json").object();
+  EXPECT_EQ(plan.at("card").at("name"), "NVIDIA H100 SXM");
+  EXPECT_EQ(plan.at("occupancy").at("share"), 0.75);
+  EXPECT_EQ(plan.at("items_per_chunk"), 72 * 1024);
+  EXPECT_EQ(run("plan --card 5870 --units 10 --json").object().at("processing_elements"), 800);
+  EXPECT_EQ(run("plan --card 1080 --shared 64K").status, 1);
+  EXPECT_THAT(run("plan --list-cards").out, HasSubstr("Intel Arc B580"));
+  expect_failure("plan --card 'Voodoo 2'", 2, "see --list-cards");
+  expect_failure("plan --card 4090 --device cpu", 2, "not both");
+}
+
 TEST_F(CliProbe, CountsTheBlocksAndGranulesOfADescribedCard) {
   const auto share = [&](const std::string& kernel) {
     const std::string h100 =
