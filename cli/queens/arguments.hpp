@@ -17,6 +17,9 @@ struct QueensArguments {
   std::optional<std::int64_t> boards;
   std::uint64_t seed = 0;
   std::optional<std::string> starts;
+  // Empty where --repair names no file.
+  std::optional<std::string> repair;
+  bool counts_from_one = false;
   std::int64_t memory = 0;
   std::string output = "-";
 

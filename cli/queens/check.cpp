@@ -7,7 +7,7 @@
 #include "arguments.hpp"
 #include "base/tasks.hpp"
 #include "base/threads.hpp"
-#include "io/boards.hpp"
+#include "board_input.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -35,7 +35,8 @@ ExitStatus run_queens_check(const CommonArguments& common, const QueensArguments
   // It runs on the CPU, but a device that is named and missing is an error here too.
   if (common.device != "auto") take_inventory({common.device});
   refuse_overwriting("-", {arguments.boards_to_check});
-  io::BoardReader reader(arguments.boards_to_check, values_per_check, io::BoardKind::answers);
+  BoardInput reader(arguments.boards_to_check, values_per_check, io::BoardKind::answers, common,
+                    arguments.counts_from_one);
   ProgressBar progress("checking", common.quiet);
   std::int64_t boards = 0;
   for (queens::Starts run; !(run = reader.next_run()).columns.empty();

@@ -27,6 +27,11 @@ void add_puzzle(const Grammar& command, QueensArguments& arguments) {
   command.flag("--summary", arguments.shows_summary, "Print the device and the speed to standard error");
 }
 
+void add_from_one(const Grammar& command, QueensArguments& arguments) {
+  command.flag("--from-one", arguments.counts_from_one,
+               "The file's columns count from 1 (default: as its first board shows)");
+}
+
 }  // namespace
 
 void declare_queens_commands(const Grammar& program) {
@@ -44,17 +49,23 @@ void declare_queens_commands(const Grammar& program) {
   queens.add_common();
 
   const Grammar solve =
-      queens.command("solve", "Find boards, or complete partial ones",
+      queens.command("solve", "Find boards, complete partial ones, or repair ones that clash",
                      "A start has -1 for an open row, and is answered by a board, 'none' or 'not found'.\n\n"
                      "Examples:\n"
                      "  headrace queens solve 50000 --boards 4096 --seed 7 -o boards.npy\n"
                      "  headrace queens solve --given puzzle.param\n"
-                     "  echo '1 -1 -1 -1' | headrace queens solve --starts -");
+                     "  echo '1 -1 -1 -1' | headrace queens solve --starts -\n"
+                     "  echo '0 1 2 3 4 5 6 7' | headrace queens solve --repair");
   add_puzzle(solve, *arguments);
   solve.number<std::int64_t>("--boards", arguments->boards, 1, "How many different boards (default: 1)");
   solve.option("--seed", "N", "The same seed gives the same boards (default: 0)",
                [&seed = arguments->seed](const std::string& text) { seed = seed_of(text); });
   solve.file("--starts", arguments->starts, "Partial boards, one a line, to answer in order");
+  solve.option(
+      "--repair", "FILE", "Mend boards whose queens clash; without FILE, those of --starts or standard input",
+      [&repair = arguments->repair](const std::string& path) { repair = path; },
+      Grammar::Use::may_stand_alone);
+  add_from_one(solve, *arguments);
   solve.size("--memory", arguments->memory,
              "The most that boards under search take (default: 256M, or one board)");
   solve.text("-o,--output", "FILE", arguments->output, "Write the boards here, as text or .npy (default: -)");
@@ -74,7 +85,9 @@ void declare_queens_commands(const Grammar& program) {
                                        "Examples:\n"
                                        "  headrace queens check boards.npy\n"
                                        "  headrace queens solve 1000 | headrace queens check -");
-  check.text("FILE", "", arguments->boards_to_check, "Boards, as text or .npy", Grammar::Use::required);
+  check.text("FILE", "", arguments->boards_to_check, "Boards, as text, grids or .npy",
+             Grammar::Use::required);
+  add_from_one(check, *arguments);
   check.runs(running(run_queens_check));
 }
 

@@ -10,7 +10,7 @@
 #include "../report/traffic.hpp"
 #include "../start.hpp"
 #include "arguments.hpp"
-#include "io/boards.hpp"
+#include "board_input.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -89,7 +89,7 @@ class SolveRun {
     const std::int64_t run_values = options_.memory == 0
                                         ? most_run_values
                                         : std::clamp<std::int64_t>(options_.memory / 64, 1, most_run_values);
-    io::BoardReader reader(path, run_values, io::BoardKind::starts);
+    BoardInput reader(path, run_values, io::BoardKind::starts, common_, arguments_.counts_from_one);
     std::int64_t before_run = 0;
     std::int64_t read = 0;
     const auto next_run = [&] {
@@ -106,9 +106,10 @@ class SolveRun {
                  format_count(static_cast<std::int64_t>(boards)) + " answered");
     };
     try {
-      summary_ = queens::complete(next_run, receive, options_);
+      summary_ = (arguments_.repair ? queens::repair : queens::complete)(next_run, receive, options_);
     } catch (const queens::BadStart& error) {
-      throw InputError(fmt::format("{}: {}", reader.place_of(error.index() - before_run), error.cause()));
+      throw InputError(fmt::format("{}: {}; --repair mends such a board",
+                                   reader.place_of(error.index() - before_run), error.cause()));
     }
     if (read == 0) throw InputError(io::input_name(path) + ": it holds no start");
   }
@@ -193,10 +194,21 @@ class SolveRun {
 
 }  // namespace
 
-ExitStatus run_queens_solve(const CommonArguments& common, const QueensArguments& arguments) {
-  if (arguments.starts && (arguments.given || arguments.boards))
+ExitStatus run_queens_solve(const CommonArguments& common, const QueensArguments& typed) {
+  QueensArguments arguments = typed;
+  if (typed.repair && typed.repair->empty()) {
+    arguments.starts = typed.starts.value_or("-");
+  } else if (typed.repair) {
+    if (typed.starts) throw InputError("name the boards' file after --repair or after --starts, not both");
+    arguments.starts = typed.repair;
+  }
+  if (arguments.starts && (arguments.given || arguments.boards)) {
     throw InputError(
-        "--starts gives one answer for each start, so it goes with neither --given nor --boards");
+        fmt::format("{} gives one answer for each start, so it goes with neither --given nor --boards",
+                    arguments.repair ? "--repair" : "--starts"));
+  }
+  if (arguments.counts_from_one && !arguments.starts)
+    throw InputError("--from-one says how to read --starts or --repair");
   // Nothing is left to clean up there, so a reader that has had enough ends it quietly.
   if (arguments.output == "-") std::signal(SIGPIPE, SIG_DFL);
   for (const std::string& output : {arguments.output, std::string("-")})

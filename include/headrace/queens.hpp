@@ -70,7 +70,7 @@ struct SolveOptions {
   std::int64_t boards = 1;
   std::uint64_t seed = 0;
   // The most bytes that boards under search take, on the host and on a GPU each. With 0 it is 256 MiB, or
-  // what one board needs.
+  // 1.25 GiB for a repair on a GPU, or what one board needs.
   std::int64_t memory = 0;
   // Called now and then with about how many boards are done, always on the caller's thread.
   std::function<void(double boards)> progress;
@@ -131,6 +131,11 @@ class BadStart : public InputError {
 
 // Answers each start, in order, before it reads more.
 SolveSummary complete(const ReadStarts& read, const Receive& receive, const SolveOptions& options = {});
+
+// As `complete`, but the queens may clash, and any of them may move. Each stays unless one that has stayed
+// attacks her, or a row that is left needs her column. So a solution comes back as it is. A row whose column
+// is off the board, as `open_row` is, has no queen.
+SolveSummary repair(const ReadStarts& read, const Receive& receive, const SolveOptions& options = {});
 
 // It is damaged, from another puzzle, or of a later format.
 class BadCheckpoint : public InputError {

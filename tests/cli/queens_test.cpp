@@ -56,6 +56,61 @@ TEST_F(QueensCli, AnswersStartsInOrderUpToABadOne) {
   EXPECT_EQ(text_of("b.txt"), "6\n7\n");
 }
 
+TEST_F(QueensCli, RepairsBoardsThatClash) {
+  write("boards", "0 1 2 3 4 5 6 7\n1 3 0 2\n0 0 0 0 0\n1 -1 1 -1\n");
+  expect_failure("queens solve --starts boards", 2, "--repair mends");
+  const Ran ran = run("queens solve --repair boards");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_THAT(ran.out, HasSubstr("\n1 3 0 2\n"));
+  for (const std::string form : {"--repair <boards", "--repair - <boards", "--repair --starts boards"})
+    EXPECT_EQ(run("queens solve " + form).out, ran.out) << form;
+  write("mended", ran.out);
+  EXPECT_EQ(run("queens check mended").out, "4 valid boards\n");
+  write("small", "0 1 2\n");
+  EXPECT_EQ(run("queens solve --repair small --json").object().at("status"), "none");
+  expect_failure("queens solve --repair boards --starts small", 2, "not both");
+  expect_failure("queens solve --repair boards --boards 2", 2, "--repair gives one answer");
+}
+
+TEST_F(QueensCli, ReadsGridsAndColumnsFromOne) {
+  write("piped", R"(cat board | "$@" -)");
+  for (const std::string text :
+       {"2 4 1 3\n", " . Q . .\n . . . Q\n Q . . .\n . . Q .\n",
+        "Board 1:\r\n\r\n-q--\r\n---q\r\nq---\r\n--q-",
+        "[[0. 1. 0. 0.]\n [0. 0. 0. 1.]\n [1. 0. 0. 0.]\n [0. 0. 1. 0.]]\n",
+        "0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0\n",
+        "[[0, 1, 0, 0],\n [0, 0, 0, 1],\n [1, 0, 0, 0],\n [0, 0, 1, 0]]\n",
+        "\ufeffBoard;;;\n;;;\na;b;c;d\n;X;;\n;;;X\nX;;;\n;;X;\n;;;\n", "xQxx\nxxxQ\n\nQxxx\nxxQx # last\n",
+        "+---+\n|   | ♛ |   |   |\n+---+\n|   |   |   | ♛ |\n| ♛ |   |   |   |\n|   |   | ♛ |   |\n"}) {
+    write("board", text);
+    EXPECT_EQ(run("queens check board").out, "1 valid board\n") << text;
+    EXPECT_EQ(run("queens solve --repair <board").out, "1 3 0 2\n") << text;
+    EXPECT_EQ(run("queens solve --starts", "sh piped").out, "1 3 0 2\n") << text;
+  }
+  write("board", "....\n...Q\n....\n....\n\nand a second\n.Q\n..\n");
+  EXPECT_EQ(run("queens solve --starts board").out, "1 3 0 2\nnone\n");
+  write("board", "2 -1 -1 -1\n");
+  EXPECT_EQ(run("queens solve --starts board").out, "2 0 3 1\n");
+  EXPECT_EQ(run("queens solve --starts board --from-one").out, "1 3 0 2\n");
+}
+
+TEST_F(QueensCli, RefusesAMalformedBoard) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"0 0 7 2\n", "line 1: row 2 has the column 7, but the columns run from 0 to 3"},
+           {"-1 4 -1 -1\n", "pass --from-one"},
+           {"0 -5\n", "has the column -5"},
+           {".Q..\n...Q\nQ...\n", "line 1: the grid is 4 squares wide, but 3 high"},
+           {".Q..\n..Q\n", "line 2: the row has 3 squares"},
+           {".Q..\nQ..Q\n", "line 2: the row has more than one queen"},
+           {".Q..\n.?.Q\n", "line 2: '.?.Q' is no row of a grid"}}) {
+    write("board", text);
+    for (const std::string command : {"check", "solve --starts", "solve --repair"})
+      expect_failure("queens " + command + " board", 2, cause);
+  }
+  write("board", "2 4 1 3\n1 3 0 2\n");
+  expect_failure("queens check board", 2, "line 2: row 2 has the column 0, but the columns run from 1 to 4");
+}
+
 // The second start is sent only once the first has its answer.
 TEST_F(QueensCli, AnswersAPipeAsItsStartsCome) {
   write("talk", R"(mkfifo in answers

@@ -41,6 +41,9 @@ struct Board {
   Word slots;
   Word is_alone;
   HEADRACE_GLOBAL const Word* input;
+  // The row at each place, where a start or the sifting lists them.
+  Word has_list;
+  HEADRACE_GLOBAL const Word* rows;
   HEADRACE_GLOBAL Word* columns;
   HEADRACE_GLOBAL Word* report;
 
@@ -85,6 +88,9 @@ HEADRACE_FUNCTION Board board_of(Job job, Word number, HEADRACE_GLOBAL const Wor
   board.is_alone = 0;
   board.input = input;
   board.columns = boards + (Wide)number * job.size;
+  board.has_list = board.attempt.start | job.sifted_boards;
+  board.rows = job.sifted_boards != 0 ? board.columns + (Wide)job.sifted_boards * job.size
+                                      : input + board.attempt.start;
   board.report = reports + (Wide)number * report_words;
   board.unfinished = state;
   board.diagonals = state + 1;
@@ -106,9 +112,12 @@ HEADRACE_FUNCTION Word random_word(Board board, Word number) {
 }
 
 // An empty board is filled from the middle outwards, which leaves the easiest rows for the end.
+HEADRACE_FUNCTION Word from_the_middle(Word size, Word place) {
+  return size / 2 + (place / 2 ^ (0 - place % 2));
+}
+
 HEADRACE_FUNCTION Word row_at(Board board, Word place) {
-  if (board.attempt.start != 0) return board.input[board.attempt.start + place];
-  return board.size / 2 + (place / 2 ^ (0 - place % 2));
+  return board.has_list != 0 ? board.rows[place] : from_the_middle(board.size, place);
 }
 
 HEADRACE_FUNCTION Word first_column_at(Board board, Word place) {
@@ -147,8 +156,14 @@ HEADRACE_FUNCTION void clear_state(Job job, Board board, Part part) {
   HEADRACE_FOR_PART(i, words, part) board.diagonals[i] = i < given_words ? board.input[job.forbidden + i] : 0;
 }
 
-// A random bijection of the open places: one of a power of two, repeated until it lands among them.
-HEADRACE_FUNCTION Word shuffled(Board board, Word place, Word bits) {
+HEADRACE_FUNCTION Word bits_for(Word places) {
+  Word bits = 1;
+  while (1U << bits < places) ++bits;
+  return bits;
+}
+
+// A random bijection of the places: one of a power of two, repeated until it lands among them.
+HEADRACE_FUNCTION Word shuffled(Board board, Word place, Word places, Word bits) {
   const Word mask = (1U << bits) - 1;
   const Word fold = (bits + 1) / 2;
   do {
@@ -156,18 +171,18 @@ HEADRACE_FUNCTION Word shuffled(Board board, Word place, Word bits) {
     place = ((place ^ place >> fold) + board.attempt.key[1]) * 0x846ca68bU & mask;
     place = ((place ^ place >> fold) + (board.attempt.key[0] >> 16)) * 0x9e3779b9U & mask;
     place ^= place >> fold;
-  } while (place >= board.attempt.open_rows);
+  } while (place >= places);
   return place;
 }
 
 // Deals the open columns out to the open rows, and places what is given.
 HEADRACE_FUNCTION void deal(Board board, Part part) {
-  Word bits = 1;
-  while (1U << bits < board.attempt.open_rows) ++bits;
+  const Word bits = bits_for(board.attempt.open_rows);
   HEADRACE_FOR_PART(place, board.size, part) {
     const Word row = row_at(board, place);
     const bool is_open = place < board.attempt.open_rows;
-    const Word column = first_column_at(board, is_open ? shuffled(board, place, bits) : place);
+    const Word column =
+        first_column_at(board, is_open ? shuffled(board, place, board.attempt.open_rows, bits) : place);
     board.columns[row] = column;
     if (!is_open) flip_queen(board, row, column);
     if (place < board.slots) board.fronts[place] = place;
@@ -186,7 +201,7 @@ HEADRACE_FUNCTION void verify(Board board, Part part) {
   Word faults = 0;
   Word fingerprint[fingerprint_words] = {0, 0, 0, 0};
   HEADRACE_FOR_PART(place, board.size, part) {
-    const Word row = row_at(board, place);
+    const Word row = board.attempt.start != 0 ? row_at(board, place) : place;
     const Word column = board.columns[row];
     const bool has_moved = place >= board.attempt.open_rows && column != first_column_at(board, place);
     if (column >= board.size || has_moved) {

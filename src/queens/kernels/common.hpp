@@ -48,6 +48,8 @@ struct Job {
   Word state_words;
   // Where the forbidden diagonals lie in the input, or 0.
   Word forbidden;
+  // Where the boards come full of clashes, how many there are, or 0. Two arrays as long as they follow them.
+  Word sifted_boards;
   // Where many blocks share a board: how many, and what they do now.
   Word blocks_per_board;
   Word phase;

@@ -8,7 +8,7 @@
 // highest claim wins.
 #pragma once
 
-#include "queens/kernels/board.hpp"
+#include "queens/kernels/sift.hpp"
 
 #ifndef __OPENCL_VERSION__
 namespace headrace::queens {
@@ -26,33 +26,16 @@ enum {
   move_bits = 2
 };
 
-enum { phase_clear, phase_deal, phase_propose, phase_commit, phase_verify };
-
-// It rises with the rounds, so old claims need no clearing. A slot that always lost would fall far behind.
-HEADRACE_FUNCTION Word stamp_of(Board board, Word round, Word stripe) {
-  return round * board.slots + stripe + 1;
-}
-
-HEADRACE_FUNCTION HEADRACE_STATE Word* claim_on(Board board, Word diagonal) {
-  return board.claims + (diagonal & (claims_per_slot * board.slots - 1));
-}
-
-HEADRACE_FUNCTION void claim(Board board, Word row, Word column, Word stamp) {
-  HEADRACE_STATE Word* const sum = claim_on(board, sum_diagonal(row, column));
-  HEADRACE_STATE Word* const difference = claim_on(board, difference_diagonal(board.size, row, column));
-  if (board.is_alone != 0) {
-    *sum = *sum < stamp ? stamp : *sum;
-    *difference = *difference < stamp ? stamp : *difference;
-  } else {
-    atomic_max(sum, stamp);
-    atomic_max(difference, stamp);
-  }
-}
-
-HEADRACE_FUNCTION bool has_won(Board board, Word row, Word column, Word stamp) {
-  return *claim_on(board, sum_diagonal(row, column)) == stamp &&
-         *claim_on(board, difference_diagonal(board.size, row, column)) == stamp;
-}
+enum {
+  phase_clear,
+  phase_deal,
+  phase_propose,
+  phase_commit,
+  phase_verify,
+  phase_offer,
+  phase_keep,
+  phase_refill
+};
 
 // `first` is the first waiting place. The deal was random, so the nearest will do, and they stay in the
 // cache.
@@ -147,6 +130,32 @@ HEADRACE_FUNCTION void commit(Board board, Part part, Word round) {
   }
 }
 
+HEADRACE_FUNCTION void sift_in_block(Board board, Sieve sieve, Part whole) {
+  begin_sifting(board, sieve, whole);
+  HEADRACE_BARRIER();
+  for (Word round = 0; *board.unfinished != 0; ++round) {
+    offer_queens(board, sieve, whole, round);
+    HEADRACE_BARRIER();
+    keep_queens(board, sieve, whole, round);
+    HEADRACE_BARRIER();
+  }
+  for (Word step = 0; step < refill_steps; ++step) {
+    refill(board, sieve, whole, step);
+    HEADRACE_BARRIER();
+  }
+}
+
+// For phase_refill, the round is the step.
+HEADRACE_FUNCTION void sift_phase(Job job, Board board, Part part) {
+  const Sieve sieve = sieve_of(job, board);
+  if (job.phase == phase_deal) begin_sifting(board, sieve, part);
+  if (job.phase == phase_keep) keep_queens(board, sieve, part, job.round);
+  if (job.phase == phase_refill) refill(board, sieve, part, job.round);
+  if (job.phase != phase_offer) return;
+  offer_queens(board, sieve, part, job.round);
+  if (part.index == 0 && part.seat.thread == 0) board.report[report_unfinished] = *board.unfinished;
+}
+
 // A block takes a board from start to finish, with its state in shared memory.
 HEADRACE_FUNCTION void search_boards(Job job, Seat seat, HEADRACE_GLOBAL const Word* input,
                                      HEADRACE_GLOBAL Word* boards, HEADRACE_GLOBAL Word* reports,
@@ -156,7 +165,11 @@ HEADRACE_FUNCTION void search_boards(Job job, Seat seat, HEADRACE_GLOBAL const W
   const Part whole = {0, 1, seat};
   clear_state(job, board, whole);
   HEADRACE_BARRIER();
-  deal(board, whole);
+  if (job.sifted_boards != 0) {
+    sift_in_block(board, sieve_of(job, board), whole);
+  } else {
+    deal(board, whole);
+  }
   HEADRACE_BARRIER();
   for (Word round = 0; round < board.attempt.rounds && *board.unfinished != 0; ++round) {
     propose(board, whole, round);
@@ -179,7 +192,8 @@ HEADRACE_FUNCTION void search_phase(Job job, Seat seat, HEADRACE_GLOBAL const Wo
   board.is_alone = job.blocks_per_board == 1 ? seat.is_alone : 0;
   const Part part = {seat.block % job.blocks_per_board, job.blocks_per_board, seat};
   if (job.phase == phase_clear) clear_state(job, board, part);
-  if (job.phase == phase_deal) deal(board, part);
+  if (job.sifted_boards != 0) sift_phase(job, board, part);
+  if (job.sifted_boards == 0 && job.phase == phase_deal) deal(board, part);
   if (job.phase == phase_verify) verify(board, part);
   if (job.phase != phase_propose && job.phase != phase_commit) return;
 

@@ -116,15 +116,10 @@ BadStart::BadStart(std::int64_t index, const std::string& cause)
 SolveSummary complete(const ReadStarts& read, const Receive& receive, const SolveOptions& options) {
   Searcher searcher(options);
   Count number = 0;
-  for (Starts starts; !(starts = searcher.read(read)).columns.empty();) {
+  for (Starts starts; !(starts = searcher.read(read, Beginning::start)).columns.empty();) {
     const Index size = starts.size;
-    require_size(size);
-    if (starts.columns.size() % size != 0)
-      throw InputError(
-          fmt::format("{} columns are no whole number of starts of {} rows", starts.columns.size(), size));
-    searcher.announce(std::ssize(starts.columns) / size, size);
     for (std::span<const Index> rest = starts.columns; !rest.empty();) {
-      const Count length = searcher.chunk_length(std::ssize(rest) / size, {.size = size}, true);
+      const Count length = searcher.chunk_length(std::ssize(rest) / size, {.size = size}, Beginning::start);
       const std::vector<Givens> givens = sound_starts(size, rest.first(length * size), searcher.threads());
       if (!givens.empty()) searcher.deliver(receive, Completion(searcher, givens, number).run());
       number += std::ssize(givens);
@@ -133,10 +128,7 @@ SolveSummary complete(const ReadStarts& read, const Receive& receive, const Solv
       if (const auto clash = first_clash(rest.first(size))) throw BadStart(number, clash->message);
     }
   }
-  const SolveSummary& summary = searcher.summary();
-  return searcher.finish(summary.not_found > 0 ? Answer::not_found
-                         : summary.none > 0    ? Answer::none
-                                               : Answer::solved);
+  return searcher.finish_starts();
 }
 
 }  // namespace headrace::queens

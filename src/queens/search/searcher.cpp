@@ -27,6 +27,10 @@ constexpr Count most_repair_rounds = 2048;
 
 constexpr double cpu_seconds_per_queen = 50e-9;
 constexpr Count default_memory = 256 << 20;
+// A board under repair lies beside two lists as long as itself.
+constexpr Count arrays_of_sifting = 3;
+// So that a GPU has as many boards at once as it has from nothing.
+constexpr Count default_repair_memory = 1280 << 20;
 // These keep a chunk to a fraction of a second, and the places in its input within a word.
 constexpr Count most_chunk_queens = 1 << 28;
 constexpr Count most_queens_per_cpu_thread = 1 << 22;
@@ -88,13 +92,14 @@ void Searcher::open(const std::string& device) {
       &summary_.start_seconds);
 }
 
-void Searcher::announce(Count boards, Index size) {
+void Searcher::announce(Count boards, Index size, Beginning beginning) {
   announced_queens_ += static_cast<double>(boards) * size;
   if (!may_move_to_gpu_ || !repays_a_gpu(announced_queens_ * cpu_seconds_per_queen, options_.threads)) return;
   may_move_to_gpu_ = false;
   open("auto");
   const DeviceInfo& gpu = rig_->info();
-  const Count board_bytes = Count{sizeof(Word)} * size;
+  const Count board_bytes =
+      Count{sizeof(Word)} * size * (beginning == Beginning::clashing ? arrays_of_sifting : 1);
   const Count all_bytes = board_bytes + Count{sizeof(Word)} * state_words(size, 1U << slot_bits_for(size));
   if (gpu.is_gpu && (board_bytes > gpu.largest_allocation || all_bytes > gpu.memory_bytes / 10 * 9))
     open("cpu");
@@ -102,8 +107,8 @@ void Searcher::announce(Count boards, Index size) {
 
 // A block for each board where its state fits in shared memory. A CPU's threads share boards only where
 // that pays. A long board takes a CPU seconds, so it goes in phases, between which the caller hears of it.
-Launch Searcher::launch_for(Index size, Word slots, Count boards) {
-  const Count words = state_words(size, slots);
+Launch Searcher::launch_for(Index size, Word slots, Count boards, bool sifts) {
+  const Count words = state_words(size, slots) + (sifts ? sieve_words(size, slots) : 0);
   const bool is_cpu = rig_->info().backend == Backend::cpu;
   const bool is_long = is_cpu && size > most_queens_per_cpu_thread;
   const bool repays_sharing =
@@ -117,6 +122,7 @@ Launch Searcher::launch_for(Index size, Word slots, Count boards) {
   launch.block_threads = std::min(most_threads, std::max<int>(slots, rig_->info().hardware.wavefront));
   launch.shared_words = has_phases ? 0 : words;
   launch.job.size = size;
+  launch.job.sifted_boards = sifts ? static_cast<Word>(boards) : 0;
   launch.job.state_words = static_cast<Word>(words);
   const Word slots_per_block = rig_->info().is_gpu ? launch.block_threads : least_slots_per_cpu_block;
   launch.job.blocks_per_board = is_shared_out ? divide_up(slots, slots_per_block) : 1;
@@ -124,30 +130,38 @@ Launch Searcher::launch_for(Index size, Word slots, Count boards) {
   return launch;
 }
 
-Count Searcher::chunk_length(Count boards, const Givens& givens, bool has_own_starts) {
+Count Searcher::chunk_length(Count boards, const Givens& givens, Beginning beginning) {
+  const bool has_own_starts = beginning == Beginning::start;
+  const bool sifts = beginning == Beginning::clashing;
   const Count size = givens.size;
   const Word slots = 1U << slot_bits_for(has_own_starts ? givens.size : givens.open_rows);
   // The input is put together on the host and then copied, and the answers to starts are gathered there.
   const Count start_words = 2 * (2 * size);
+  // Beside the sifting's lists, a second attempt holds the answers so far and its own boards.
+  const Count repair_words = (arrays_of_sifting + 1) * size + sieve_words(size, slots);
   const Count board_words = size + state_words(size, slots) + 2 * (attempt_words + report_words + 2) +
-                            (has_own_starts ? start_words + size : 0);
+                            (has_own_starts ? start_words + size : 0) + (sifts ? repair_words : 0);
   const Count common_words =
       2 * std::ssize(givens.forbidden) + (givens.start.empty() || has_own_starts ? 0 : start_words);
   const auto bytes_for = [&](Count count) {
     return Count{sizeof(Word)} * (common_words + count * board_words);
   };
 
-  const Count memory = options_.memory > 0 ? options_.memory : std::max(default_memory, bytes_for(1));
+  const DeviceInfo& device = rig_->info();
+  const Count usual_memory =
+      sifts && device.is_gpu
+          ? std::min({default_repair_memory, device.largest_allocation, device.memory_bytes / 2})
+          : default_memory;
+  const Count memory = options_.memory > 0 ? options_.memory : std::max(usual_memory, bytes_for(1));
   if (memory < bytes_for(1)) {
     throw InputError(
         fmt::format("one board of {} rows needs {} bytes of memory ({}), but only {} are allowed", size,
                     bytes_for(1), format_bytes(bytes_for(1)), memory));
   }
-  const DeviceInfo& device = rig_->info();
   boards = std::min({boards, divide_up(most_chunk_queens, size), most_chunk_boards});
   if (!device.is_gpu) boards = std::min(boards, divide_up(most_queens_per_cpu_thread, size) * threads());
   // Whole waves of blocks.
-  const Launch launch = launch_for(givens.size, slots, boards);
+  const Launch launch = launch_for(givens.size, slots, boards, sifts);
   const KernelNeeds needs = {.block_threads = launch.block_threads,
                              .shared_bytes = Count{sizeof(Word)} * launch.shared_words};
   const Count wave = device.is_gpu ? plan_launch(device.hardware, {needs}).resident_threads.value_or(0) /
@@ -186,11 +200,14 @@ Outcomes Searcher::search(const Chunk& chunk) {
   const Count boards = std::ssize(chunk.keys);
   const Index size = chunk.givens[0].size;
   const Word forbidden = write_input(chunk);
-  rig_->reserve(boards_array, boards * size);
+  const bool sifts = !chunk.clashing.empty();
+  rig_->reserve(boards_array, (sifts ? arrays_of_sifting : 1) * boards * size);
+  if (sifts)
+    rig_->write(boards_array, {reinterpret_cast<const Word*>(chunk.clashing.data()), chunk.clashing.size()});
   rig_->write(reports_array, std::vector<Word>(boards * report_words));
 
   Launch launch =
-      launch_for(size, 1U << std::ranges::max(attempts_, {}, &Attempt::slot_bits).slot_bits, boards);
+      launch_for(size, 1U << std::ranges::max(attempts_, {}, &Attempt::slot_bits).slot_bits, boards, sifts);
   launch.job.forbidden = forbidden;
   if (launch.kernel == Kernel::search_boards) {
     rig_->launch(launch);
@@ -206,6 +223,30 @@ Outcomes Searcher::search(const Chunk& chunk) {
       refuse_wrong_board(rig_->info().id);
   }
   return outcomes;
+}
+
+void Searcher::sift_in_phases(Launch launch) {
+  const Count boards = std::ssize(attempts_);
+  const auto run = [&](Word phase) {
+    launch.job.phase = phase;
+    rig_->launch(launch);
+  };
+  const auto has_ended = [&] {
+    const Outcomes outcomes = {.reports = rig_->read(reports_array, boards * report_words)};
+    for (Count board = 0; board < boards; ++board) {
+      if (!outcomes.is_solved(board)) return false;
+    }
+    return true;
+  };
+  for (;; ++launch.job.round) {
+    run(phase_offer);
+    if (launch.job.round % rounds_between_looks == 0) {
+      if (has_ended()) break;
+      report_progress();
+    }
+    run(phase_keep);
+  }
+  for (launch.job.round = 0; launch.job.round < refill_steps; ++launch.job.round) run(phase_refill);
 }
 
 void Searcher::run_phases(Launch launch) {
@@ -226,6 +267,7 @@ void Searcher::run_phases(Launch launch) {
   const double usual_rounds = 2.0 * (attempts_[0].open_rows >> attempts_[0].slot_bits) + 1;
   run(phase_clear);
   run(phase_deal);
+  if (launch.job.sifted_boards != 0) sift_in_phases(launch);
   for (;; ++launch.job.round) {
     run(phase_propose);
     if (launch.job.round % rounds_between_looks == 0) {
@@ -258,9 +300,16 @@ void Searcher::deliver(const Receive& receive, const Batch& batch) {
   report_progress();
 }
 
-Starts Searcher::read(const ReadStarts& read_starts) {
+Starts Searcher::read(const ReadStarts& read_starts, Beginning beginning) {
   Starts starts;
   off_the_clock([&] { starts = read_starts(); });
+  if (starts.columns.empty()) return starts;
+  require_size(starts.size);
+  if (starts.columns.size() % starts.size != 0) {
+    throw InputError(fmt::format("{} columns are no whole number of starts of {} rows", starts.columns.size(),
+                                 starts.size));
+  }
+  announce(std::ssize(starts.columns) / starts.size, starts.size, beginning);
   return starts;
 }
 
@@ -274,6 +323,12 @@ SolveSummary Searcher::finish(Answer answer) {
   summary_.answer = answer;
   summary_.device = rig_->info();
   return summary_;
+}
+
+SolveSummary Searcher::finish_starts() {
+  return finish(summary_.not_found > 0 ? Answer::not_found
+                : summary_.none > 0    ? Answer::none
+                                       : Answer::solved);
 }
 
 }  // namespace headrace::queens

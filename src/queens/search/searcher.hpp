@@ -21,7 +21,12 @@ struct Chunk {
   std::span<const Givens> givens;
   // One for each board.
   std::span<const std::uint64_t> keys;
+  // The boards to repair, if that is the work. The givens are then those of an empty board.
+  std::span<const Index> clashing;
 };
+
+// What the boards of a chunk begin with: one puzzle's givens, a start each, or a board each to repair.
+enum class Beginning { puzzle, start, clashing };
 
 // Valid until the next search.
 struct Outcomes {
@@ -39,10 +44,10 @@ class Searcher {
 
   // "auto" moves to a GPU once the work announced repays its start, if a board fits there. No board depends
   // on the device.
-  void announce(Count boards, Index size);
+  void announce(Count boards, Index size, Beginning beginning = Beginning::puzzle);
 
   // How many of `boards` to search at a time. Throws InputError where the memory is too little for one.
-  Count chunk_length(Count boards, const Givens& givens, bool has_own_starts);
+  Count chunk_length(Count boards, const Givens& givens, Beginning beginning);
   Outcomes search(const Chunk& chunk);
 
   int threads() const { return rig_->threads(); }
@@ -50,16 +55,19 @@ class Searcher {
 
   // These call the user's code, off the clock.
   void deliver(const Receive& receive, const Batch& batch);
-  Starts read(const ReadStarts& read_starts);
+  // It also checks the shape of the starts, and announces them.
+  Starts read(const ReadStarts& read_starts, Beginning beginning);
   void report_progress(double further_boards = 0);
 
   SolveSummary finish(Answer answer);
-  const SolveSummary& summary() const { return summary_; }
+  // With the worst of the answers that were delivered.
+  SolveSummary finish_starts();
 
  private:
   void open(const std::string& device);
-  Launch launch_for(Index size, Word slots, Count boards);
+  Launch launch_for(Index size, Word slots, Count boards, bool sifts);
   Word write_input(const Chunk& chunk);
+  void sift_in_phases(Launch launch);
   void run_phases(Launch launch);
   void off_the_clock(const std::function<void()>& work, double* seconds = nullptr);
 

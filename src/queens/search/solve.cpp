@@ -54,7 +54,8 @@ class DifferentBoards {
     std::vector<std::uint64_t> keys;
     for (Count attempts = 0, misses = 0; goes_on(misses);) {
       // The more have missed, the more are tried at once.
-      keys.resize(searcher_.chunk_length(std::max(missing(), attempts - std::ssize(seen_)), givens_, false));
+      keys.resize(searcher_.chunk_length(std::max(missing(), attempts - std::ssize(seen_)), givens_,
+                                         Beginning::puzzle));
       for (std::uint64_t& key : keys) key = searcher_.key_of(attempts++);
       const Outcomes outcomes = searcher_.search({{&givens_, 1}, keys});
 
