@@ -25,6 +25,8 @@ constexpr std::string_view usage =
     "       headrace-bench-match DEVICES THREADS MEGABYTES tables\n"
     "DEVICES is such as cuda+cpu. TEXT is repeated, or cut, to MEGABYTES. THREADS of 0 is all.\n";
 constexpr int runs = 3;
+// A run that takes longer gains nothing from a warm start, and is not repeated.
+constexpr double steady_seconds = 5;
 
 struct Timed {
   double seconds;
@@ -34,13 +36,15 @@ struct Timed {
 
 template <class Scan>
 Timed fastest(const Scan& scan) {
-  std::optional<PairDigest> first;
+  std::optional<Timed> first;
   return fastest_of(runs, [&] {
+    if (first && first->seconds > steady_seconds) return *first;
     Stopwatch stopwatch;
     const PairDigest digest = scan();
-    if (digest != first.value_or(digest)) throw Error("two runs gave different answers");
-    first = digest;
-    return Timed{stopwatch.lap(), digest};
+    const Timed timed = {stopwatch.lap(), digest};
+    if (!first) first = timed;
+    if (digest != first->digest) throw Error("two runs gave different answers");
+    return timed;
   });
 }
 

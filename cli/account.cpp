@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "start.hpp"
+#include "system_mesh.hpp"
 
 namespace headrace::cli {
 namespace {
@@ -35,8 +36,8 @@ bool write_page(const Account& account, const std::string& path) {
 
 }  // namespace
 
-void check_targets(const Job& job, const Targets& targets, const Inputs& inputs) {
-  if (targets.output) job.check_output(*targets.output, inputs);
+void check_targets(const Job& job, const Targets& targets, const Inputs& inputs, const MeshArguments& mesh) {
+  if (targets.output) check_answer_path(job, *targets.output, mesh, inputs);
   if (targets.report) check_page_target(*targets.report, targets.output, inputs);
 }
 

@@ -23,7 +23,8 @@ struct Account {
 };
 
 // Before the work is done.
-void check_targets(const Job& job, const Targets& targets, const Inputs& inputs);
+void check_targets(const Job& job, const Targets& targets, const Inputs& inputs,
+                   const MeshArguments& mesh = {});
 
 // With the tolerance as a guide, where it applies.
 Figure convergence_figure(std::string caption, std::vector<Point> points, std::optional<double> rtol);

@@ -30,11 +30,17 @@ struct CommonArguments {
   bool quiet = false;
 };
 
+struct MeshArguments {
+  std::optional<std::string> file;
+  std::optional<std::string> kept;
+};
+
 struct SolveArguments {
   std::string matrix;
   std::optional<std::string> b;
   std::optional<std::string> guess;
   std::optional<std::string> coordinates;
+  MeshArguments mesh;
   std::optional<std::string> fields;
   std::optional<std::string> output;
   std::optional<std::string> report;
@@ -55,6 +61,7 @@ struct EigsArguments {
   std::string matrix;
   std::optional<std::string> mass;
   std::optional<std::string> coordinates;
+  MeshArguments mesh;
   std::optional<double> shift;
   bool wants_largest = false;
   Targets targets;

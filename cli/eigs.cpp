@@ -109,25 +109,31 @@ Account account_of(const EigsResult& result, const Matrix& k, const EigsArgument
 
 ExitStatus run_eigs(const CommonArguments& common, const EigsArguments& arguments) {
   if (arguments.shift && arguments.wants_largest) throw InputError("give --near or --largest, not both");
-  const Inputs inputs = {arguments.matrix, arguments.mass, arguments.coordinates};
+  const Inputs inputs = {arguments.matrix, arguments.mass, arguments.coordinates, arguments.mesh.file,
+                         arguments.mesh.kept};
+  check_mesh_arguments(arguments.mesh, arguments.coordinates);
   Job job(common, inputs);
-  check_targets(job, arguments.targets, inputs);
+  check_targets(job, arguments.targets, inputs, arguments.mesh);
+  std::optional<SystemMesh> mesh;
+  if (arguments.mesh.file) mesh.emplace(job, arguments.mesh, arguments.options.block_size);
   HostCsr k = job.read_matrix(arguments.matrix, Triangle::refuse);
   const std::int64_t rows = k.rows;
   HostCsr m = arguments.mass ? read_mass(job, *arguments.mass, rows) : HostCsr();
   const bool is_complex = k.is_complex || m.is_complex;
   const std::optional<std::string>& output = arguments.targets.output;
-  if (output && is_complex) check_output_path(*output, true);
+  if (output && is_complex && !is_vtu(*output)) check_output_path(*output, true);
 
   EigsOptions options = arguments.options;
   options.which = arguments.shift           ? Which::nearest
                   : arguments.wants_largest ? Which::largest
                                             : Which::smallest;
   options.shift = arguments.shift.value_or(0);
-  const HostDense points = arguments.coordinates ? read_points(job, *arguments.coordinates) : HostDense{0, 3};
+  const HostDense points = mesh                    ? mesh->fit(arguments.matrix, rows)
+                           : arguments.coordinates ? read_points(job, *arguments.coordinates)
+                                                   : HostDense();
   const std::vector<double> coordinates = point_by_point(points);
   options.coordinates = coordinates;
-  options.dimensions = static_cast<int>(points.columns);
+  if (points.rows > 0) options.dimensions = static_cast<int>(points.columns);
   SolveProgress progress(common.quiet, arguments.is_verbose);
   progress.watch(options);
 
@@ -137,16 +143,26 @@ ExitStatus run_eigs(const CommonArguments& common, const EigsArguments& argument
   std::optional<Matrix> mass;
   if (arguments.mass) mass = blaming(*arguments.mass, [&] { return consume_matrix(context, std::move(m)); });
   // The library refuses a count past the size, and a matrix that is not square.
+  const bool draws = mesh && arguments.targets.report;
   HostDense vectors =
-      io::allocate_dense(rows, output && options.count <= rows ? options.count : 0, is_complex);
+      io::allocate_dense(rows, (output || draws) && options.count <= rows ? options.count : 0, is_complex);
   const EigsResult result = blaming(arguments.matrix, [&] {
     return mass ? eigs(stiffness, *mass, vectors.view(), options) : eigs(stiffness, vectors.view(), options);
   });
   progress.hide();
-  if (output) job.write_vectors(*output, vectors);
+  if (output && mesh && is_vtu(*output)) {
+    mesh->write_vtu(*output, vectors, "mode", true);
+  } else if (output) {
+    job.write_vectors(*output, vectors);
+  }
+  Account account = account_of(result, stiffness, arguments);
+  if (draws) {
+    const std::vector<Figure> pictures = mesh->pictures(context, vectors, "mode", true);
+    account.figures.insert(account.figures.begin(), pictures.begin(), pictures.end());
+  }
   const auto upload = [](const Matrix& matrix) { return matrix.upload_seconds() + matrix.setup_seconds(); };
-  return show(account_of(result, stiffness, arguments), job, upload(stiffness) + (mass ? upload(*mass) : 0),
-              common, arguments.targets);
+  return show(std::move(account), job, upload(stiffness) + (mass ? upload(*mass) : 0), common,
+              arguments.targets);
 }
 
 }  // namespace headrace::cli

@@ -33,6 +33,12 @@ void add_layout(const Grammar& command, MatrixOptions& options) {
                  "How the matrix is stored");
 }
 
+void add_mesh(const Grammar& command, MeshArguments& mesh) {
+  command.file("--mesh", mesh.file,
+               "A .msh, .vtu or .obj: it gives the coordinates, and -o may then write .vtu");
+  command.file("--kept", mesh.kept, "The mesh's unknowns that were not eliminated, from 0");
+}
+
 void declare_solve(const Grammar& program) {
   const auto arguments = std::make_shared<SolveArguments>();
   const Grammar command = matrix_command(program, "solve", "Solve A x = b", arguments->matrix,
@@ -61,6 +67,7 @@ void declare_solve(const Grammar& program) {
                  "Unknowns of a mesh node (default: detected)");
   command.file("--coords", arguments->coordinates,
                "A point for each node, one a row, for elasticity's rigid-body modes");
+  add_mesh(command, arguments->mesh);
   command.file("--fields", arguments->fields,
                "A whole number for each row that names its field (default: detected)");
   command.flag("--verbose", arguments->is_verbose,
@@ -106,6 +113,7 @@ void declare_eigs(const Grammar& program) {
                  "An iteration under multigrid, one on factors, or one on the matrix alone");
   command.number("--block-size", options.block_size, 1, "Unknowns of a mesh node (default: detected)");
   command.file("--coords", arguments->coordinates, "A point for each node, one a row, for multigrid");
+  add_mesh(command, arguments->mesh);
   command.flag("--verbose", arguments->is_verbose, "Say what is chosen, and why");
   command.file("--report", arguments->targets.report, "Also write an HTML page with plots");
   command.runs([&common = program.common(), arguments] { return run_eigs(common, *arguments); });

@@ -98,22 +98,24 @@ std::size_t peak_resident_bytes() {
   return usage.ru_maxrss * 1024;
 }
 
+Inputs inputs_of(const SolveArguments& arguments, const std::optional<std::string>& guess) {
+  return {arguments.matrix,    arguments.b,         guess,           arguments.coordinates,
+          arguments.mesh.file, arguments.mesh.kept, arguments.fields};
+}
+
 ExitStatus solve_and_report(Job& job, const CommonArguments& common, const SolveArguments& arguments) {
   Communicator& ranks = job.ranks();
   const bool writes = arguments.output && ranks.rank() == 0;
   if (writes) {
     // x may take the place of x0, but not be added to its file.
     const auto guess = io::OutputFile::is_replaced(*arguments.output) ? std::nullopt : arguments.guess;
-    job.check_output(*arguments.output,
-                     {arguments.matrix, arguments.b, arguments.coordinates, arguments.fields, guess});
+    check_answer_path(job, *arguments.output, arguments.mesh, inputs_of(arguments, guess));
   }
   const bool writes_page = arguments.report && ranks.rank() == 0;
   if (writes_page)
-    check_page_target(
-        *arguments.report, arguments.output,
-        {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields});
+    check_page_target(*arguments.report, arguments.output, inputs_of(arguments, arguments.guess));
   SolveInputs inputs(job, arguments);
-  if (writes && inputs.is_complex()) check_output_path(*arguments.output, true);
+  if (writes && inputs.is_complex() && !is_vtu(*arguments.output)) check_output_path(*arguments.output, true);
   const Sparsity sparsity = arguments.report ? sparsity_of(inputs, ranks) : Sparsity();
   const Context& context = job.context(expected_traffic(inputs, arguments));
 
@@ -134,12 +136,19 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
   report.peak_device_bytes = largest(context.memory_usage().peak_bytes);
   if (!arguments.b && !arguments.solve_options.transpose)
     report.solution_error = error_from_known_solution(ranks, x, inputs);
-  if (arguments.output) x = inputs.shares.collect(std::move(x));
-  if (writes) job.write_vectors(*arguments.output, x);
+  if (arguments.output || (arguments.report && arguments.mesh.file)) x = inputs.shares.collect(std::move(x));
+  if (writes && inputs.mesh && is_vtu(*arguments.output)) {
+    inputs.mesh->write_vtu(*arguments.output, x, "x", x.columns > 1);
+  } else if (writes) {
+    job.write_vectors(*arguments.output, x);
+  }
   report.peak_host_bytes = largest(peak_resident_bytes());
   report.set_ceiling(job.bandwidth_ceiling());
+  const std::vector<Figure> pictures = writes_page && inputs.mesh
+                                           ? inputs.mesh->pictures(context, x, "x", x.columns > 1)
+                                           : std::vector<Figure>();
   const bool lacks_page =
-      writes_page && !solve_page(report, sparsity, arguments).try_to_write(*arguments.report);
+      writes_page && !solve_page(report, sparsity, arguments, pictures).try_to_write(*arguments.report);
   print_report(report, common, arguments.output == "-", arguments.is_verbose);
   if (lacks_page) return machine_failed;
   return report.worst().converged() ? success : answer_is_no;
@@ -148,8 +157,8 @@ ExitStatus solve_and_report(Job& job, const CommonArguments& common, const Solve
 }  // namespace
 
 ExitStatus run_solve(const Launch& launch, const CommonArguments& common, const SolveArguments& arguments) {
-  Job job(common, {arguments.matrix, arguments.b, arguments.guess, arguments.coordinates, arguments.fields},
-          &launch);
+  check_mesh_arguments(arguments.mesh, arguments.coordinates);
+  Job job(common, inputs_of(arguments, arguments.guess), &launch);
   ExitStatus status = success;
   job.ranks().together([&] { status = solve_and_report(job, common, arguments); });
   return status;

@@ -43,18 +43,20 @@ HostDense read_fields(Job& job, const std::string& path, Count rows) {
 }
 
 // Sets the block size where the points imply one.
-HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, Count own_points, int& block_size) {
+HostCsr read_whole_nodes(Job& job, const SolveArguments& arguments, std::optional<SystemMesh>& mesh,
+                         HostDense& own_points, int& block_size) {
   HostCsr a = job.read_matrix(arguments.matrix, Triangle::refuse, block_size);
   Communicator& ranks = job.ranks();
-  const Count points = ranks.merge(own_points);
   const Count rows = ranks.merge(a.rows);
+  if (mesh) own_points = mesh->fit(arguments.matrix, rows);
+  const Count points = ranks.merge(own_points.rows);
   if (points == 0 || points == rows || (ranks.is_alone() && rows != a.columns)) return a;
   const Count block = rows / points;
   if (rows % points != 0 || block == 0 || block > max_node_unknowns ||
       (block_size != 0 && block != block_size)) {
     throw InputError(fmt::format(
         "{}: the coordinates have {} points, but the matrix has {} rows{}; give a point for each node",
-        name_of(arguments.coordinates.value_or("")), points, rows,
+        name_of(arguments.coordinates.value_or(arguments.mesh.file.value_or(""))), points, rows,
         block_size != 0 ? fmt::format(" in nodes of {}", block_size) : ""));
   }
   block_size = static_cast<int>(block);
@@ -96,9 +98,12 @@ std::vector<double> point_by_point(const HostDense& points) {
 
 SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
     : block_size(arguments.solver_options.block_size),
+      mesh(arguments.mesh.file && job.ranks().rank() == 0
+               ? std::optional(SystemMesh(job, arguments.mesh, block_size))
+               : std::nullopt),
       points(arguments.coordinates && job.ranks().rank() == 0 ? read_points(job, *arguments.coordinates)
                                                               : HostDense()),
-      a(read_whole_nodes(job, arguments, points.rows, block_size)),
+      a(read_whole_nodes(job, arguments, mesh, points, block_size)),
       shares(job.ranks(), a.rows) {
   if (arguments.b) {
     b = shares.deal([&] { return job.read_vectors(*arguments.b, "b", shares.all(), "rows"); });
@@ -118,7 +123,7 @@ SolveInputs::SolveInputs(Job& job, const SolveArguments& arguments)
     const HostDense own = shares.deal([&] { return read_fields(job, *arguments.fields, shares.all()); });
     for (const double field : own.values) fields.push_back(static_cast<int>(field));
   }
-  if (!arguments.coordinates) return;
+  if (!job.ranks().any(points.rows > 0)) return;
 
   const HostDense own =
       shares.deal([&] { return job.ranks().is_alone() ? points : point_for_each_row(points, shares.all()); });

@@ -4,6 +4,7 @@
 #include "io/scalar.hpp"
 #include "job.hpp"
 #include "row_shares.hpp"
+#include "system_mesh.hpp"
 
 namespace headrace::cli {
 
@@ -19,7 +20,8 @@ struct SolveInputs {
 
   // The user's, or that of the coordinates.
   int block_size;
-  // On the first rank, as the file has them.
+  // Both on the first rank. The points are as their file has them.
+  std::optional<SystemMesh> mesh;
   HostDense points;
   HostCsr a;
   RowShares shares;

@@ -27,11 +27,10 @@ truth = jnp.sin(left / 7) / 2
 measured = displacements(truth)
 
 
-@jax.jit
 def misfit(log_stiffness: jax.Array) -> jax.Array:
     return jnp.square(displacements(log_stiffness) - measured).sum()
 
 
-fit = minimize(misfit, jnp.zeros(SPRINGS), method="BFGS")
+fit = minimize(jax.jit(misfit), jnp.zeros(SPRINGS), method="BFGS")
 print(f"{fit.nit} steps; misfit {fit.fun:.3e}")
 print(f"largest error of the stiffnesses: {jnp.abs(fit.x - truth).max():.3e}")

@@ -10,8 +10,12 @@ nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS)
 headrace_configure(_core)
 headrace_batches(_core host src/files.cpp src/jax.cpp src/kept_solvers.cpp src/match.cpp src/modes_and_fits.cpp
   src/module.cpp src/queens.cpp)
+# Its namespace `view` would clash with a function of the batch.
+target_sources(_core PRIVATE src/view.cpp)
 headrace_batches(_core portable src/fingerprint.cpp src/foreign_stream.cpp src/triplets.cpp)
-target_link_libraries(_core PRIVATE headrace_solve headrace_io headrace_gallery headrace_match headrace_queens)
+target_link_libraries(_core PRIVATE headrace_solve headrace_io headrace_gallery headrace_match headrace_mesh
+  headrace_queens $<TARGET_NAME_IF_EXISTS:headrace_view>)
+target_compile_definitions(_core PRIVATE HEADRACE_WITH_OPENGL=$<BOOL:${HEADRACE_WITH_OPENGL}>)
 headrace_export_only(_core PyInit__core)
 install(TARGETS _core LIBRARY DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)
 
@@ -34,6 +38,10 @@ if(SKBUILD)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${copy} DESTINATION headrace COMPONENT python EXCLUDE_FROM_ALL)
   endfunction()
   headrace_carry(libgomp.so.1 ${OpenMP_gomp_LIBRARY})
+  headrace_carry(libexpat.so.1 ${EXPAT_LIBRARIES})
+  if(HEADRACE_WITH_OPENGL)
+    headrace_carry(libepoxy.so.0 ${HEADRACE_EPOXY_LIBRARY})
+  endif()
 
   # The shared libarchive would bring libxml2 and ICU, which are many times the size of the rest.
   option(HEADRACE_CARRY_CODECS "Put libarchive and its codecs into the wheel, as Debian and Ubuntu build them" ON)

@@ -38,6 +38,7 @@ target_include_directories(test_allocations PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_allocations PRIVATE headrace_base)
 
 add_subdirectory(io)
+add_subdirectory(mesh)
 add_subdirectory(gallery)
 add_subdirectory(runtime)
 add_subdirectory(sparse)

@@ -16,7 +16,7 @@ constexpr std::string_view opening = R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 )";
 
@@ -34,7 +34,7 @@ details td:not(:last-child) { white-space: nowrap }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); gap: 1.6rem 2.4rem;
   margin: 1.6rem 0 }
 figure { margin: 0 } h3 { font-size: 1rem; margin: 0 } figure p, footer { color: var(--faint); margin: .1rem 0 .4rem }
-footer { margin-top: 2rem }
+footer { margin-top: 2rem } img { width: 100% }
 svg { width: 100%; font-size: 12px } svg text { fill: var(--ink) } .rule { stroke: var(--rule); fill: none }
 .curve { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round }
 .dashed { stroke-dasharray: 5 4; stroke-width: 1.5 } .mark { fill: currentColor }

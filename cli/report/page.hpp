@@ -12,7 +12,7 @@ namespace headrace::cli {
 // For an element's content or a quoted attribute.
 std::string escaped(std::string_view text);
 
-// Markup, which only plots.hpp makes.
+// Markup, which only plots.hpp and view/figures.hpp make.
 struct Picture {
   std::string markup;
 };

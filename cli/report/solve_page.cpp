@@ -103,7 +103,8 @@ Sparsity sparsity_of(const SolveInputs& inputs, Communicator& ranks) {
   return sparsity;
 }
 
-Page solve_page(const SolveReport& report, const Sparsity& sparsity, const SolveArguments& arguments) {
+Page solve_page(const SolveReport& report, const Sparsity& sparsity, const SolveArguments& arguments,
+                const std::vector<Figure>& pictures) {
   const Result& worst = report.worst();
   Facts facts = report_facts(report);
   if (!worst.message.empty()) facts.push_back({"message", worst.message});
@@ -119,6 +120,7 @@ Page solve_page(const SolveReport& report, const Sparsity& sparsity, const Solve
        plot_density(sparsity.counts, sparsity.side)},
       time_spent(report)};
   if (!worst.levels.empty()) figures.push_back(levels(worst));
+  figures.insert(figures.begin(), pictures.begin(), pictures.end());
 
   Page page("Solve of " + name_of(arguments.matrix));
   page.facts(facts);

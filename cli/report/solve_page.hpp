@@ -16,6 +16,7 @@ struct Sparsity {
 // Collective. The inputs must still have their matrix.
 Sparsity sparsity_of(const SolveInputs& inputs, Communicator& ranks);
 
-Page solve_page(const SolveReport& report, const Sparsity& sparsity, const SolveArguments& arguments);
+Page solve_page(const SolveReport& report, const Sparsity& sparsity, const SolveArguments& arguments,
+                const std::vector<Figure>& pictures);
 
 }  // namespace headrace::cli

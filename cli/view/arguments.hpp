@@ -3,11 +3,17 @@
 
 #include "../commands.hpp"
 #include "headrace/opengl.hpp"
+#include "view/mesh/look.hpp"
 
 namespace headrace::cli {
 
 struct ViewArguments {
+  // Or the mesh.
   std::string matrix;
+  MeshArguments mesh;
+  std::optional<std::string> field;
+  std::optional<int> column;
+  int block_size = 0;
   std::optional<std::string> b;
   std::optional<std::string> coordinates;
   std::optional<std::string> frames;
@@ -15,10 +21,7 @@ struct ViewArguments {
   std::optional<double> dt;
   double rtol = SolveOptions().rtol;
   SharingPath path = SharingPath::automatic;
-  int width = 1280;
-  int height = 720;
-  std::optional<double> azimuth;
-  std::optional<double> elevation;
+  view::Look look;
 };
 
 // Only in a build with OpenGL.

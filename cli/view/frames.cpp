@@ -40,6 +40,10 @@ std::string FrameFolder::path_of(int frame) const {
 }
 
 void FrameFolder::write(int frame, int width, int height, std::span<const std::uint8_t> pixels) const {
+  io::write_file(path_of(frame), [&](const io::Write& write) { write(png_of(width, height, pixels)); });
+}
+
+std::string png_of(int width, int height, std::span<const std::uint8_t> pixels) {
   png_image image = {.version = PNG_IMAGE_VERSION,
                      .width = static_cast<png_uint_32>(width),
                      .height = static_cast<png_uint_32>(height),
@@ -48,8 +52,8 @@ void FrameFolder::write(int frame, int width, int height, std::span<const std::u
   png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
   HostArray<char> file(bytes);
   if (png_image_write_to_memory(&image, file.data(), &bytes, 0, pixels.data(), 0, nullptr) == 0)
-    throw IoError(fmt::format("{}: {}", path_of(frame), image.message));
-  io::write_file(path_of(frame), [&](const io::Write& write) { write({file.data(), bytes}); });
+    throw IoError(fmt::format("a picture could not be made a PNG: {}", image.message));
+  return {file.data(), bytes};
 }
 
 }  // namespace headrace::cli

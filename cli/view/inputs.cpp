@@ -10,13 +10,18 @@ namespace headrace::cli {
 ViewInputs::ViewInputs(Job& job, const ViewArguments& arguments) {
   const std::string name = name_of(arguments.matrix);
   const std::optional<GallerySpec> spec = parse_gallery_spec(arguments.matrix);
-  if (!spec && !arguments.coordinates) {
+  if (!spec && !arguments.coordinates && !arguments.mesh.file) {
     throw InputError(
         name +
-        ": a matrix does not say where its unknowns lie. Pass --coords FILE, with a row of x, y and "
+        ": a matrix does not say where its unknowns lie. Pass --mesh FILE, or --coords FILE with a row of x, "
+        "y and "
         "perhaps z for each node, or view a problem of the gallery, such as gallery:poisson2d:200");
   }
-  SolveInputs read(job, {.matrix = arguments.matrix, .b = arguments.b, .coordinates = arguments.coordinates});
+  SolveInputs read(job, {.matrix = arguments.matrix,
+                         .b = arguments.b,
+                         .coordinates = arguments.coordinates,
+                         .mesh = arguments.mesh,
+                         .solver_options = {.block_size = arguments.block_size}});
   if (read.is_complex()) {
     throw InputError(fmt::format(
         "{}: the values are complex, and view draws only a real solution; headrace solve takes them",
@@ -32,14 +37,24 @@ ViewInputs::ViewInputs(Job& job, const ViewArguments& arguments) {
   // That of `solve` has noise for its solution.
   b = arguments.b ? std::move(read.b.values) : HostArray<double>(a.rows, 1);
 
+  coordinates = std::move(read.coordinates);
+  dimensions = read.dimensions;
+  if (read.mesh) {
+    mesh = std::move(read.mesh->mesh);
+    placement = std::move(read.mesh->placement);
+    framing = blaming(arguments.mesh.file.value_or(""),
+                      [&] { return view::Framing(mesh, placement, arguments.look); });
+    block_size = coordinates.empty() ? 0 : placement.components;
+    return;
+  }
   if (spec && !arguments.coordinates) {
     const GalleryGrid grid = gallery_grid(spec->name, spec->side);
     geometry = view::Geometry::of_grid(grid.nodes, grid.components);
-    return;
+  } else {
+    geometry = view::Geometry::of_points(read.points, static_cast<int>(a.rows / read.points.rows));
   }
-  geometry = view::Geometry::of_points(read.points, static_cast<int>(a.rows / read.points.rows));
-  coordinates = std::move(read.coordinates);
-  dimensions = read.dimensions;
+  placement = {.components = geometry.components, .size = a.rows};
+  block_size = geometry.components > 1 ? geometry.components : 0;
 }
 
 }  // namespace headrace::cli

@@ -4,6 +4,7 @@
 #include "../job.hpp"
 #include "arguments.hpp"
 #include "view/draw/geometry.hpp"
+#include "view/mesh/framing.hpp"
 
 namespace headrace::cli {
 
@@ -12,7 +13,12 @@ struct ViewInputs {
 
   HostCsr a;
   HostArray<double> b;
+  mesh::Placement placement;
+  // Unless there is a mesh.
   view::Geometry geometry;
+  mesh::Mesh mesh;
+  std::optional<view::Framing> framing;
+  int block_size = 0;
   // For the solver, point by point.
   std::vector<double> coordinates;
   int dimensions = 3;

@@ -76,19 +76,20 @@ double slowest_time(const Context& context, const ViewInputs& inputs, const Solv
 Simulation::Simulation(const Context& context, ViewInputs& inputs, const ViewArguments& arguments)
     : context_(context),
       steps_(arguments.steps.value_or(1)),
-      components_(inputs.geometry.components),
+      components_(inputs.placement.components),
       rtol_(arguments.rtol),
       dt_(arguments.dt),
-      field_(context, sizeof(double) * inputs.b.size(), arguments.path),
+      field_(context, sizeof(double) * inputs.placement.size, arguments.path),
       solver_(blaming(arguments.matrix, [&] { return make_solver(inputs, arguments); })),
       b_(context, inputs.b),
-      load_(context, dt_ ? inputs.b.size() : 0) {}
+      load_(context, dt_ ? inputs.b.size() : 0),
+      kept_(buffer_of(*device_of(context), inputs.placement.kept)),
+      kept_values_(context, kept_.size()) {}
 
 // A step solves (A + I / dt) u' = b + u / dt.
 Solver Simulation::make_solver(ViewInputs& inputs, const ViewArguments& arguments) {
-  const SolverOptions options = {.block_size = components_ > 1 ? components_ : 0,
-                                 .coordinates = inputs.coordinates,
-                                 .dimensions = inputs.dimensions};
+  const SolverOptions options = {
+      .block_size = inputs.block_size, .coordinates = inputs.coordinates, .dimensions = inputs.dimensions};
   if (arguments.steps) {
     make_it_decay(inputs);
     if (!dt_) {
@@ -105,7 +106,7 @@ void Simulation::advance() {
   const std::int64_t earlier_host_bytes = field_.sharing().host_bytes;
   Stopwatch stopwatch;
   SharedBuffer::Mapping mapping = field_.map();
-  const std::span<double> u = mapping.as<double>();
+  const std::span<double> u = kept_.empty() ? mapping.as<double>() : kept_values_;
   totals_.hand_over_seconds += stopwatch.lap();
 
   // The first step starts from zero.
@@ -113,7 +114,8 @@ void Simulation::advance() {
   if (follows_a_step) view::implicit_load(context_, b_, u, *dt_, load_);
   last_ = solver_.solve(follows_a_step ? load_ : b_, u,
                         {.rtol = rtol_, .guess = follows_a_step ? u : std::span<double>()});
-  range_ = view::range_of(context_, u, components_);
+  if (!kept_.empty()) view::spread(context_, u, kept_.span(), mapping.as<double>());
+  range_ = view::range_of(context_, mapping.as<double>(), components_);
   totals_.solve_seconds += stopwatch.lap();
 
   mapping.release();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inputs.hpp"
+#include "runtime/buffer.hpp"
 #include "view/field.hpp"
 
 namespace headrace::cli {
@@ -47,6 +48,9 @@ class Simulation {
   Solver solver_;
   DeviceVector b_;
   DeviceVector load_;
+  // Where supports were eliminated, the solver has its own vector.
+  Buffer<std::int32_t> kept_;
+  DeviceVector kept_values_;
   view::Range range_;
   Result last_;
   FrameTotals totals_;

@@ -4,11 +4,15 @@
 #include <fmt/format.h>
 
 #include "../console.hpp"
+#include "../system_mesh.hpp"
 #include "base/stopwatch.hpp"
-#include "frames.hpp"
+#include "mesh/files.hpp"
+#include "mesh_view.hpp"
 #include "runtime/descriptions.hpp"
 #include "runtime/device_names.hpp"
 #include "summary.hpp"
+#include "view/draw/grid_scene.hpp"
+#include "view/mesh/mesh_scene.hpp"
 #include "window.hpp"
 
 namespace headrace::cli {
@@ -17,17 +21,33 @@ namespace {
 // Over the matrix, in a solve.
 constexpr double usual_passes = 200;
 
-void require_sense(const ViewArguments& arguments) {
+void require_sense(const ViewArguments& arguments, bool is_mesh) {
+  const view::Look& look = arguments.look;
+  if (is_mesh && (arguments.b || arguments.coordinates || arguments.dt || arguments.mesh.file))
+    throw InputError("-b, --coords, --dt and --mesh go with a matrix: headrace view MATRIX --mesh MESH");
+  if (is_mesh && arguments.steps && !arguments.frames)
+    throw InputError("with a mesh, --steps goes with --frames");
+  if (!is_mesh) check_mesh_arguments(arguments.mesh, arguments.coordinates);
+  if (!is_mesh && (arguments.field || arguments.column))
+    throw InputError("--field and --column go with a mesh, whose name ends in .msh, .vtu or .obj");
+  if (!is_mesh && !arguments.mesh.file && (look.is_warped || look.clip_axis || look.has_edges))
+    throw InputError("--warp, --clip and --edges need a mesh");
   if (arguments.dt && !arguments.steps) throw InputError("--dt goes with --steps");
   if (arguments.dt && !std::isnormal(*arguments.dt)) throw InputError("--dt must be above 0");
-  if (arguments.elevation > 90) throw InputError("--elevation runs from -90 to 90");
+  if (look.elevation > 90) throw InputError("--elevation runs from -90 to 90");
 }
 
-view::Sight sight_for(const ViewArguments& arguments) {
-  view::Sight sight = {arguments.width, arguments.height};
-  sight.camera.azimuth = std::remainder(arguments.azimuth.value_or(sight.camera.azimuth), 360);
-  sight.camera.elevation = arguments.elevation.value_or(sight.camera.elevation);
+view::Sight sight_for(const view::Look& look, const ViewInputs& inputs) {
+  if (inputs.framing) return inputs.framing->first_sight;
+  view::Sight sight = {look.width, look.height};
+  sight.camera.azimuth = std::remainder(look.azimuth.value_or(sight.camera.azimuth), 360);
+  sight.camera.elevation = look.elevation.value_or(sight.camera.elevation);
   return sight;
+}
+
+std::unique_ptr<view::Scene> scene_for(const Context& context, ViewInputs& inputs, SharingPath path) {
+  if (!inputs.framing) return std::make_unique<view::GridScene>(std::move(inputs.geometry));
+  return std::make_unique<view::MeshScene>(context, inputs.mesh, inputs.placement, *inputs.framing, path);
 }
 
 class ViewRun {
@@ -39,10 +59,9 @@ class ViewRun {
         arguments_(arguments),
         context_(context),
         simulation_(context, inputs, arguments),
-        renderer_(std::move(inputs.geometry), simulation_.field().name()) {}
+        renderer_(scene_for(context, inputs, arguments.path), simulation_.field().name()) {}
 
-  ExitStatus write_to(const FrameFolder& folder) {
-    const view::Sight sight = sight_for(arguments_);
+  ExitStatus write_to(const FrameFolder& folder, const view::Sight& sight) {
     // Drivers compile and allocate at the first use.
     renderer_.draw(sight, {}, "");
     glFinish();
@@ -111,22 +130,30 @@ class ViewRun {
 }  // namespace
 
 ExitStatus run_view(const CommonArguments& common, const ViewArguments& arguments) {
-  require_sense(arguments);
-  Job job(common, {arguments.matrix, arguments.b, arguments.coordinates});
+  const bool is_mesh = mesh::is_named_as_mesh(arguments.matrix);
+  require_sense(arguments, is_mesh);
+  // --field may name an array.
+  Job job(common,
+          {arguments.matrix, arguments.b, arguments.coordinates, arguments.mesh.file, arguments.mesh.kept});
   if (parse_device_names({.device = common.device}).ordinals.size() > 1)
     throw InputError("view runs on one device");
   std::optional<FrameFolder> folder;
   if (arguments.frames) folder.emplace(*arguments.frames, arguments.steps.value_or(1));
+  if (is_mesh) {
+    view_mesh(job, common, arguments, folder ? &*folder : nullptr);
+    return success;
+  }
   ViewInputs inputs(job, arguments);
+  const view::Sight sight = sight_for(arguments.look, inputs);
   const double traffic =
       (12.0 * inputs.a.nonzeros() + 88.0 * inputs.a.rows) * usual_passes * arguments.steps.value_or(1);
   const Context& context = job.context(arguments.path == SharingPath::shared ? INFINITY : traffic);
   if (!folder) {
-    Window window(sight_for(arguments));
+    Window window(sight);
     return ViewRun(common, arguments, context, inputs).show_in(window);
   }
   const HeadlessGl gl(context);
-  return ViewRun(common, arguments, context, inputs).write_to(*folder);
+  return ViewRun(common, arguments, context, inputs).write_to(*folder, sight);
 }
 
 }  // namespace headrace::cli

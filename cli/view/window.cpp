@@ -110,7 +110,10 @@ void Window::on_letter(unsigned letter) {
     sight.camera.magnify(lower == '-' ? 1 / zoom_per_notch : zoom_per_notch);
   if (lower == 'r') sight = first_sight_;
   if (lower == 'q') GLFW(glfwSetWindowShouldClose)(window_, GLFW_TRUE);
+  if (lower == 'e') sight.has_edges = !sight.has_edges;
+  if (lower == 'c') sight.clip_axis.reset();
   if (lower >= 'x' && lower <= 'z') {
+    sight.clip_axis = lower - 'x';
     float& cut = sight.cut.at(lower - 'x');
     cut = std::clamp(cut + (std::cmp_equal(lower, letter) ? cut_per_key : -cut_per_key), 0.0F, 1.0F);
   }

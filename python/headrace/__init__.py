@@ -8,6 +8,7 @@ values, vectors = headrace.eigsh(K, k=10, M=M, sigma=0)  # or headrace.eigs, for
 x = headrace.lsqr(A, b)[0]  # or lsmr, or headrace.lstsq
 x = headrace.jax.solve(A, b)  # under jit, grad and vmap
 A = headrace.read_matrix("part.rb.gz")
+headrace.view("part.msh", x, warp="auto")  # a picture that a notebook shows
 y = headrace.Matrix(A) @ x
 found = headrace.Matcher(headrace.RuleSet.compile(patterns)).scan(strings)  # records x rules
 spans = headrace.Matcher(rules).find(strings)  # where, with the groups
@@ -34,6 +35,7 @@ from ._solver import Solver, solve
 from ._spans import Spans
 from ._splu import Factors, factorized, splu
 from ._spsolve import spsolve
+from ._view import Picture, view
 
 __version__: str = _core.version
 
@@ -48,6 +50,7 @@ __all__ = [
     "Matcher",
     "Matrix",
     "OutOfMemory",
+    "Picture",
     "Progress",
     "Result",
     "RuleError",
@@ -73,6 +76,7 @@ __all__ = [
     "solve",
     "splu",
     "spsolve",
+    "view",
 ]
 
 # Tracebacks and pickles then hold the names that will last.

@@ -184,7 +184,15 @@ def solve_queens(
     puzzle: Puzzle, receive: _Receive, device: str, threads: int, boards: int, seed: int, memory: int, /
 ) -> tuple[str, str]: ...
 def complete_queens(
-    size: int, starts: NDArray[Any], receive: _Receive, device: str, threads: int, seed: int, memory: int, /
+    repairs: bool,
+    size: int,
+    starts: NDArray[Any],
+    receive: _Receive,
+    device: str,
+    threads: int,
+    seed: int,
+    memory: int,
+    /,
 ) -> tuple[str, str]: ...
 def count_queens(
     puzzle: Puzzle,
@@ -196,3 +204,18 @@ def count_queens(
     /,
 ) -> int: ...
 def check_queens(board: NDArray[Any], /) -> tuple[int, int | None, str] | None: ...
+
+class Mesh: ...
+
+def make_mesh(points: NDArray[Any], blocks: list[tuple[str, NDArray[Any], int]], /) -> Mesh: ...
+def read_mesh(path: bytes, /) -> Mesh: ...
+def draw_mesh(
+    context: Context,
+    mesh: Mesh,
+    values: object,
+    components: int,
+    name: str | None,
+    kept: NDArray[Any] | None,
+    options: dict[str, object],
+    /,
+) -> tuple[NDArray[Any], tuple[float, float] | None]: ...

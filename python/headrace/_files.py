@@ -44,6 +44,11 @@ def read_matrix(path: FilePath, *, format: str = "auto", triangle: Triangle = "a
     return scipy.sparse.csr_array((data, indices, offsets), shape=(rows, columns))
 
 
+def read_mesh(path: FilePath) -> _core.Mesh:
+    os.stat(path)
+    return _core.read_mesh(_file_name(path))
+
+
 def read_file(path: FilePath) -> bytes:
     """With any compression taken off."""
     os.stat(path)

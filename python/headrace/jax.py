@@ -71,7 +71,8 @@ def solve(
 
 def _computed_type(*arrays: jax.Array) -> np.dtype[Any]:
     """Single precision at least, and for whole numbers JAX's default."""
-    return np.dtype(jnp.promote_types(jnp.result_type(*arrays, float), jnp.float32))
+    dtype: np.dtype[Any] = np.dtype(jnp.promote_types(jnp.result_type(*arrays, float), jnp.float32))
+    return dtype
 
 
 def _as_indices(array: jax.Array) -> jax.Array:

@@ -20,7 +20,7 @@ from . import _core
 from ._errors import InputError
 from ._files import read_file, replace_file
 
-__all__ = ["Clash", "Completions", "Solutions", "check", "complete", "count", "solve"]
+__all__ = ["Clash", "Completions", "Solutions", "check", "complete", "count", "repair", "solve"]
 
 _ANSWERS = np.array(["solved", "none", "not_found"])
 
@@ -117,11 +117,21 @@ def complete(
     starts: ArrayLike, *, seed: int = 0, device: str = "auto", threads: int = 0, memory: int = 0
 ) -> Completions:
     """Answers each row of `starts`, which is a partial board with -1 for an open row."""
+    return _answer(False, starts, seed, device, threads, memory)
+
+
+def repair(boards: ArrayLike, *, seed: int = 0, device: str = "auto", threads: int = 0, memory: int = 0) -> Completions:
+    """Mends each row of `boards`, whose queens may clash. Those that can stay where they are do."""
+    return _answer(True, boards, seed, device, threads, memory)
+
+
+def _answer(repairs: bool, starts: ArrayLike, seed: int, device: str, threads: int, memory: int) -> Completions:
     array = _integers(starts, "the starts")
     if array.ndim != 2 or array.shape[1] == 0:
         raise InputError(f"the starts must be rows of partial boards; got the shape {array.shape}")
     parts: list[tuple[NDArray[Any], NDArray[Any]]] = []
     _, used = _core.complete_queens(
+        repairs,
         _within(array.shape[1], "the length of a start", 1, 31),
         array.ravel(),
         lambda columns, answers: parts.append((columns, answers)),

@@ -20,6 +20,7 @@
 #include "match.hpp"
 #include "modes_and_fits.hpp"
 #include "queens.hpp"
+#include "view.hpp"
 
 namespace headrace::python {
 namespace {
@@ -251,6 +252,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_match(module);
   bind_queens(module);
+  bind_view(module);
 }
 
 }  // namespace headrace::python

@@ -57,11 +57,12 @@ nb::tuple solve_queens(const queens::Puzzle& puzzle, const nb::callable& receive
   });
 }
 
-nb::tuple complete(std::int32_t size, const Integers& starts, const nb::callable& receive,
+nb::tuple complete(bool repairs, std::int32_t size, const Integers& starts, const nb::callable& receive,
                    const std::string& device, int threads, std::uint64_t seed, std::int64_t memory) {
   queens::Starts unread = {size, span_of(starts)};
   return searched({device, threads, 1, seed, memory}, [&](const queens::SolveOptions& options) {
-    return queens::complete([&] { return std::exchange(unread, {}); }, passing_to(receive), options);
+    return (repairs ? queens::repair : queens::complete)([&] { return std::exchange(unread, {}); },
+                                                         passing_to(receive), options);
   });
 }
 

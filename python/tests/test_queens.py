@@ -98,3 +98,10 @@ def test_check_names_the_clash():
 def test_bad_input_is_named(work, cause):
     with pytest.raises(headrace.InputError, match=cause):
         work()
+
+
+def test_a_random_permutation_is_repaired_and_many_queens_stay():
+    start = np.random.default_rng(1).permutation(2000)
+    (board,) = queens.repair([start]).boards
+    assert queens.check(board) is None
+    assert (board == start).mean() > 0.4

@@ -142,7 +142,11 @@ BoardText::Found BoardText::end_board() {
   const bool lacks_first = size_ == 1 && (indent_ == ',' || indent_ == ';');
   if (lacks_first || (kind_ == BoardKind::starts && separators_ > 1)) refuse_empty_cell();
   for (const Words& title : std::exchange(titles_, {})) {
-    if (title.has_number && title.count == size_) refuse_words(title.text, title.line);
+    // A board with a label before it.
+    const bool is_labelled =
+        title.count == size_ + 1 && size_ > 1 &&
+        !has_letters(lower_case(title.text.substr(std::min(title.text.find(' '), title.text.size()))), 1);
+    if (title.has_number && (title.count == size_ || is_labelled)) refuse_words(title.text, title.line);
   }
   may_have_title_ = false;
   last_size_ = std::exchange(size_, 0);

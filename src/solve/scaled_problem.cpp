@@ -62,6 +62,12 @@ struct ResidualTotals {
 // One whose inverse is also a normal number.
 double power_of_two(int exponent) { return std::ldexp(1.0, std::clamp(exponent, -1022, 1022)); }
 
+// ilogb, which on the CPU is a call into the maths library.
+HEADRACE_HD int exponent_of_nonzero(double value) {
+  const int biased = static_cast<int>(bits_of(value) >> 52 & 0x7FF);
+  return biased == 0 || biased == 0x7FF ? ilogb(value) : biased - 1023;
+}
+
 RightSideSurvey copy_and_survey(const System& system, const double* user_b, double* b) {
   const Index* user_rows = system.user_rows;
   const double* row_scales = system.row_scales;
@@ -72,8 +78,9 @@ RightSideSurvey copy_and_survey(const System& system, const double* user_b, doub
           total.not_finite.add(user_row(user_rows, i));
         } else if (value != 0) {
           total.nonzero.add(i);
-          total.plain_exponent.add(ilogb(value));
-          total.scaled_exponent.add(ilogb(value) - ilogb(row_scales[i]));
+          const int exponent = exponent_of_nonzero(value);
+          total.plain_exponent.add(exponent);
+          total.scaled_exponent.add(exponent - exponent_of_nonzero(row_scales[i]));
         }
       });
   survey.not_finite = system.names(survey.not_finite);

@@ -42,6 +42,7 @@ Range range_of(const Context& context, std::span<const double> field, int compon
       double value = values[node * components];
       for (int component = 1; component < components; ++component)
         value = hypot(value, values[node * components + component]);
+      if (!std::isfinite(value)) continue;
       low.add(value);
       high.add(value);
     }
@@ -49,7 +50,22 @@ Range range_of(const Context& context, std::span<const double> field, int compon
     atomic_lower(lowest[1], ordered(-high.value));
   });
   const std::vector<std::uint64_t> found = lowest_buffer.to_host();
-  return {value_of(found[0]), -value_of(found[1])};
+  const Range range = {value_of(found[0]), -value_of(found[1])};
+  return range.low <= range.high ? range : Range();
+}
+
+void spread(const Context& context, std::span<const double> values, std::span<const std::int32_t> places,
+            std::span<double> field) {
+  Device& device = *device_of(context);
+  const DeviceScope scope(device);
+  if (places.empty()) return device.copy(field.data(), values.data(), values.size_bytes());
+  const DeviceInput<double> own_values(device, values.data(), std::ssize(values));
+  const DeviceInput<std::int32_t> own_places(device, places.data(), std::ssize(places));
+  const double* from = own_values.data();
+  const std::int32_t* place = own_places.data();
+  double* to = field.data();
+  device.fill_bytes(to, 0, field.size_bytes());
+  for_each(device, std::ssize(places), [=] HEADRACE_HD(Count i) { to[place[i]] = from[i]; });
 }
 
 void implicit_load(const Context& context, std::span<const double> b, std::span<const double> u, double dt,

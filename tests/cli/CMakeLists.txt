@@ -1,13 +1,13 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
-headrace_tests(cli SOURCES cli_test.cpp complex_test.cpp faults_test.cpp match_rules_test.cpp match_test.cpp modes_and_fits_test.cpp
-  overwriting_test.cpp probe_test.cpp queens_test.cpp ranks_test.cpp
-  LINKS headrace_io headrace_probe nlohmann_json::nlohmann_json ZLIB::ZLIB)
+headrace_tests(cli SOURCES cli_test.cpp complex_test.cpp faults_test.cpp match_rules_test.cpp match_test.cpp
+  mesh_test.cpp modes_and_fits_test.cpp overwriting_test.cpp probe_test.cpp queens_test.cpp ranks_test.cpp
+  LINKS headrace_mesh headrace_probe nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_dependencies(test_cli headrace)
 list(JOIN headrace_mpirun " " mpirun)
 target_compile_definitions(test_cli PRIVATE HEADRACE_PROGRAM="$<TARGET_FILE:headrace>" HEADRACE_MPIRUN="${mpirun}"
-  HEADRACE_SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")
+  HEADRACE_WITH_OPENGL=$<BOOL:${HEADRACE_WITH_OPENGL}> HEADRACE_SCRIPTS="${PROJECT_SOURCE_DIR}/scripts")
 
 if(HEADRACE_WITH_OPENCL)
   add_library(fake_opencl MODULE fake_opencl.cpp)

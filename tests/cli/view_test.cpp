@@ -130,7 +130,7 @@ TEST_F(ViewCli, SaysWhatItLacks) {
     EXPECT_THAT(ran.err, HasSubstr(cause)) << arguments;
   };
   write("three.txt", "0 0\n1 1\n2 2\n");
-  expect_refusal("a.mtx --frames f", 2, "Pass --coords FILE");
+  expect_refusal("a.mtx --frames f", 2, "Pass --mesh FILE, or --coords FILE");
   expect_refusal("a.mtx --coords three.txt --frames f", 2, "3 points, but the matrix has 2 rows");
   expect_refusal("gallery:poisson2d:4 --dt 1 --frames f", 2, "--dt goes with --steps");
   expect_refusal("gallery:poisson2d:4 --steps 2 --dt 0 --frames f", 2, "above 0");

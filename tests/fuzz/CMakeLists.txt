@@ -1,6 +1,6 @@
 add_library(test_parsers OBJECT parsers.cpp samples.cpp)
 headrace_configure(test_parsers)
-target_link_libraries(test_parsers PUBLIC test_files headrace_match headrace_queens PkgConfig::RE2)
+target_link_libraries(test_parsers PUBLIC test_files test_meshes headrace_match headrace_queens PkgConfig::RE2)
 set_source_files_properties(samples.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 headrace_tests(mutations SOURCES mutations_test.cpp LINKS test_parsers test_allocations)

@@ -15,6 +15,7 @@
 #include "io/puzzle.hpp"
 #include "io/scalar.hpp"
 #include "io/texts.hpp"
+#include "mesh/files.hpp"
 #include "support/allocations.hpp"
 #include "support/seals.hpp"
 
@@ -194,6 +195,17 @@ void read_a_rule_set(std::string_view bytes) {
     require(rule >= 0 && rule < rules.size(), "there is no such rule");
 }
 
+void read_a_mesh(std::string_view bytes) {
+  const mesh::Mesh read = mesh::read_mesh(MemoryFile(std::string(bytes)).path());
+  for (const std::int32_t node : read.nodes)
+    require(node >= 0 && node < read.node_count(), "a node is missing");
+  for (const mesh::Array& array : read.arrays) {
+    require(std::ssize(array.values) ==
+                array.components * (array.is_of_cells ? read.cell_count() : read.node_count()),
+            "an array does not fit");
+  }
+}
+
 void read_dfas(std::string_view bytes) {
   for (const auto& [next, start, accepting] :
        io::read_dfa_tables(MemoryFile(with_members_zipped(bytes)).path()))
@@ -262,6 +274,7 @@ const std::vector<Parser>& parsers() {
                                           {"patterns", pattern_samples, read_a_pattern},
                                           {"rule_sets", rule_set_samples, read_a_rule_set},
                                           {"dfas", dfa_samples, read_dfas},
+                                          {"meshes", mesh_samples, read_a_mesh},
                                           {"puzzles", puzzle_samples, read_a_puzzle},
                                           {"boards", board_samples, read_boards},
                                           {"checkpoints", checkpoint_samples, read_a_checkpoint}};

@@ -28,6 +28,7 @@ Samples text_samples();
 Samples pattern_samples();
 Samples rule_set_samples();
 Samples dfa_samples();
+Samples mesh_samples();
 Samples puzzle_samples();
 Samples board_samples();
 Samples checkpoint_samples();

@@ -4,6 +4,8 @@
 #include "headrace/queens.hpp"
 #include "io/fixtures.hpp"
 #include "io/numpy_files.hpp"
+#include "io/streamed_input.hpp"
+#include "mesh/mesh_files.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -153,6 +155,15 @@ Samples dfa_samples() {
           "~~next.npy:" + npy("|u1", "2, 1, 256", std::string(512, '\0')) +
               "~~accepting.npy:" + npy("|b1", "2, 1", std::string("\0\1", 2)) +
               "~~start.npy:" + npy("<i4", "", bytes_of<std::int32_t>({0}))};
+}
+
+Samples mesh_samples() {
+  Samples samples = {"# x\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvn 0 0 1\nf 1//1 2//1 \\\n -1\nf 1 2 3 4\n"};
+  for (const char* name :
+       {"quad9-2.2.msh", "quad8-4.1.msh", "hexahedron-2.2-binary.msh", "tetra10-4.1-binary.msh",
+        "hexahedron20-text.vtu", "tetra-binary.vtu", "tetra10-zlib.vtu", "quad8-lzma.vtu"})
+    samples.push_back(io::StreamedInput(mesh_files() / name).read_all(1 << 20));
+  return samples;
 }
 
 Samples puzzle_samples() {

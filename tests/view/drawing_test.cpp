@@ -1,9 +1,11 @@
 #include <cmath>
+#include <set>
 
 #include <gmock/gmock.h>
 
 #include "headrace/device_vector.hpp"
 #include "view/draw/colours.hpp"
+#include "view/draw/grid_scene.hpp"
 #include "view/draw/renderer.hpp"
 #include "view/with_gl.hpp"
 
@@ -55,7 +57,7 @@ class Drawing : public WithGl {
       DeviceVector(context(), field).copy_to(mapping.as<double>());
       const view::Range range = view::range_of(context(), mapping.as<double>(), geometry.components);
       mapping.release();
-      view::Renderer renderer(geometry, buffer.name());
+      view::Renderer renderer(std::make_unique<view::GridScene>(geometry), buffer.name());
       renderer.draw(sight, range, "t = 1");
       if (first.pixels.empty()) first.pixels = renderer.pixels();
       EXPECT_TRUE(renderer.pixels() == first.pixels);
@@ -155,27 +157,44 @@ TEST_P(Drawing, AnEvenFieldTakesTheMiddleOfABarThatRisesUpwards) {
   EXPECT_NEAR(picture.level(middle_x + 20, middle_y + 20), 0.5, 0.01);
   for (const double level : {0.05, 0.5, 0.9})
     EXPECT_NEAR(picture.level(width - 14, static_cast<int>(height * (0.875 - 0.75 * level))), level, 0.01);
-  // Its one label, "0 -".
-  std::string dots;
-  for (int y = middle_y - 4; y < middle_y + 3; ++y) {
-    for (int x = width - 37; x < width - 20; ++x) dots += picture.at(x, y) == white ? ' ' : '#';
+  // Its one label, a 0, is a ring with soft edges.
+  std::set<int> greys;
+  for (int y = middle_y - 5; y < middle_y + 5; ++y) {
+    for (int x = width - 34; x < width - 24; ++x) greys.insert(picture.at(x, y)[0]);
   }
-  EXPECT_EQ(dots,
-            " ###             "
-            "#   #            "
-            "#   #            "
-            "#   #       #####"
-            "#   #            "
-            "#   #            "
-            " ###             ");
+  EXPECT_LT(*greys.begin(), 60);
+  EXPECT_GT(greys.size(), 6);
 }
 
-TEST(ColourBar, HasTheDigitsThatTellItsLabelsApart) {
-  EXPECT_THAT(view::bar_labels({-1, 1}), ElementsAre("-1", "-0.5", "0", "0.5", "1"));
-  EXPECT_THAT(view::bar_labels({300, 300.004}),
-              ElementsAre("300", "300.001", "300.002", "300.003", "300.004"));
-  EXPECT_THAT(view::bar_labels({0, 18420}), ElementsAre("0", "4605", "9210", "13815", "18420"));
-  EXPECT_THAT(view::bar_labels({-1e308, 1e308}), ElementsAre("-1e+308", "-5e+307", "0", "5e+307", "1e+308"));
+TEST(ColourBar, HasRoundLabelsAtTheirLevels) {
+  const auto labels = [](view::Range range) {
+    std::vector<std::string> all;
+    for (const auto& [level, label] : view::bar_ticks(range)) {
+      EXPECT_NEAR(level, (std::stod(label) / 2 - range.low / 2) / (range.high / 2 - range.low / 2), 1e-6);
+      all.push_back(label);
+    }
+    return all;
+  };
+  EXPECT_THAT(labels({-1, 1}), ElementsAre("-1", "-0.5", "0", "0.5", "1"));
+  EXPECT_THAT(labels({300, 300.004}), ElementsAre("300", "300.001", "300.002", "300.003", "300.004"));
+  EXPECT_THAT(labels({12, 18420}), ElementsAre("5000", "10000", "15000"));
+  EXPECT_THAT(labels({-0.013, 0.0937}), ElementsAre("0", "0.02", "0.04", "0.06", "0.08"));
+  EXPECT_THAT(labels({0, 7.1e-7}),
+              ElementsAre("0", "1e-07", "2e-07", "3e-07", "4e-07", "5e-07", "6e-07", "7e-07"));
+  EXPECT_THAT(labels({-1e308, 1e308}), ElementsAre("-1e+308", "-5e+307", "0", "5e+307", "1e+308"));
+}
+
+TEST(Font, HasInkForEveryLetterAndDigitWithinItsTile) {
+  const view::Font font(14);
+  for (char letter = '0'; letter <= 'z'; ++letter) {
+    const auto tile =
+        std::span(font.ink).subspan(std::size_t{1} * letter * font.tile_width * font.tile_height,
+                                    std::size_t{1} * font.tile_width * font.tile_height);
+    if (std::isalnum(letter) == 0) continue;
+    EXPECT_GT(std::ranges::max(tile), 200) << letter;
+    EXPECT_EQ(std::ranges::max(tile.last(font.tile_width)), 0) << letter;
+    EXPECT_LE(font.width_of({&letter, 1}), font.tile_width) << letter;
+  }
 }
 
 // By CIE's L*, which the map was not made with.

@@ -8,6 +8,8 @@
 namespace headrace::view {
 
 struct Camera {
+  static constexpr float distance = 7;
+
   // In degrees, from the negative y axis and from the horizon.
   double azimuth = 35;
   double elevation = 28;

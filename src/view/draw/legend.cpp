@@ -8,26 +8,10 @@
 namespace headrace::view {
 namespace {
 
-constexpr int glyph_width = 5;
-constexpr int glyph_height = 7;
-constexpr int advance = glyph_width + 1;
-constexpr std::string_view glyph_names = "0123456789.-+=et";
-// clang-format off
-constexpr std::array<std::string_view, glyph_height> glyph_rows = {
-    " ###    #    ###   ###     #  #####   ##  #####  ###   ###                                 #    ",
-    "#   #  ##   #   # #   #   ##  #      #        # #   # #   #               #                #    ",
-    "#   #   #       #     #  # #  ####  #        #  #   # #   #               #   #####  ###  ####  ",
-    "#   #   #      #    ##  #  #      # ####    #    ###   ####       ##### #####       #   #  #    ",
-    "#   #   #     #       # #####     # #   #   #   #   #     #               #   ##### #####  #    ",
-    "#   #   #    #    #   #    #  #   # #   #   #   #   #    #   ##           #         #      #  # ",
-    " ###   ###  #####  ###     #   ###   ###    #    ###   ##    ##                      ###    ##  "};
-// clang-format on
-
-constexpr int label_count = 5;
-constexpr int usual_label_length = 10;
 // In dots.
 constexpr int margin = 8;
 constexpr int bar_width = 12;
+constexpr int label_width = 76;
 
 constexpr const char* vertex_shader = R"(
 uniform ivec2 picture;
@@ -41,82 +25,118 @@ void main() {
 
 constexpr const char* fragment_shader = R"(
 uniform sampler1D colours;
-// A bit for each dot of each row from the top, or else the bar.
-uniform int glyph[7];
-uniform bool is_bar;
+uniform sampler2D letters;
+uniform ivec4 rectangle;
+// A Legend::Paint.
+uniform int kind;
+uniform int tile;
 in vec2 place;
 out vec4 colour;
 void main() {
-  if (!is_bar && (glyph[6 - int(7 * place.y)] >> int(5 * place.x) & 1) == 0) discard;
-  colour = vec4(is_bar ? texture(colours, (0.5 + 255 * place.y) / 256).rgb : vec3(0.15), 1);
+  float ink = kind == 2 ? texelFetch(letters, ivec2((place + vec2(0, tile)) * rectangle.zw), 0).r : 1;
+  colour = vec4(kind == 0 ? texture(colours, (0.5 + 255 * place.y) / 256).rgb : vec3(0.12), ink);
 })";
 
-// The pixels of one side of a glyph's dot.
+// The legend grows in steps of this many pixels.
 int dot_for(int height) { return std::max(1, height / 360); }
+
+// Those that a value needs to differ from one `step` beside it, and at least `least`.
+int digits_for(Range range, double step, int least) {
+  const double size = std::max(std::abs(range.low), std::abs(range.high));
+  const double whole = std::floor(std::log10(size)) + 1;
+  // Thousands read better whole.
+  return static_cast<int>(std::clamp<double>(
+      std::max(whole - std::floor(std::log10(step) + 1e-9), whole <= 6 ? whole : 0), least, 17));
+}
+
+std::string end_label(std::string_view word, double value, Range range) {
+  return fmt::format("{} {:.{}g}", word, value + 0.0,
+                     digits_for(range, range.high / 100 - range.low / 100, 4));
+}
 
 }  // namespace
 
-std::vector<std::string> bar_labels(Range range) {
-  if (range.low == range.high) return {fmt::format("{:.4g}", range.low + 0.0)};
+std::vector<BarTick> bar_ticks(Range range) {
+  const double half = range.high / 2 - range.low / 2;
   const double size = std::max(std::abs(range.low), std::abs(range.high));
-  const double spread = range.high / size - range.low / size;
-  const int digits = std::clamp(3 + static_cast<int>(-std::log10(spread / 2)), 3, 17);
-  std::vector<std::string> labels;
-  for (int i = 0; i < label_count; ++i) {
-    const double value = std::lerp(range.low, range.high, i / (label_count - 1.0));
-    const bool is_rounding = i > 0 && i + 1 < label_count && std::abs(value) < 1e-6 * size;
-    // Thousands read better whole.
-    labels.push_back(
-        fmt::format("{:.{}g}", is_rounding ? 0 : value + 0.0,
-                    size >= 1e3 && size < 1e5 ? std::max(digits, 4 + (size >= 1e4 ? 1 : 0)) : digits));
+  if (half < 1e-300 || half < 1e-14 * size) return {{0.5, fmt::format("{:.6g}", range.low + 0.0)}};
+  // Three to eight fit.
+  const double least_step = half / 3.75;
+  const double power = std::pow(10, std::floor(std::log10(least_step)));
+  const double over = least_step / power;
+  const double step = power * (over <= 1 ? 1 : over <= 2 ? 2 : over <= 5 ? 5 : 10);
+  std::vector<BarTick> ticks;
+  const auto last = static_cast<std::int64_t>(std::floor(range.high / step + 1e-6));
+  for (auto i = static_cast<std::int64_t>(std::ceil(range.low / step - 1e-6)); i <= last; ++i) {
+    const double value = static_cast<double>(i) * step;
+    ticks.push_back({std::clamp((value / 2 - range.low / 2) / half, 0.0, 1.0),
+                     fmt::format("{:.{}g}", value, digits_for(range, step, 1))});
   }
-  return labels;
+  return ticks;
 }
 
 Legend::Legend() : program_("", vertex_shader, fragment_shader) {}
 
-int Legend::width_for(int height) {
-  return dot_for(height) * (3 * margin + bar_width + usual_label_length * advance);
+int Legend::width_for(int height) { return dot_for(height) * (margin + bar_width + label_width); }
+
+const Font& Legend::font_for(int height) {
+  // Larger letters would not fit OpenGL's smallest textures.
+  const int size = std::clamp(7 * dot_for(height), 8, 80);
+  if (font_ && font_->size == size) return *font_;
+  const Font& font = font_.emplace(size);
+  letters_ = GlTexture::made_by(glCreateTextures, GL_TEXTURE_2D);
+  glTextureStorage2D(letters_, 1, GL_R8, font.tile_width, font.tile_height * Font::tiles);
+  glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+  glTextureSubImage2D(letters_, 0, 0, 0, font.tile_width, font.tile_height * Font::tiles, GL_RED,
+                      GL_UNSIGNED_BYTE, font.ink.data());
+  return font;
 }
 
-void Legend::draw(int width, int height, Range range, std::string_view caption) const {
+void Legend::draw(int width, int height, Range range, std::string_view caption) {
+  const Font& font = font_for(height);
   const int dot = dot_for(height);
-  const int bar_left = width - dot * (margin + bar_width);
+  const int right = width - dot * margin;
+  const int bar_left = right - dot * bar_width;
   const int bar_bottom = height / 8;
   const int bar_height = height - 2 * bar_bottom;
   program_.use();
+  glBindTextureUnit(2, letters_);
   glUniform2i(program_["picture"], width, height);
   glUniform1i(program_["colours"], 1);
-  glUniform1i(program_["is_bar"], GL_TRUE);
-  glUniform4i(program_["rectangle"], bar_left, bar_bottom, dot * bar_width, bar_height);
-  glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+  glUniform1i(program_["letters"], 2);
+  glEnable(GL_BLEND);
+  glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+  paint(Paint::bar, bar_left, bar_bottom, dot * bar_width, bar_height);
 
-  glUniform1i(program_["is_bar"], GL_FALSE);
-  const std::vector<std::string> labels = bar_labels(range);
-  const auto count = static_cast<int>(labels.size());
-  for (int i = 0; i < count; ++i) {
-    const int rise = count == 1 ? bar_height / 2 : bar_height * i / (count - 1);
-    draw_text(labels[i] + " -", bar_left - dot * (advance * (static_cast<int>(labels[i].size()) + 2) - 1),
-              bar_bottom + rise - dot * glyph_height / 2, dot);
+  const auto draw_up_to = [&](const std::string& text, int end, int baseline) {
+    draw_text(font, text, end - font.width_of(text), baseline);
+  };
+  const std::vector<BarTick> ticks = bar_ticks(range);
+  for (const auto& [level, label] : ticks) {
+    const int y = bar_bottom + static_cast<int>(std::lround(level * (bar_height - 1)));
+    paint(Paint::mark, bar_left - 3 * dot, y, 3 * dot, (dot + 1) / 2);
+    draw_up_to(label, bar_left - 6 * dot, y - font.size / 2);
   }
-  draw_text(caption, dot * margin, height - dot * (margin + glyph_height), dot);
+  if (ticks.size() > 1) {
+    draw_up_to(end_label("max", range.high, range), right, bar_bottom + bar_height + font.size * 5 / 4);
+    draw_up_to(end_label("min", range.low, range), right, bar_bottom - font.size * 9 / 4);
+  }
+  constexpr std::size_t longest_caption = 80;
+  draw_text(font, caption.substr(0, longest_caption), dot * margin, height - dot * margin - font.size);
+  glDisable(GL_BLEND);
 }
 
-void Legend::draw_text(std::string_view text, int left, int bottom, int dot) const {
-  const GLint glyph_uniform = program_["glyph"];
-  const GLint rectangle_uniform = program_["rectangle"];
+void Legend::paint(Paint kind, int left, int bottom, int width, int height) const {
+  glUniform1i(program_["kind"], static_cast<int>(kind));
+  glUniform4i(program_["rectangle"], left, bottom, width, height);
+  glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+}
+
+void Legend::draw_text(const Font& font, std::string_view text, int left, int baseline) const {
   for (const char letter : text) {
-    if (const std::size_t glyph = glyph_names.find(letter); glyph != std::string_view::npos) {
-      std::array<GLint, glyph_height> rows{};
-      for (int row = 0; row < glyph_height; ++row) {
-        for (int x = 0; x < glyph_width; ++x)
-          rows.at(row) |= glyph_rows.at(row)[glyph * advance + x] == '#' ? 1 << x : 0;
-      }
-      glUniform1iv(glyph_uniform, glyph_height, rows.data());
-      glUniform4i(rectangle_uniform, left, bottom, dot * glyph_width, dot * glyph_height);
-      glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
-    }
-    left += dot * advance;
+    glUniform1i(program_["tile"], Font::tile_of(letter));
+    paint(Paint::letter, left, baseline - font.baseline, font.tile_width, font.tile_height);
+    left += font.advances.at(Font::tile_of(letter));
   }
 }
 

@@ -51,11 +51,12 @@ float level_at(vec3 point) {
 
 vec3 colour_of(float level) { return texture(colours, (0.5 + 255 * level) / 256).rgb; }
 
-vec4 projected(vec3 point) {
-  const float distance = 7;
-  vec3 seen = ((2 * point - 1) * extent) * axes;
-  return vec4(lens * seen.xy * distance, -seen.z * 2, distance - seen.z);
-}
+// Camera::distance.
+const float eye_distance = 7;
+
+vec4 in_perspective(vec3 seen) { return vec4(lens * seen.xy * eye_distance, -seen.z * 2, eye_distance - seen.z); }
+
+vec4 projected(vec3 point) { return in_perspective(((2 * point - 1) * extent) * axes); }
 )";
 
 // A strip of triangles for each row of cells.
