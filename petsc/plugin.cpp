@@ -107,8 +107,9 @@ Context open_context(PC pc) {
 
 // Another maker's GPU is closed to this library.
 Memory memory_for(const Context& context) {
-  return context.is_gpu() && !PetscDefined(HAVE_HIP) && !PetscDefined(HAVE_SYCL) ? Memory::anywhere
-                                                                                 : Memory::host;
+  constexpr bool has_hip = PetscDefined(HAVE_HIP);
+  constexpr bool has_sycl = PetscDefined(HAVE_SYCL);
+  return context.is_gpu() && !has_hip && !has_sycl ? Memory::anywhere : Memory::host;
 }
 
 int block_size_of(Mat matrix) {

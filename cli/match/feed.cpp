@@ -222,7 +222,7 @@ void TextFeed::scan_held() {
   if (texts.empty() || selector_.has_its_answer()) return;
   joined_.clear();
   if (!arguments_.lists_lines()) progress_.hide();
-  whole_ ? scan_held_wholes(texts) : scan_held_lines(texts);
+  whole_ ? scan_held_wholes(*whole_, texts) : scan_held_lines(texts);
   selector_.flush();
 }
 
@@ -265,8 +265,7 @@ void TextFeed::scan_held_lines(std::span<const HeldText> texts) {
   matcher_.scan_lines({joined_.data(), joined_.size()}, receive, arguments_.delimiter());
 }
 
-void TextFeed::scan_held_wholes(std::span<const HeldText> texts) {
-  WholeText& whole = whole_.value();
+void TextFeed::scan_held_wholes(WholeText& whole, std::span<const HeldText> texts) {
   std::vector<std::int64_t> offsets = {0};
   for (const HeldText& held : texts) {
     whole.append_record(held.text(), joined_);

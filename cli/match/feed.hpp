@@ -43,7 +43,7 @@ class TextFeed {
   void hold(HeldText text);
   void scan_held();
   void scan_held_lines(std::span<const HeldText> texts);
-  void scan_held_wholes(std::span<const HeldText> texts);
+  void scan_held_wholes(WholeText& whole, std::span<const HeldText> texts);
   void report(const std::string& fault);
 
   const MatchArguments& arguments_;

@@ -3,6 +3,7 @@
 
 #include "../console.hpp"
 #include "arguments.hpp"
+#include "base/memory_limit.hpp"
 #include "documents.hpp"
 #include "io/dfa_tables.hpp"
 #include "io/streamed_input.hpp"
@@ -43,8 +44,10 @@ class RuleLoader {
   }
 
   std::string read(const std::string& path, bool keeps_bytes) const {
+    const std::int64_t allowed = options_.memory != 0 ? options_.memory : match::default_compile_memory;
+    // The text doubles as it grows, and what is made of it is larger still.
     return io::StreamedInput(path, keeps_bytes)
-        .read_all((options_.memory != 0 ? options_.memory : match::default_compile_memory) / 2);
+        .read_all(std::min(allowed / 2, static_cast<std::int64_t>(host_memory_limit() / 4)));
   }
 
   template <class Work>

@@ -19,13 +19,14 @@ std::vector<Figure> mesh_figures(const Context& context, const mesh::Mesh& mesh,
         .width = 1080, .height = 720, .is_warped = array.components == 2 || array.components == 3};
     const view::Snapshot snapshot =
         view::take_snapshot(own, mesh, mesh::Placement::of_array(array), array.values, look, "");
-    figures.push_back({array.name,
-                       array.components == 1 ? "On the mesh."
-                       : look.is_warped      ? "Its length, on the warped mesh."
-                                             : "Its length.",
-                       {fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)",
-                                    escaped(array.name + " on the mesh"),
-                                    mesh::to_base64(png_of(look.width, look.height, snapshot.pixels)))}});
+    figures.push_back(
+        {array.name,
+         array.components == 1 ? "On the mesh."
+         : look.is_warped      ? "Its length, on the warped mesh."
+                               : "Its length.",
+         Picture{fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)",
+                             escaped(array.name + " on the mesh"),
+                             mesh::to_base64(png_of(look.width, look.height, snapshot.pixels)))}});
   }
   return figures;
 } catch (const Error& error) {

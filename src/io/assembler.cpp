@@ -201,7 +201,9 @@ HostCsr Assembler::finish() {
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 
   const double entry_bytes = width * (sizeof(Entry) + sizeof(double)) + sizeof(std::int32_t);
-  require_host_memory(entry_bytes * offsets.back() + sizeof(std::int64_t) * rows_, "the matrix");
+  // A row has its offset, and is of no use without its value in one vector.
+  constexpr double row_bytes = sizeof(std::int64_t) + sizeof(double);
+  require_host_memory(entry_bytes * offsets.back() + row_bytes * rows_, "the matrix");
   HostCsr matrix{.rows = rows_, .columns = columns_, .is_complex = is_complex_};
   resize_and_fault_in(matrix.row_offsets, rows_ + 1, threads_);
   resize_and_fault_in(matrix.column_indices, offsets.back(), threads_);

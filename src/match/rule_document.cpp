@@ -142,7 +142,8 @@ void DocumentLimits::admit(int depth, std::size_t text_bytes) {
   constexpr int deepest = 64;
   constexpr std::size_t most_bytes = std::size_t{256} << 20;
   if (depth > deepest) throw InputError(fmt::format("it is nested more than {} deep", deepest));
-  if ((bytes_ += sizeof(DocumentNode) + text_bytes) > most_bytes)
+  bytes_ += sizeof(DocumentNode) + text_bytes;
+  if (bytes_ > most_bytes)
     throw InputError("it takes more than 256 MiB once it is parsed; list the patterns one a line");
 }
 

@@ -55,7 +55,7 @@ Mesh parse_obj(std::string_view content) {
       }
     }
   } catch (io::FormatError& error) {
-    error.line = 1 + std::count(content.data(), at, '\n');
+    error.line = 1 + std::count(&content.front(), at, '\n');
     throw;
   }
   return mesh;

@@ -28,7 +28,7 @@ Placement Placement::of_kept(const Mesh& mesh, std::span<const double> kept, int
   const int most = components > 0 ? std::min(components, max_components) : max_components;
   Placement placement;
   for (const double value : kept) {
-    if (!(value >= 0 && value < static_cast<double>(nodes * most)) || value != std::floor(value)) {
+    if (value < 0 || value >= static_cast<double>(nodes * most) || value != std::floor(value)) {
       throw InputError(
           fmt::format("entry {} of the kept unknowns is {}; they are whole numbers from 0, and the mesh has "
                       "{} nodes of {}{}",

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/memory_limit.hpp"
 #include "headrace/error.hpp"
 #include "io/format_error.hpp"
@@ -37,6 +39,7 @@ Mesh read_mesh(const std::string& path) try {
   std::string content = input.read(io::Stream::block_bytes);
   const Parse parse = parser_for(content, io::format_extension(path));
   content += input.read_all(static_cast<std::int64_t>(std::min(host_memory_limit() / 4, 1e15)));
+  if (content.find('\n') == io::not_found && parse != parse_vtu) std::ranges::replace(content, '\r', '\n');
   Mesh mesh = parse(content += '\n');
   if (mesh.kinds.empty()) io::refuse("the mesh has no cells of two or three dimensions");
   return mesh;

@@ -1,6 +1,8 @@
 #include "mesh/vtk_arrays.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -59,8 +61,8 @@ class StoredBytes {
   }
 
   std::int64_t size() {
-    const double value = header_.read(take(header_.bytes).data(), encoding_.is_big_endian);
-    if (!(value >= 0 && value < 0x1p52)) io::refuse("its header is damaged");
+    const double value = header_.read(&take(header_.bytes).front(), encoding_.is_big_endian);
+    if (std::isnan(value) || value < 0 || value >= 0x1p52) io::refuse("its header is damaged");
     return static_cast<std::int64_t>(value);
   }
 

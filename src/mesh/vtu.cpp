@@ -142,7 +142,7 @@ class VtuOutline {
 };
 
 std::int64_t vtk_index(double value) {
-  if (!(value >= 0 && value < 0x1p40) || value != std::floor(value)) io::refuse("{} is no index", value);
+  if (value < 0 || value >= 0x1p40 || value != std::floor(value)) io::refuse("{} is no index", value);
   return static_cast<std::int64_t>(value);
 }
 

@@ -1,4 +1,6 @@
 // `headrace match`, as a shell runs it.
+#include <fmt/format.h>
+
 #include "cli/match_shell.hpp"
 
 namespace headrace::testing {
@@ -98,10 +100,10 @@ TEST_F(MatchCli, KeepsSmallFilesApartAndInOrder) {
     const std::string name = "f" + std::to_string(file);
     write(name, text + (file % 3 == 0 && lines > 0 ? "\n" : ""));
     names += ' ' + name;
-    if (lines > 0) expected += name + ":1:hit\n" + name + ':' + std::to_string(lines) + ":hit\n";
+    if (lines > 0) expected += fmt::format("{0}:1:hit\n{0}:{1}:hit\n", name, lines);
   }
   for (const std::string flags : {"", "--memory 1M", "--threads 1", "-U"})
-    expect_output("-n -e '^hit$' " + flags + names, expected);
+    expect_output(fmt::format("-n -e '^hit$' {}{}", flags, names), expected);
 }
 
 TEST_F(MatchCli, LeavesAnOpenPipeOnceItHasItsAnswer) {

@@ -78,7 +78,8 @@ TEST_F(BoardFiles, NameTheLineOfAFaultAfterTheBoardsBeforeIt) {
   expect_refusal("1 0\n,1,0\n", "line 2: a cell is empty", 1);
   for (const char* text : {"1\t\t0\n", "\t1\t0\n", "1||0\n", "1 \"\" 0\n", "1,0,,\n", ",0\n"})
     expect_refusal(text, "line 1: a cell is empty");
-  for (const std::string first : {"NA,3,NA,NA", "null,3,null,null", "x 1 x", "1O 0 0 O", "array([1, 0])"})
+  for (const std::string first :
+       {"NA,3,NA,NA", "null,3,null,null", "x 1 x", "1O 0 0 O", "array([1, 0])", "start 2 0 3 1"})
     expect_refusal(first + "\n1 3 0 2\n", "line 1: '" + first.substr(0, 1));
   expect_refusal("[0]\n[1, 0\n", "line 2: the bracket is not closed", 1);
   expect_refusal(std::string(3 << 20, '7'), "is no column");

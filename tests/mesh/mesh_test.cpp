@@ -161,6 +161,7 @@ TEST_F(MeshFiles, OfObjHavePolygonsAndRelativeVertices) {
       read("a.obj", vertices + "f 1/1 2/1 \\\n 3/1 4/1 5/1\r\nl 1 2\nf -1//1 -2//1 -3//1 -4//1");
   EXPECT_THAT(mesh.nodes, ElementsAre(0, 1, 2, 0, 2, 3, 0, 3, 4, 4, 3, 2, 1));
   EXPECT_EQ(mesh.kinds.back(), CellKind::quad);
+  EXPECT_EQ(read("a.obj", "v 0 0\rv 1 0\rv 0 1\rf 1 2 3\r").cell_count(), 1);
   expect_refusal("a.obj", vertices + "f 0 1 2\n", ", line 8: a face has the vertex '0'");
   expect_refusal("a.obj", vertices + "f 1 2\n", ", line 8: a triangle has 3 nodes");
   expect_refusal("a.obj", vertices, ": the mesh has no cells");

@@ -92,7 +92,7 @@ class SearchWriter {
         return add({.op = Op::take, .next = next, .operand = class_of(regex)});
       case Regex::Kind::sequence:
         if (regex.group != 0) next = add({.op = Op::save, .next = next, .operand = 2 * regex.group + 1});
-        for (auto part = regex.parts.rbegin(); part != regex.parts.rend(); ++part) next = write(*part, next);
+        for (std::size_t i = regex.parts.size(); i > 0; --i) next = write(regex.parts[i - 1], next);
         return regex.group != 0 ? add({.op = Op::save, .next = next, .operand = 2 * regex.group}) : next;
       case Regex::Kind::choice:
         return write_choice(regex, next);

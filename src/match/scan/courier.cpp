@@ -38,6 +38,7 @@ void Courier::deliver_meanwhile(const Work& work, const Matcher::Receive& receiv
   if (!second_stream_)
     second_stream_.emplace(
         ContextOptions{.device = device_.properties().id, .threads = larger(device_.threads() / 4, 1)});
+  Device& downloader = *device_of(*second_stream_);
   is_closed_ = false;
   worker_.start([&] {
     const DeviceScope scope(device_);
@@ -51,7 +52,7 @@ void Courier::deliver_meanwhile(const Work& work, const Matcher::Receive& receiv
   });
   try {
     while (std::optional<DeviceBatch> batch = take()) {
-      const LineBatch on_host = download(*device_of(*second_stream_), std::move(*batch));
+      const LineBatch on_host = download(downloader, std::move(*batch));
       receive(on_host);
     }
   } catch (...) {

@@ -135,7 +135,7 @@ Framing::Framing(const mesh::Mesh& mesh, const mesh::Placement& field, const Loo
   if (!look.clip_axis) return;
   const int axis = *look.clip_axis;
   const double at = look.clip_at.value_or(middle.at(axis));
-  if (!(at >= low.at(axis) && at <= high.at(axis)) || extent.at(axis) == 0) {
+  if (std::isnan(at) || at < low.at(axis) || at > high.at(axis) || extent.at(axis) == 0) {
     throw InputError(fmt::format("the plane {0} = {1} does not cut the mesh, whose {0} runs from {2} to {3}",
                                  "xyz"[axis], at, low.at(axis), high.at(axis)));
   }

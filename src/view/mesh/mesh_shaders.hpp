@@ -60,17 +60,16 @@ centroid in float level;
 out vec4 colour;
 void main() {
   vec3 across = cross(normalize(dFdx(seen)), normalize(dFdy(seen)));
-  float facing = dot(across, across) > 0 ? dot(normalize(across), normalize(vec3(-0.25, 0.4, 0.88))) : 1;
+  float facing = dot(across, across) > 0 ? dot(normalize(across), normalize(vec3(-0.15, 0.56, 0.815))) : 1;
   // A face that looks at the eye has the bar's own colours, and so has a cut.
-  float light = is_cut ? 1 : min(0.52 + 0.56 * abs(facing), 1);
+  float light = is_cut ? 1 : min(0.52 + 0.6 * abs(facing), 1);
   vec3 paint = components == 0 ? vec3(0.72, 0.78, 0.85) : isnan(level) || isinf(level) ? vec3(0.7) : colour_of(level);
   vec3 slopes = sqrt(dFdx(inwards) * dFdx(inwards) + dFdy(inwards) * dFdy(inwards)) + 1e-6;
   vec3 pixels = inwards / slopes;
   // The edges of cells that are only a few pixels wide fade, since they would blacken the field.
   float strength = edge_width > 0 ? clamp(0.06 / max(slopes.x, max(slopes.y, slopes.z)), 0.15, 0.7) : 0;
   float line = strength * clamp(edge_width + 0.5 - min(pixels.x, min(pixels.y, pixels.z)), 0, 1);
-  // Black lines would not show on the darkest colours.
-  colour = vec4(mix(paint * light, vec3(paint.g < 0.3 ? 0.55 : 0), line), 1);
+  colour = vec4(paint * light * (1 - line), 1);
 })";
 
 }  // namespace headrace::view::shaders
