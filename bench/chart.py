@@ -28,9 +28,8 @@ def main() -> None:
     ]
     rows.sort(key=lambda row: row[3] / row[2])
     bottom = TOP + STEP * len(rows)
-    print(
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {bottom + 24}" font-family="sans-serif" font-size="13">'
-    )
+    font = 'font-family="sans-serif" font-size="13"'
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {bottom + 24}" {font}>')
     print('<rect width="100%" height="100%" fill="white"/>')
     print(text(LEFT, 20, "Set-up and solve with no options on an H100, on a logarithmic scale"))
     print(

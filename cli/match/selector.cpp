@@ -16,8 +16,8 @@ void Nuls::judge(std::string_view start) {
   std::int64_t by_parity[2] = {};
   for (std::size_t i = 0; i < start.size(); ++i) by_parity[i % 2] += start[i] == '\0' ? 1 : 0;
   const auto [fewer, more] = std::minmax(by_parity[0], by_parity[1]);
-  const auto has = [&](char first, char second) {
-    return start.find(std::string{first, second}) != std::string_view::npos;
+  const auto has = [&](char one, char next) {
+    return start.find(std::string{one, next}) != std::string_view::npos;
   };
   look_like_utf16 = more > 16 * fewer &&
                     (3 * more > std::ssize(start) || (more > 1 && (has('\n', '\0') || has('\0', '\n'))));
