@@ -47,7 +47,8 @@ bool is_vtu(const std::string& path) { return io::format_extension(path) == ".vt
 void check_answer_path(const Job& job, const std::string& path, const MeshArguments& mesh,
                        const Inputs& kept) {
   if (!is_vtu(path)) return job.check_output(path, kept);
-  if (!mesh.file) throw InputError(path + ": a .vtu holds a mesh, so give --mesh FILE");
+  if (!mesh.file)
+    throw InputError(path + ": Headrace does not write a .vtu without its mesh; give --mesh FILE");
   refuse_overwriting(path, kept);
   io::OutputFile::check(path);
 }

@@ -24,7 +24,7 @@ mesh::Array field_in_file(Job& job, const ViewArguments& arguments, const mesh::
     placement.require_rows(table.rows);
     const std::string name = std::filesystem::path(path).stem();
     const std::int64_t columns = table.columns;
-    if (!kept && !arguments.column && placement.components == 1 &&
+    if (placement.kept.empty() && !arguments.column && placement.components == 1 &&
         (columns == 2 || columns == 3 || columns == 6)) {
       notes.push_back(
           fmt::format("the {} columns are taken as a vector's components; --column N draws one", columns));

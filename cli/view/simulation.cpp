@@ -114,7 +114,7 @@ void Simulation::advance() {
   if (follows_a_step) view::implicit_load(context_, b_, u, *dt_, load_);
   last_ = solver_.solve(follows_a_step ? load_ : b_, u,
                         {.rtol = rtol_, .guess = follows_a_step ? u : std::span<double>()});
-  if (!kept_.empty()) view::spread(context_, u, kept_.span(), mapping.as<double>());
+  if (!kept_.empty()) view::spread(context_, u, kept_.span(), 0, mapping.as<double>());
   range_ = view::range_of(context_, mapping.as<double>(), components_);
   totals_.solve_seconds += stopwatch.lap();
 

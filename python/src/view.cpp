@@ -66,7 +66,7 @@ Field field_of(const mesh::Mesh& mesh, const FieldValues& values, int components
                                     ? mesh::Placement::of_kept(mesh, span_of(kept), components)
                                     : mesh::Placement::of_all(mesh, size / std::max(components, 1), true);
     if (!kept.is_valid() && components > 0) {
-      if (placement.components != 1 || components > mesh::max_components)
+      if (placement.components != 1 || !placement.kept.empty() || components > mesh::max_components)
         throw InputError(fmt::format("a table must have a row for each node or cell, and up to {} columns",
                                      mesh::max_components));
       placement = {components, placement.is_of_cells, size};

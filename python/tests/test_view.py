@@ -41,6 +41,8 @@ def test_fields_of_vectors_of_cells_and_of_kept_unknowns():
     assert view(mesh, vectors, warp="auto").range == view(mesh, vectors.ravel()).range == (5, 25)
     assert view(mesh, [7, 9]).range == (7, 9)
     assert view(mesh, [2, np.nan, 3, np.inf]).range == (2, 3)
+    solid = (np.eye(4)[:, :3], {"triangle": [[0, 1, 2], [0, 1, 3]], "tetra": [[0, 1, 2, 3]]})
+    assert view(solid, [7]).range == (7, 7)
     whole = view(mesh, [0, 5, 6, 0]).pixels
     assert (view(mesh, [6, 5], kept=[2, 1], device="cpu").pixels == whole).all()
     assert (view(mesh, [5, 6], kept=np.array([False, True, True, False])).pixels == whole).all()

@@ -15,6 +15,12 @@ Placement Placement::of_all(const Mesh& mesh, std::int64_t rows, bool may_be_of_
     if (rows > 0 && rows % count == 0 && rows / count <= max_components && (may_be_of_cells || !is_of_cells))
       return {static_cast<int>(rows / count), is_of_cells, rows};
   }
+  // Gmsh also saves the faces of a solid's boundary as cells.
+  Placement solids = {1, true, mesh.cell_count()};
+  for (std::int32_t cell = 0; cell < mesh.cell_count() && may_be_of_cells; ++cell) {
+    if (mesh.kinds[cell] >= CellKind::tetra) solids.kept.push_back(cell);
+  }
+  if (rows > 0 && std::ssize(solids.kept) == rows) return solids;
   throw InputError(
       fmt::format("its {} rows do not fit the mesh's {} nodes{}, with 1 to {} for each. If supports were "
                   "eliminated, give the list of the kept unknowns",
@@ -66,7 +72,7 @@ void Placement::require_rows(std::int64_t given) const {
 
 HostArray<double> Placement::spread(std::span<const double> values) const {
   if (kept.empty()) return {values.begin(), values.end()};
-  HostArray<double> whole(size, 0);
+  HostArray<double> whole(size, filler());
   for (std::size_t row = 0; row < kept.size(); ++row) whole[kept[row]] = values[row];
   return whole;
 }

@@ -55,7 +55,7 @@ Range range_of(const Context& context, std::span<const double> field, int compon
 }
 
 void spread(const Context& context, std::span<const double> values, std::span<const std::int32_t> places,
-            std::span<double> field) {
+            double filler, std::span<double> field) {
   Device& device = *device_of(context);
   const DeviceScope scope(device);
   if (places.empty()) return device.copy(field.data(), values.data(), values.size_bytes());
@@ -64,7 +64,7 @@ void spread(const Context& context, std::span<const double> values, std::span<co
   const double* from = own_values.data();
   const std::int32_t* place = own_places.data();
   double* to = field.data();
-  device.fill_bytes(to, 0, field.size_bytes());
+  for_each(device, std::ssize(field), [=] HEADRACE_HD(Count i) { to[i] = filler; });
   for_each(device, std::ssize(places), [=] HEADRACE_HD(Count i) { to[place[i]] = from[i]; });
 }
 

@@ -17,9 +17,10 @@ struct Range {
 // host.
 Range range_of(const Context& context, std::span<const double> field, int components);
 
-// Puts the values at their places, with zeros between; or, without places, in order. Both may be the host's.
+// Puts the values at their places, with `filler` between; or, without places, in order. Both may be the
+// host's.
 void spread(const Context& context, std::span<const double> values, std::span<const std::int32_t> places,
-            std::span<double> field);
+            double filler, std::span<double> field);
 
 // The right-hand side b + u / dt of an implicit step of du/dt = b - A u.
 void implicit_load(const Context& context, std::span<const double> b, std::span<const double> u, double dt,

@@ -9,7 +9,7 @@ Range hand_over(const Context& context, const mesh::Placement& placement, std::s
                 SharedBuffer& buffer) {
   if (values.empty()) return {};
   SharedBuffer::Mapping mapping = buffer.map();
-  spread(context, values, placement.kept, mapping.as<double>());
+  spread(context, values, placement.kept, placement.filler(), mapping.as<double>());
   const Range range = range_of(context, mapping.as<double>(), placement.components);
   mapping.release();
   return range;
