@@ -46,7 +46,7 @@ def main() -> None:
         for time, colour in ((ours, OURS), (theirs, THEIRS)):
             print(f'<circle cx="{place(time)}" cy="{y}" r="5" fill="{colour}"/>')
         print(text(LEFT - 10, y + 4, name, "end"), text(place(theirs) + 10, y + 4, peer, colour=THEIRS))
-        print(text(790, y + 4, f"{theirs / ours:.1f}×", "end"))
+        print(text(790, y + 4, f"{theirs / ours:.{int(theirs < 10 * ours)}f}×", "end"))
     print("</svg>")
 
 
