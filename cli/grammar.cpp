@@ -117,8 +117,9 @@ void Grammar::action(const std::string& names, const std::string& help,
   app_.add_flag_callback(names, act, help)->trigger_on_parse();
 }
 
-void Grammar::flag_or_word(const std::string& names, const std::string& help, const Assign& assign) const {
-  app_.add_flag(names, help)->each(assign);
+void Grammar::flag_or_word(const std::string& names, const std::string& alone, const std::string& help,
+                           const Assign& assign) const {
+  app_.add_flag(names, help)->each([=](const std::string& word) { assign(word == "true" ? alone : word); });
 }
 
 void Grammar::free_short_help() const { app_.set_help_flag("--help", "Print this help message and exit"); }

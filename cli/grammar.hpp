@@ -45,8 +45,9 @@ class Grammar {
 
   void flag(const std::string& names, bool& target, const std::string& help) const;
   void action(const std::string& names, const std::string& help, const std::function<void()>& act) const;
-  // Its names have the word that it takes alone, as in --color{auto}. Another follows an equals sign.
-  void flag_or_word(const std::string& names, const std::string& help, const Assign& assign) const;
+  // By itself it takes the word `alone`. Another follows an equals sign.
+  void flag_or_word(const std::string& names, const std::string& alone, const std::string& help,
+                    const Assign& assign) const;
   // Leaves -h for another option.
   void free_short_help() const;
   void option(const std::string& names, const std::string& value_name, const std::string& help,

@@ -88,7 +88,7 @@ void declare_output_options(const Grammar& command, MatchArguments& arguments) {
                  "Print so many lines before each");
   command.number("-A,--after-context", arguments.lines_after, std::int64_t{0},
                  "Print so many lines after each");
-  command.flag_or_word("--color{auto},--colour{auto}", "Mark the matches on a terminal; or =always, =never",
+  command.flag_or_word("--color,--colour", "auto", "Mark the matches on a terminal; or =always, =never",
                        [&arguments](const std::string& when) {
                          if (when != "auto" && when != "always" && when != "never")
                            refuse_choice("--color", {"auto", "always", "never"}, when);

@@ -155,12 +155,11 @@ void view_mesh(Job& job, const CommonArguments& common, const ViewArguments& arg
   const view::Framing framing = blaming(arguments.matrix, [&] {
     return view::Framing(inputs.mesh, mesh::Placement::of_array(inputs.field), arguments.look);
   });
-  // Finding the surface reads the nodes of several cells for each face, in no order.
-  constexpr double bytes_for_a_cell = 10'000;
-  const Context& context =
-      job.context(arguments.path == SharingPath::shared
-                      ? INFINITY
-                      : bytes_for_a_cell * static_cast<double>(inputs.mesh.cell_count()));
+  // The bytes that a CPU streams in the time of a cell's faces, which lie in no order, and of its cut. A
+  // window draws many frames.
+  const double frames = folder == nullptr ? 1000 : arguments.steps.value_or(1);
+  const double traffic = (15'000 + 400 * frames) * static_cast<double>(inputs.mesh.cell_count());
+  const Context& context = job.context(arguments.path == SharingPath::shared ? INFINITY : traffic);
   if (folder == nullptr) {
     Window window(framing.first_sight);
     return MeshRun(common, arguments, context, inputs, framing).show_in(window);
