@@ -89,9 +89,10 @@ class GmshReader {
       if (name == "meshformat") {
         read_format();
       } else if (name == "nodes") {
-        is_version_4_ ? read_node_blocks() : read_nodes();
+        read_once(nodes_text_, is_version_4_ ? &GmshReader::read_node_blocks : &GmshReader::read_nodes);
       } else if (name == "elements") {
-        is_version_4_ ? read_element_blocks() : read_elements();
+        read_once(elements_text_,
+                  is_version_4_ ? &GmshReader::read_element_blocks : &GmshReader::read_elements);
       } else if (name == "nodedata" || name == "elementdata") {
         read_data(name == "elementdata");
       } else {
@@ -104,6 +105,15 @@ class GmshReader {
   }
 
  private:
+  // Gmsh repeats the mesh before each view that it appends.
+  void read_once(std::string_view& text, void (GmshReader::*read_section)()) {
+    if (in_.skip(text)) return;
+    if (!mesh_.arrays.empty()) io::refuse("another mesh follows the data; save each in a file of its own");
+    text = in_.unread();
+    (this->*read_section)();
+    text.remove_suffix(in_.unread().size());
+  }
+
   void read_format() {
     const std::string_view version = in_.word();
     is_version_4_ = version == "4.1";
@@ -118,7 +128,6 @@ class GmshReader {
   }
 
   void name_node(std::int64_t tag) {
-    if (!mesh_.arrays.empty()) io::refuse("nodes follow the data");
     if (!nodes_.add(tag)) io::refuse("node {} is defined twice", tag);
   }
 
@@ -160,7 +169,6 @@ class GmshReader {
   }
 
   void read_element(std::int64_t tag, const GmshElement& element) {
-    if (!mesh_.arrays.empty()) io::refuse("elements follow the data");
     std::array<std::int64_t, 27> listed{};
     for (int i = 0; i < element.nodes; ++i) {
       const std::int64_t node = in_.size();
@@ -245,6 +253,8 @@ class GmshReader {
   GmshFields& in_;
   bool is_version_4_ = false;
   Mesh mesh_;
+  std::string_view nodes_text_;
+  std::string_view elements_text_;
   TagPlaces nodes_;
   // These are looked up only where there is data.
   std::vector<std::int64_t> element_tags_;

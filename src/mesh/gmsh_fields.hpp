@@ -55,6 +55,15 @@ class GmshFields {
   std::int64_t size() { return size_bytes_ == 8 ? bytes_as<std::int64_t>() : integer(); }
   double real() { return is_binary() ? bytes_as<double>() : written_real(); }
 
+  std::string_view unread() const { return {at_, end()}; }
+
+  // Returns whether that came next.
+  bool skip(std::string_view text) {
+    if (text.empty() || !unread().starts_with(text)) return false;
+    at_ += text.size();
+    return true;
+  }
+
   void skip_to(std::string_view mark) {
     const std::size_t found = content_.find(mark, at_ - content_.data());
     if (found == io::not_found) io::refuse("the file ends before {}", io::excerpt(mark));

@@ -116,6 +116,14 @@ TEST_F(MeshFiles, OfGmshKeepTheirNodesOrderWhateverTheirTags) {
   expect_refusal("a.msh", "(0 \"Fluent\")", ": this is no mesh");
 }
 
+TEST_F(MeshFiles, OfGmshMayRepeatTheMeshBeforeEachView) {
+  const Mesh mesh = read("a.msh", sparse_tags + replaced(sparse_tags, "a <b>", "c"));
+  EXPECT_EQ(mesh.array_names(), "'a <b>', 's', 'c'");
+  EXPECT_EQ(mesh.cell_count(), 1);
+  expect_refusal("a.msh", sparse_tags + replaced(sparse_tags, "5 1 0 0", "5 2 0 0"),
+                 ", line 40: another mesh");
+}
+
 // As VTK itself writes them: the arrays' data follows the XML.
 std::string appended_vtu(bool is_raw) {
   std::string data;
