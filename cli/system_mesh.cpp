@@ -4,7 +4,6 @@
 
 #include "io/output.hpp"
 #include "io/output_file.hpp"
-#include "io/scalar.hpp"
 #include "mesh/files.hpp"
 #include "view/figures.hpp"
 

@@ -7,6 +7,11 @@ void admit_complex(bool is_allowed) {
     refuse("the values are complex; a program that takes such values sets ReadOptions::allow_complex");
 }
 
+std::string FormatError::in_file(std::string_view name) const {
+  return fmt::format("{}{}{}: {}", name, member.empty() ? "" : ", member " + member,
+                     line > 0 ? fmt::format(", line {}", line) : "", what());
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 64;
   std::string shown = "'";

@@ -1,5 +1,5 @@
-// What a reader throws at a malformed file. Readers know the cause, and perhaps the line; read.cpp adds the
-// file's name and makes an InputError of it.
+// What a reader throws at a malformed file. Readers know the cause, and perhaps the line; their caller adds
+// the file's name and makes an InputError of it.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,9 @@ namespace headrace::io {
 struct FormatError : std::runtime_error {
   explicit FormatError(const std::string& cause, std::int64_t line_number = 0)
       : std::runtime_error(cause), line(line_number) {}
+
+  // The file's name, the place and the cause.
+  std::string in_file(std::string_view name) const;
 
   std::int64_t line;   // from 1, or 0 for none
   std::string member;  // of an archive, if the error is in one

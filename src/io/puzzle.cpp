@@ -182,8 +182,7 @@ queens::Puzzle read_puzzle(const std::string& path) try {
     refuse("it has NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8 text");
   return puzzle_of(read_statements(Tokens(text)));
 } catch (const FormatError& error) {
-  throw InputError(fmt::format("{}{}: {}", input_name(path),
-                               error.line > 0 ? fmt::format(", line {}", error.line) : "", error.what()));
+  throw InputError(error.in_file(input_name(path)));
 }
 
 }  // namespace headrace::io

@@ -101,9 +101,7 @@ auto read_file(const std::string& path, const ReadOptions& options, Wanted wante
     if (options.progress) options.progress(1);
     return result;
   } catch (const FormatError& error) {
-    const std::string member = error.member.empty() ? "" : ", member " + error.member;
-    const std::string place = error.line > 0 ? fmt::format(", line {}", error.line) : "";
-    throw InputError(fmt::format("{}{}{}: {}", input_name(path), member, place, error.what()));
+    throw InputError(error.in_file(input_name(path)));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(fmt::format("{}: {}", input_name(path), error.what()));
   } catch (const std::bad_alloc&) {

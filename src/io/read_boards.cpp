@@ -23,8 +23,7 @@ queens::Starts BoardReader::next_run() {
       if (!std::exchange(has_started_, true)) start();
       array_ ? read_array_run() : read_text_run();
     } catch (const FormatError& error) {
-      const std::string place = error.line == 0 ? "" : fmt::format(", line {}", error.line);
-      failure_ = std::make_exception_ptr(InputError(fmt::format("{}{}: {}", name_, place, error.what())));
+      failure_ = std::make_exception_ptr(InputError(error.in_file(name_)));
     }
   }
   if (failure_ && places_.empty()) std::rethrow_exception(failure_);

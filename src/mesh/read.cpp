@@ -44,8 +44,7 @@ Mesh read_mesh(const std::string& path) try {
   if (mesh.kinds.empty()) io::refuse("the mesh has no cells of two or three dimensions");
   return mesh;
 } catch (const io::FormatError& error) {
-  throw InputError(fmt::format("{}{}: {}", io::input_name(path),
-                               error.line > 0 ? fmt::format(", line {}", error.line) : "", error.what()));
+  throw InputError(error.in_file(io::input_name(path)));
 }
 
 }  // namespace headrace::mesh
